@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from typing import Any
 
 from graph_model.graph import Node, Property
 
@@ -17,6 +18,21 @@ def index_key(text: str) -> str:
     if len(text) <= _INDEXED_CHARACTERS:
         return text
     return f"{text[: _INDEXED_CHARACTERS - 17]}~{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+
+
+def index_keys(texts: list[str]) -> list[str]:
+    """`index_key` of many texts. Seldom is one too long."""
+    is_short = max(map(len, texts), default=0) <= _INDEXED_CHARACTERS
+    return valid_texts(texts) if is_short else list(map(index_key, texts))
+
+
+def valid_texts(texts: list[Any]) -> list[Any]:
+    """As they are stored. None stays None."""
+    try:
+        "".join(filter(None, texts)).encode()
+    except UnicodeEncodeError:
+        return [text and _valid_text(text) for text in texts]
+    return texts
 
 
 def storable_node(node: Node) -> dict[str, object]:

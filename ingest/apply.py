@@ -2,6 +2,7 @@
 
 import msgspec
 
+from cypher.adjacency import update_adjacency
 from cypher.progress import Progress
 from cypher.writer import Writer
 from graph_model.summary import CONFIG_NOTE, PROBLEMS_NOTE, SKIPPED_NOTE, SUMMARY_NOTE
@@ -29,6 +30,7 @@ def apply(
         writer.set_note(CONFIG_NOTE, str(survey.config or ""))
         if changes.owners:
             writer.replace_nodes(changes.owners, changes.nodes)
+        update_adjacency(writer, changes.owners, changes.nodes, changes.edges)
         # A new workspace has no readers yet, so its edges can wait and be written while its indexes fill.
         later = [] if stored else changes.edges
         writer.add_edges(changes.edges if stored else [])

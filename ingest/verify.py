@@ -1,5 +1,6 @@
 """Checks that updates have left the graph that a first ingest would give."""
 
+from cypher.adjacency import has_adjacency_of
 from cypher.dump import differences, dump, dump_of
 from cypher.progress import Progress
 from cypher.store import Store
@@ -15,4 +16,5 @@ def verify(store: Store, progress: Progress) -> list[str]:
         progress,
     )
     progress("Comparing", 0, 0)
-    return differences(dump(store), dump_of(clean.graph))
+    found = differences(dump(store), dump_of(clean.graph))
+    return found if found or has_adjacency_of(store, clean.graph) else ["stale adjacency"]

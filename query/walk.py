@@ -62,14 +62,9 @@ def steps(
     ids: Collection[str],
     inward: Sequence[str] = (),
     outward: Sequence[str] = (),
-    detailed: bool = True,
 ) -> list[Step]:
-    """In a fixed order. Only `detailed` steps have the properties of their edges."""
-    rows = (
-        store.rows("walk/steps", ids=list(ids), inward=list(inward), outward=list(outward), detailed=detailed)
-        if ids
-        else []
-    )
+    """In a fixed order."""
+    rows = store.rows("walk/steps", ids=list(ids), inward=list(inward), outward=list(outward)) if ids else []
     found = []
     for row in rows:
         node = Node(*row["node"])
@@ -89,14 +84,13 @@ def properties(store: Store, ids: Iterable[str], *keys: str) -> dict[str, dict[s
     return {row["id"]: dict(row["properties"]) for row in rows}
 
 
-def unresolved_calls(store: Store, names: Iterable[str], but: Collection[str] = ()) -> list[UnresolvedCall]:
-    """The first call of each of these names in each symbol that could not resolve it, `but` those."""
+def unresolved_calls(store: Store, names: Iterable[str]) -> list[UnresolvedCall]:
+    """The first call of each of these names in each symbol that could not resolve it."""
     wanted = {unresolved_id(name): name for name in names}
     entries = [
         (wanted[id], *entry.split(" ", 1))
         for id, found in properties(store, wanted, "calls").items()
         for entry in found["calls"]
-        if entry.partition(" ")[0] not in but
     ]
     callers = nodes(store, (id for _, id, _ in entries))
     calls = [

@@ -1,12 +1,13 @@
 """The two jobs: what a change reaches, and what decides how code behaves."""
 
+from functools import partial
+
 from graph_model.errors import KgError
 from graph_model.ids import file_id
 from graph_model.place import split_key
 from kg.api.base import Session
-from query import walk
 from query.explain import report as explanations
-from query.impact import report, targets
+from query.impact.answer import Impact
 
 
 class Changes(Session):
@@ -17,24 +18,29 @@ class Changes(Session):
         environment: str | None = None,
         depth: int = 0,
         limit: int = 0,
-    ) -> report.Impact:
+    ) -> Impact:
         """What changing these things reaches, or what the edits since the git revision `diff` do.
 
         A depth of 0 has no bound. `limit` cuts each list but those of tests and services.
         """
         if bool(names) == (diff is not None):
             raise KgError("Give either names or a revision to compare the working tree with.")
+        from query.impact import report, targets
+        from query.impact.network import network_of
+
+        network = network_of(self.store)
+        answer = partial(report.impact, self.store, environment=environment, depth=depth, limit=limit)
         if diff is None:
-            starts = targets.named(self.store, names)
-            return report.impact(
-                self.store, starts, [], [], environment=environment, depth=depth, limit=limit
-            )
+            starts, unlinked = targets.named(self.store, network, names)
+            starts += range(network.size, network.size + len(unlinked))
+            notes = [f"An unfinished update has not linked {node.title} yet." for node in unlinked[:1]]
+            return answer(network.with_nodes(unlinked), starts, [], notes)
         from ingest.diff import base_commits, changes, former_uses
 
         commits = base_commits(self.roots, diff)
         changed = list(changes(self.roots, commits))
         ids = targets.changed(self.store, changed)
-        found = walk.nodes(self.store, ids)
+        found = network.numbers(ids)
         gone = {id for change in changed for id in change.removed} - found.keys()
         former = former_uses(self.roots, commits, gone, self.progress) if gone else []
         new = [id for change in changed for id in change.symbols if id not in found]
@@ -48,9 +54,7 @@ class Changes(Session):
         notes += report.unknown_users([split_key(file)[1] for file in absent])
         if new:
             notes.append(f"The graph still lacks {len(new):,} of the changed symbols. Run `kg ingest`.")
-        return report.impact(
-            self.store, list(found.values()), former, notes, environment=environment, depth=depth, limit=limit
-        )
+        return answer(network, list(found.values()), former, notes)
 
     def explain(
         self, target: str, *, environment: str | None = None, limit: int = 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from kg.render.deps import listed
 from kg.render.plain import count, printable, where
 from kg.render.terminal import Cell, Styled, cut, heading, line, table, warn
-from query.impact.report import Affected, Impact
+from query.impact.answer import Affected, Impact
 
 _MOST_FILES = 10
 _MOST_UNRESOLVED = 5

@@ -2,18 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 from cypher.store import Store
+from graph_model.adjacency import numbers_of
 from graph_model.change import FileChange
 from graph_model.ids import file_id
 from graph_model.place import split_key
 from query import names, walk
+from query.impact.network import Network
 
 _IN_EACH_ENVIRONMENT = {"Service", "Resource", "Setting"}
 _HOLDERS = {"class", "interface", "enum", "module"}
 
 
-def named(store: Store, wanted: Sequence[str]) -> list[walk.Node]:
-    """A folder, a file or a class stands for all that it holds, and a name for all its overloads."""
+def named(store: Store, network: Network, wanted: Sequence[str]) -> tuple[list[int], list[walk.Node]]:
+    """A folder, a file or a class stands for all that it holds, and a name for all its overloads.
+
+    Apart from them, it gives what an unfinished update has stored and the network lacks.
+    """
     ids = []
     for name in wanted:
         found = names.find_all(store, name)
@@ -21,15 +28,18 @@ def named(store: Store, wanted: Sequence[str]) -> list[walk.Node]:
         if not is_one and not {node.label for node in found} <= _IN_EACH_ENVIRONMENT:
             raise names.ambiguous(name, found)
         ids += [node.id for node in found]
-    found_nodes = frontier = list(walk.nodes(store, ids).values())
-    while holders := [
-        node.id for node in frontier if node.label in ("Repo", "Directory", "File") or node.kind in _HOLDERS
-    ]:
-        frontier = [step.node for step in walk.steps(store, holders, outward=["CONTAINS"], detailed=False)]
-        found_nodes = found_nodes + frontier
-    files = [node for node in found_nodes if node.label == "File" and node.id in ids]
-    declared = [id for file in files for id in _declared(store, f"{file.repo}/{file.path}", None)]
-    return found_nodes + list(walk.nodes(store, declared).values())
+    known, nodes = network.numbers(ids), network.nodes
+    levels = [numbers_of(known.values())]
+    while len(level := levels[-1]):
+        is_holder = nodes.label.among(level, "Repo", "Directory", "File") | nodes.kind.among(level, *_HOLDERS)
+        levels.append(network.steps(np.sort(level[is_holder]), network.ways(outward=["CONTAINS"])).node)
+    files = [node for node in known.values() if nodes.label.of(node) == "File"]
+    declared = [
+        id for file in files for id in _declared(store, f"{nodes.repo.of(file)}/{nodes.path.of(file)}", None)
+    ]
+    levels.append(numbers_of(network.numbers(declared).values()))
+    absent = [id for id in ids if id not in known]
+    return np.concatenate(levels).tolist(), list(walk.nodes(store, absent).values()) if absent else []
 
 
 def changed(store: Store, changes: Iterable[FileChange]) -> list[str]:

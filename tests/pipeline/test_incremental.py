@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import kg
+from cypher.adjacency import has_adjacency_of
 from cypher.dump import differences, dump, dump_of
 from cypher.writer import Writer
 from ingest import build, extract, sketch
@@ -67,6 +68,7 @@ def _parse_in_this_process(monkeypatch):
 def assert_clean(workspace):
     clean = kg.build_graph(*workspace.roots.values(), workers=0)
     assert differences(dump(workspace.store), dump_of(clean.graph)) == []
+    assert has_adjacency_of(workspace.store, clean.graph)
     assert workspace.finished
 
 

@@ -6,6 +6,6 @@ CALL (n) {
   UNION ALL
   MATCH (n)-[e]->(m) WHERE type(e) IN $outward RETURN e, m, false AS inward
 }
-WITH m, collect([id, type(e), inward, e.confidence, e.line, CASE WHEN $detailed THEN properties(e) ELSE {} END]) AS ways
+WITH m, collect([id, type(e), inward, e.confidence, e.line, properties(e)]) AS ways
 RETURN [m.id, [label IN labels(m) WHERE NOT label STARTS WITH 'Kg'][0], m.name, m.kind, m.qualified_name, m.role,
         m.repo, m.path, m.line, m.end_line, m.entry, m.environment] AS node, ways

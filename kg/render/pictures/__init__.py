@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from kg.render.pictures.picture import Picture
     from query.deps import Dependencies
     from query.differences import Differences, Value
-    from query.impact.report import Impact
+    from query.impact.answer import Impact
 
 
 def draw_dependencies(found: "Dependencies") -> None:

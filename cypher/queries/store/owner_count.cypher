@@ -1,0 +1,3 @@
+MATCH (owner:KgOwner {of: $workspace})
+WHERE owner.key IS NOT NULL
+RETURN count(*) AS owners

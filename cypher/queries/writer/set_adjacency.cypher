@@ -1,0 +1,2 @@
+MERGE (note:KgNote {of: $workspace, name: 'adjacency'})
+SET note.layout = $layout, note.data = $data, note.digest = $digest

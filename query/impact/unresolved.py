@@ -1,0 +1,74 @@
+"""Calls that could not be resolved, and have the name of something that a change reaches."""
+
+import numpy as np
+
+from graph_model.adjacency import NO_LINE, NONE, Mask, Numbers
+from query.impact.arrays import looked_up
+from query.impact.network import Network, Steps
+from query.impact.spread import AMBIGUOUS, Spread
+from query.walk import UnresolvedCall
+
+_MOST_POSSIBLE = 200  # Unresolved calls of one name that are followed to find tests.
+_FAMILIES = (
+    ("ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts"),
+    ("java", "kt"),
+    ("c", "h", "cc", "cpp", "hpp", "cxx"),
+    ("ex", "exs"),
+)
+_FAMILY = {extension: family[0] for family in _FAMILIES for extension in family}
+
+
+def hiding(spread: Spread, reached: Numbers) -> Numbers:
+    """Their places in `Network.unresolved`, the nearest first. A caller that is affected hides nothing."""
+    network = spread.network
+    nodes, calls = network.nodes, network.unresolved
+    symbols = reached[nodes.label.among(reached, "Symbol") & ~nodes.role.among(reached, "test")]
+    names = nodes.name.codes[symbols]
+    found = np.flatnonzero(np.isin(network.called_names, names, kind="table"))
+    found = found[~np.isin(calls.caller[found], reached, kind="table")]
+    found = found[_is_in_language(network, found, reached)]
+    name, caller = network.called_names[found], calls.caller[found]
+    depth = looked_up(name, names, spread.depth[symbols])
+    from_last = looked_up(name, names[::-1], np.arange(len(names)))
+    is_aside = ~nodes.role.among(caller, "production")
+    return found[np.lexsort((from_last, calls.line[found], caller, is_aside, depth))]
+
+
+def possible(spread: Spread, found: Numbers) -> Steps:
+    """A step to each caller from what it may have called."""
+    network = spread.network
+    names = network.called_names[found]
+    is_rare = np.bincount(names)[names] <= _MOST_POSSIBLE
+    called = looked_up(names[is_rare], network.nodes.name.codes[spread.reached], spread.reached)
+    rest = (np.full(len(called), same) for same in (NONE, AMBIGUOUS, NO_LINE))
+    return Steps(called, network.unresolved.caller[found][is_rare].astype(np.intp), *rest)
+
+
+def described(network: Network, call: int) -> UnresolvedCall:
+    nodes, calls = network.nodes, network.unresolved
+    caller = calls.caller[call]
+    return UnresolvedCall(
+        nodes.id(caller),
+        nodes.title[caller],
+        nodes.repo.of(caller),
+        nodes.path.of(caller),
+        int(calls.line[call]),
+        calls.reason.of(call),
+        nodes.name.of(calls.called[call]),
+    )
+
+
+def _is_in_language(network: Network, found: Numbers, reached: Numbers) -> Mask:
+    """Whether something reached has the name in the caller's language, or in none."""
+    nodes, calls = network.nodes, network.unresolved
+    families = {"": 0}
+
+    def family(path: str | None) -> int:
+        extension = (path or "").rpartition(".")[2].lower()
+        return families.setdefault(_FAMILY.get(extension, extension), len(families))
+
+    names, size = network.called_names[found], len(nodes.name.values)
+    namesakes = reached[np.isin(nodes.name.codes[reached], names, kind="table")]
+    known = nodes.path.map(namesakes, family, np.intp) * size + nodes.name.codes[namesakes]
+    called = nodes.path.map(calls.caller[found], family, np.intp) * size + names
+    return np.isin(called, known, kind="table") | np.isin(names, known, kind="table")
