@@ -104,9 +104,12 @@ class IndexWriter:
 
     def drop_space(self) -> None:
         """Drop the vector index and the word table. Old vectors stay until replaced, known by their keys."""
-        self._writer.change_schema(f"DROP INDEX {quoted(vector_index_name(self._workspace))} IF EXISTS")
-        while self._writer.write(query_text("search/delete_words"))[0]["deleted"]:
-            pass
+        self._drop_index(vector_index_name(self._workspace))
+        self._writer.drain(query_text("search/delete_words"))
+
+    def drop_all(self) -> None:
+        self.drop_space()
+        self._drop_index(text_index_name(self._workspace))
 
     def put_words(self, space: Space, words: dict[str, bytes]) -> None:
         self._writer.change_schema(_WORD_INDEX)
@@ -125,6 +128,9 @@ class IndexWriter:
         meanwhile()
         for name in indexes:
             self.store.read("CALL db.awaitIndex($name, $seconds)", name=name, seconds=_INDEX_SECONDS)
+
+    def _drop_index(self, name: str) -> None:
+        self._writer.change_schema(f"DROP INDEX {quoted(name)} IF EXISTS")
 
     def _write(self, name: str, rows: Sequence[object], task: str, **parameters: object) -> None:
         self._writer.write_batches(statement(name, self._workspace), rows, _BATCH, task, **parameters)

@@ -19,7 +19,8 @@ from cypher.channel import Row
 from cypher.lease import Lease
 from cypher.progress import Progress, silent
 from cypher.query_files import query_text
-from cypher.schema import EMBEDDING_PREFIX, ensure_schema, quoted, text_index_name, vector_index_name
+from cypher.schema import EMBEDDING_PREFIX, ensure_schema, quoted
+from cypher.search_index import IndexWriter
 from cypher.storable import index_key, storable, storable_node
 from cypher.store import Store
 from graph_model.errors import DatabaseError
@@ -115,10 +116,7 @@ class Writer:
         """Delete the workspace. If that is cut short, what is left can be removed or ingested again."""
         self._run("mark_all_dirty")
         self._run("delete_notes")
-        for index in (vector_index_name(self.store.workspace), text_index_name(self.store.workspace)):
-            self.change_schema(f"DROP INDEX {quoted(index)} IF EXISTS")
-        while self.write(query_text("search/delete_words"))[0]["deleted"]:
-            pass
+        IndexWriter(self).drop_all()
         self._delete_nodes(self.store.rows("writer/all_elements")[0]["elements"])
         self._element_ids.clear()
         self._forget_empty_owners()
@@ -136,6 +134,10 @@ class Writer:
         for count, _ in self._batches.each(statement, rows, size, **parameters):
             done += count
             self._progress(task, done, len(rows))
+
+    def drain(self, statement: str) -> None:
+        """Repeat a statement that deletes up to `$limit` things and returns their count as `deleted`."""
+        self._batches.drain(statement, _NODE_BATCH)
 
     def change_schema(self, statement: str) -> None:
         """Create or drop an index, which cannot share a transaction with the check of the lease."""
@@ -208,7 +210,7 @@ class Writer:
             self._batches.drain(query_text(f"writer/{query}"), _EDGE_BATCH, rows=rows)
 
     def _forget_empty_owners(self) -> None:
-        self._batches.drain(query_text("writer/forget_empty_owners"), _NODE_BATCH)
+        self.drain(query_text("writer/forget_empty_owners"))
 
     def _look_up(self, query: str, keys: list[str]) -> list[Row]:
         slices = (keys[start : start + _NODE_BATCH] for start in range(0, len(keys), _NODE_BATCH))

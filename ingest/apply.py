@@ -37,6 +37,7 @@ def apply(
         unindexed = search_index.refresh(
             writer,
             built.documents,
+            lambda: built.documents,
             changes.owners,
             scan.tree,
             options,

@@ -45,6 +45,7 @@ def is_current(store: Store, options: Options) -> bool:
 def refresh(
     writer: Writer,
     documents: Sequence[Document],
+    all_documents: Callable[[], Sequence[Document]],
     changed_owners: Collection[str],
     tree: Tree,
     options: Options,
@@ -53,11 +54,17 @@ def refresh(
 ) -> list[Problem]:
     """Call it once the nodes are written. Without a model it still builds the keyword index, and says so.
 
+    `documents` are those of the changed owners. `all_documents` is called only when every vector is made
+    again, or the index was left incomplete.
     `meanwhile` runs once: while the server fills new indexes, if it has any to fill.
     """
     failures, meanwhile = [], cache(meanwhile)
     if changed_owners or not is_current(writer.store, options):
-        update = _Update(IndexWriter(writer), documents, changed_owners, tree, progress, meanwhile)
+        update = _Update(
+            IndexWriter(writer), documents, changed_owners, tree, progress, all_documents, meanwhile
+        )
+        if not update.state.complete:
+            update.widen()
         failures += _apply(update, options)
     meanwhile()
     try:  # Now, so that the first search does not wait for it.
@@ -73,7 +80,7 @@ def has_index(store: Store) -> bool:
 
 def extend(writer: Writer, documents: Sequence[Document], owners: Collection[str], tree: Tree) -> None:
     """Index a few owners' documents with no training and no model to load. `refresh` must follow."""
-    _Update(IndexWriter(writer), documents, owners, tree, silent).with_words_at_hand()
+    _Update(IndexWriter(writer), documents, owners, tree, silent, lambda: documents).with_words_at_hand()
 
 
 def _apply(update: "_Update", options: Options) -> list[str]:
@@ -98,16 +105,22 @@ class _Update:
         changed_owners: Collection[str],
         tree: Tree,
         progress: Progress,
+        all_documents: Callable[[], Sequence[Document]],
         meanwhile: Callable[[], None] = lambda: None,
     ) -> None:
         self._meanwhile = meanwhile
         self._index = index
-        self._documents = documents
+        self._owners = set(changed_owners)
+        self._documents = [document for document in documents if document.owner in self._owners]
+        self._all_documents = cache(all_documents)
         self._tree = tree
         self._progress = progress
         self.state = read_state(index.store) or State()
-        self._all_owners = {document.owner for document in documents}.union(changed_owners)
-        self._owners = set(changed_owners) if self.state.complete else self._all_owners
+
+    def widen(self) -> None:
+        """Take in the owners that have not changed."""
+        self._documents = list(self._all_documents())
+        self._owners.update(document.owner for document in self._documents)
 
     def embed(self, model: str, retrain: bool) -> None:
         from ingest import search_spaces as spaces
@@ -123,15 +136,15 @@ class _Update:
         elif (
             known
             and not (known.model or retrain)
-            and (frozen := spaces.frozen(self._index.store, known, self._of(self._owners)))
+            and (frozen := spaces.frozen(self._index.store, known, self._documents))
         ):
             self._extend(frozen)
-        elif any(document.vocabulary() for document in self._documents):
+        elif any(document.vocabulary() for document in self._all_documents()):
             self._progress("Learning the vocabulary", 0, 0)
-            trained = spaces.trained(self._documents)
+            trained = spaces.trained(self._all_documents())
             self._replace(trained, trained.table.to_bytes())
         else:
-            self._write(None, self._owners)
+            self._write(None)
             self._finish(State(complete=True))
 
     def with_words_at_hand(self) -> None:
@@ -139,14 +152,14 @@ class _Update:
 
         space = self.state.space
         embedder = frozen(self._index.store, space, self._documents) if space and not space.model else None
-        self._write(embedder, self._owners)
+        self._write(embedder)
 
     def without_vectors(self) -> None:
-        self._write(None, self._owners)
+        self._write(None)
         self._finish(State(self.state.space, self.state.model))
 
     def _extend(self, embedder: "Embedder") -> None:
-        self._write(embedder, self._owners)
+        self._write(embedder)
         self._finish(State(embedder.space, embedder.space.model, complete=True))
 
     def _replace(self, embedder: "Embedder", words: dict[str, bytes]) -> None:
@@ -155,7 +168,7 @@ class _Update:
             self._index.save(State(model=embedder.space.model))
         self._index.drop_space()
         self._index.put_words(embedder.space, words)
-        self._owners = self._all_owners
+        self.widen()
         self.state = State()
         self._extend(embedder)
 
@@ -166,10 +179,10 @@ class _Update:
         if state != self.state or state.space is None:
             self._index.save(state)
 
-    def _write(self, embedder: "Embedder | None", owners: set[str]) -> None:
-        stored = self._index.stored([index_key(owner) for owner in owners])
+    def _write(self, embedder: "Embedder | None") -> None:
+        stored = self._index.stored([index_key(owner) for owner in self._owners])
         stale, elements, keys = [], [], []
-        for document in self._of(owners):
+        for document in self._documents:
             node = stored.pop(index_key(document.id))
             key = f"{embedder.space.id}:{embedder.digest(document)}" if embedder else ""
             if node.key != key:
@@ -179,9 +192,6 @@ class _Update:
         self._index.withdraw([node.element for node in stored.values() if node.key is not None])
         if stale:
             self._index.put(elements, keys, embedder.embed(stale) if embedder else None)
-
-    def _of(self, owners: set[str]) -> list[Document]:
-        return [document for document in self._documents if document.owner in owners]
 
 
 def _id_of(space: Space | None) -> str:

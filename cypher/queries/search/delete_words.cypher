@@ -1,4 +1,4 @@
 MATCH (w:KgWord {of: $workspace}) WHERE w.word IS NOT NULL
-WITH w LIMIT 20000
+WITH w LIMIT $limit
 DELETE w
 RETURN count(*) AS deleted
