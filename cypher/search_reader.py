@@ -11,7 +11,7 @@ from cypher.search_index import statement
 from cypher.store import Store
 
 CODE = "production code"
-_GROUP = f"""CASE WHEN n.role IS NULL THEN 'deployment' WHEN n:Section THEN 'documentation'
+_GROUP = f"""CASE WHEN n:Section THEN 'documentation' WHEN n.role IS NULL THEN 'deployment'
   WHEN n.role = 'production' THEN '{CODE}' ELSE 'other code' END"""
 _NEIGHBOURS_PER_HIT = 4
 
@@ -55,13 +55,16 @@ class IndexReader:
         rows = self._text("files_by_keywords", "search_file_terms", terms, limit)
         return {file: score for row in rows for file, score in row["hits"]}
 
-    def by_vector(self, vector: list[float], space: str, limit: int) -> dict[str, list[str]]:
-        """For each group, the nearest ids. The index cannot filter, so an exact search backs it up."""
+    def by_vector(self, vector: list[float], limit: int) -> dict[str, list[str]]:
+        """For each group, the nearest ids. The index cannot filter, so a group may come short."""
         index, scanned = vector_index_name(self.store.workspace), limit * _NEIGHBOURS_PER_HIT
         rows = self._rows("by_vector", index=index, vector=vector, scanned=scanned, limit=limit)
-        if not any(row["group"] == CODE and len(row["ids"]) >= limit / 2 for row in rows):
-            only = None if self._bound else CODE
-            rows += self._rows("by_exact_vector", space=space, vector=vector, limit=limit, only=only)
+        return {row["group"]: row["ids"] for row in rows}
+
+    def by_exact_vector(self, vector: list[float], space: str, limit: int) -> dict[str, list[str]]:
+        """Like `by_vector`, but slow and never short. With no restriction, only for production code."""
+        only = None if self._bound else CODE
+        rows = self._rows("by_exact_vector", space=space, vector=vector, limit=limit, only=only)
         return {row["group"]: row["ids"] for row in rows}
 
     def by_name(self, names: Collection[str]) -> list[Row]:

@@ -86,10 +86,13 @@ class Pool:
         self._space = space
         self.candidates: dict[str, Candidate] = {}
         with ThreadPoolExecutor(1) as beside:
-            nearest = beside.submit(reader.by_vector, vector, space, depth) if vector and space else None
+            nearest = beside.submit(reader.by_vector, vector, depth) if vector else None
             by_keywords = reader.by_keywords(question.terms, max(depth, _KEYWORD_SCORES))
             self.files = reader.files_by_keywords(question.terms, _FILE_SCORES)
         by_vector = nearest.result() if nearest else {}
+        code = {*by_keywords.get(CODE, ()), *by_vector.get(CODE, ())}
+        if vector and space and len(code) < depth:
+            by_vector |= reader.by_exact_vector(vector, space, depth)
         self.keywords = {id: score for scores in by_keywords.values() for id, score in scores.items()}
         fewer = depth if question.wants or CODE not in by_keywords else depth // _SHARE_FOR_OTHERS
         self.first_ids = [

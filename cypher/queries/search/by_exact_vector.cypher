@@ -1,4 +1,4 @@
-// For when too few of the index's nearest are of use.
+// For when the indexes give too few candidates.
 MATCH (n:KgSearch)
 WHERE ($only IS NULL OR $group = $only) AND $accepted
   AND n.embedding_key STARTS WITH $space AND n.embedding IS NOT NULL
