@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from graph_model.expressions import Defined
 from ingest.resolve import containers
@@ -41,7 +42,7 @@ MAX_PATH = 200
 MAX_PASSED = 8  # A parameter that is given more kinds of value than this is taken as unknown.
 
 
-class Callees(NamedTuple):
+class Callees(msgspec.Struct, frozen=True, gc=False):
     values: Values  # What the called expression is.
     functions: tuple[Function, ...]  # What runs: for a class, its constructor.
     ambiguous: bool = False  # The arguments do not tell these overloads apart.

@@ -99,7 +99,7 @@ class Names(ABC):
         return self.memory.recall((unit, spec), lambda: _located(unit.modules.resolve(unit, spec), unit), ())
 
     def lookup(self, name: str, at: At, want: Want = "value") -> list[Meaning]:
-        unit, index, line, header = at
+        unit, index, line, header = at.unit, at.scope, at.line, at.header
         semantics = unit.semantics
         in_class_body = True
         while index >= 0:

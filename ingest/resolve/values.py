@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -87,7 +87,7 @@ class Slot:
         return At(self.unit, self.binding.origin, self.binding.line, self.position >= 0)
 
 
-class At(NamedTuple):
+class At(msgspec.Struct, frozen=True):
     """Where an expression is written."""
 
     unit: Unit
@@ -100,7 +100,7 @@ class At(NamedTuple):
         return Place(self.unit.file, self.line)
 
 
-class Body(NamedTuple):
+class Body(msgspec.Struct, frozen=True):
     """A scope of some file."""
 
     unit: Unit
@@ -127,7 +127,7 @@ class Body(NamedTuple):
         return (found := self.definition) is not None and trait in found.traits
 
 
-class Site(NamedTuple):
+class Site(msgspec.Struct, frozen=True):
     """A call in some file."""
 
     unit: Unit

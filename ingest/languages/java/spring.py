@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from graph_model import expressions as ex
 from ingest.resolve.annotations import annotations
 from ingest.resolve.flow import Flow
@@ -18,7 +20,7 @@ def bound_properties(flow: Flow, unit: Unit) -> Iterator[EnvBinding]:
     holders = {mark.site: slot for slot in _slots(unit) for mark in annotations(flow, slot)}
     for mark in annotations(flow, unit):
         slot = holders.get(mark.site)
-        at = slot.at._replace(line=mark.site.call.line) if slot else mark.site.at
+        at = replace(slot.at, line=mark.site.call.line) if slot else mark.site.at
         if mark.name == "ConfigProperty" and (name := mark.text("name")):
             default = mark.text("defaultValue", positional=False)
             yield EnvBinding(name, at.scope, at.line, mark.name, slot, default, default is None, True)

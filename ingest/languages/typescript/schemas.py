@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from graph_model import expressions as ex
 from graph_model.code import Call
 from ingest.resolve.flow import Flow
@@ -58,7 +60,7 @@ def _variable(flow: Flow, slot: Slot, parser: Site, via: str) -> EnvBinding:
         if given := first if name in ("default", "catch") else options.get("default"):
             default = flow.default_text(Term(given, slot.at))
         optional |= name in ("optional", "nullish") or "devDefault" in options
-    at = slot.at._replace(line=line) if slot.unit is parser.unit else parser.at
+    at = replace(slot.at, line=line) if slot.unit is parser.unit else parser.at
     return EnvBinding(
         slot.binding.name, at.scope, at.line, via, slot, default, default is None and not optional
     )

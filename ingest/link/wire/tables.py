@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from graph_model import expressions as ex
 from graph_model.findings import Finding
 from graph_model.graph import Confidence, located
@@ -138,7 +140,7 @@ class _Tables:
         """An annotation's query is run by the method that it is on."""
         scopes = enumerate(site.unit.scopes) if site.call.form == "annotation" else ()
         on = (index for index, scope in scopes if ex.Result(site.number) in scope.decorators)
-        return site.at._replace(scope=next(on, site.call.scope))
+        return replace(site.at, scope=next(on, site.call.scope))
 
     def _by_builders(self) -> Iterator[tuple[sql.Effect, Place]]:
         """The migrations of Alembic, Rails, Knex, Entity Framework and Laravel."""
