@@ -12,7 +12,7 @@ from graph_model.tree import Tree
 from ingest import search_index
 from ingest.extract import extract
 from ingest.extract_file import is_extracted
-from ingest.link.roles import Roles
+from ingest.link.roles import Roles, mark_roles
 from ingest.link.structure import add_structure
 from ingest.search_documents import annotate
 from ingest.survey import Survey, stored_roots, stored_summary
@@ -36,7 +36,8 @@ def sketch(writer: Writer, survey: Survey, progress: Progress) -> int:
     attributes = {file: scan.digests[file] for file in scan.tree.named(".gitattributes")}
     tree, graph = Tree(scan.roots, edited | attributes, scan.tree.text), Graph()
     symbol_ids = add_structure(graph, tree, facts)
-    Roles(tree, facts, {file: found.head for file, found in files.items()}, survey.settings).mark(graph)
+    roles = Roles(tree, facts, {file: found.head for file, found in files.items()}, survey.settings)
+    mark_roles(graph, facts, {file: roles.of(file) for file in tree.files})
     documents = annotate(graph, symbol_ids, {file: one.search for file, one in files.items() if one.search})
     owners = set(map(file_id, edited))
     writer.begin({repo: str(root) for repo, root in scan.roots.items()})

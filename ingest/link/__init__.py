@@ -10,9 +10,10 @@ from graph_model.observation import Observation
 from graph_model.place import Problem
 from graph_model.settings import Settings
 from graph_model.tree import Tree
-from graph_model.usage import CodeUsage
+from graph_model.usage import AddressLiteral, CodeUsage
+from ingest.languages import languages
 from ingest.link.address_literals import find_addresses
-from ingest.link.calls import link_calls
+from ingest.link.calls import DeclaredNames, declared_names, link_calls
 from ingest.link.cochange import link_cochange
 from ingest.link.deployment import Topology, add_findings, link_deployment
 from ingest.link.entry_points import mark_entry_points
@@ -21,18 +22,28 @@ from ingest.link.imports import link_imports
 from ingest.link.inheritance import link_inheritance
 from ingest.link.messages import note_messages
 from ingest.link.observed import link_observations
-from ingest.link.program import Program
-from ingest.link.reachability import mark_reachable
+from ingest.link.program import Program, module_systems
+from ingest.link.reachability import Doubts, find_doubts, mark_reachable
 from ingest.link.references import link_references
-from ingest.link.roles import Roles
+from ingest.link.roles import Judgement, Roles, mark_roles
 from ingest.link.structure import add_structure
 from ingest.link.wire import link_wire
+from ingest.resolve.index import Index, Trail
+from ingest.resolve.modules import ModuleSystem
+from ingest.resolve.resolver import Resolver
+from ingest.resolve.values import Unit
 
 
 class Linked(NamedTuple):
     graph: Graph
     problems: list[Problem]
     symbol_ids: dict[str, list[str]]  # For each file, in the order of its definitions.
+    # The rest is what it takes to link a few files again.
+    resolver: Resolver
+    declared: dict[ModuleSystem, DeclaredNames]
+    judgements: dict[str, Judgement]
+    doubts: dict[str, Doubts]
+    addresses: list[AddressLiteral]
 
 
 def link(
@@ -49,29 +60,61 @@ def link(
 
     `heartbeat` is called often, and may raise to give up.
     """
-    graph = Graph()
+    graph, trail = Graph(), Trail()
+    tree = _noting_reads(tree, trail)
     roles = Roles(tree, facts, heads, settings)
+    judgements = {file: roles.of(file) for file in tree.files}
     symbol_ids = add_structure(graph, tree, facts)
-    program = Program(graph, tree, facts, roles, symbol_ids, settings, heartbeat)
-    usage = CodeUsage()
-
-    link_imports(program)
-    link_inheritance(program)
-    link_calls(program)
-    link_env_reads(program, usage)
-    link_references(program)
-    note_messages(program)
-    roles.mark(graph)
-    mark_entry_points(program)
+    units = [
+        Unit(file, facts[file], languages()[facts[file].language].semantics, judgements[file].role)
+        for file in sorted(facts)
+    ]
+    problems: list[Problem] = []
+    systems = module_systems(tree, {unit: unit.facts.language for unit in units}, problems)
+    resolver = Resolver(units, Index(), trail)
+    resolver.index_spaces()
+    resolver.index_classes()
+    program = Program(graph, tree, settings, units, resolver, heartbeat)
+    declared = {system: declared_names(system.units) for system in systems}
+    usage = link_code(program, declared, judgements, bool(environments))
     link_cochange(graph, history)
-
-    if environments:
-        usage.addresses = find_addresses(program)
 
     def across_services(topology: Topology) -> None:
         link_wire(program, topology)
         add_findings(graph, settings, link_observations(graph, topology, observations))
 
-    problems = link_deployment(graph, tree, environments, usage, settings, across_services)
-    mark_reachable(program)
-    return Linked(graph, program.problems + problems, symbol_ids)
+    problems += link_deployment(graph, tree, environments, usage, settings, across_services)
+    doubts = find_doubts(program)
+    mark_reachable(graph, doubts)
+    problems += program.problems
+    return Linked(graph, problems, symbol_ids, resolver, declared, judgements, doubts, usage.addresses)
+
+
+def link_code(
+    program: Program,
+    declared: Mapping[ModuleSystem, DeclaredNames],
+    judgements: Mapping[str, Judgement],
+    is_deployed: bool,
+) -> CodeUsage:
+    """The stages that go file by file."""
+    usage = CodeUsage()
+    program.resolver.find_callers(program.sites())
+    link_imports(program)
+    link_inheritance(program)
+    link_calls(program, declared)
+    link_env_reads(program, usage)
+    link_references(program)
+    note_messages(program)
+    mark_roles(program.graph, {unit.file: unit.facts for unit in program.units}, judgements)
+    mark_entry_points(program)
+    if is_deployed:
+        usage.addresses = find_addresses(program)
+    return usage
+
+
+def _noting_reads(tree: Tree, trail: Trail) -> Tree:
+    def read(file: str) -> str:
+        trail.files.add(file)
+        return tree.text(file)
+
+    return Tree(tree.roots, tree.digests, read)

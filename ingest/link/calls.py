@@ -1,6 +1,9 @@
 """CALLS, and the calls that could not be resolved, each with its reason."""
 
+from collections.abc import Mapping, Sequence
 from typing import cast
+
+import msgspec
 
 from graph_model import expressions as ex
 from graph_model.graph import Confidence
@@ -12,32 +15,38 @@ from ingest.resolve.values import Class, External, Instance, Member, Site, Slot,
 MAX_UNRESOLVED = 200  # Kept for one symbol, beyond the first call of each name.
 
 
-def link_calls(program: Program) -> None:
-    linker = _CallLinker(program)
+class DeclaredNames(msgspec.Struct):
+    """Of the files of one module system. An unresolved call of another name must lead outside."""
+
+    members: set[str]
+    globals: set[str]
+
+
+def declared_names(units: Sequence[Unit]) -> DeclaredNames:
+    definitions = [definition for unit in units for definition in unit.facts.definitions]
+    members = {definition.name for definition in definitions}
+    for unit in units:
+        for scope, table in unit.tables.items():
+            if scope >= 0 and unit.scopes[scope].kind in ("class", "extension"):
+                members.update(table)
+    return DeclaredNames(members, {definition.name for definition in definitions if definition.parent < 0})
+
+
+def link_calls(program: Program, declared: Mapping[ModuleSystem, DeclaredNames]) -> None:
+    linker = _CallLinker(program, declared)
     for unit in program.units:
         linker.link(unit)
     for name, calls in linker.unresolved_by_name.items():
         id = unresolved_id(name)
-        program.graph.add_node("Unresolved", id, id, f"{name}(?)", calls=calls)
+        program.graph.add_node("Unresolved", id, id, f"{name}(?)", calls=sorted(calls))
 
 
 class _CallLinker:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, declared: Mapping[ModuleSystem, DeclaredNames]) -> None:
         self._program = program
         self._resolver = program.resolver
+        self._declared = declared
         self.unresolved_by_name: dict[str, list[str]] = {}
-        self._names = {system: _member_names(system) for system in program.systems}
-        # Few names can stand for a constant, which spares most calls a second look.
-        self._variable_names = {
-            binding.name
-            for unit in program.units
-            for binding in unit.facts.bindings
-            if binding.definition >= 0 or isinstance(binding.value, ex.Name | ex.Attr)
-        }
-        self._globals = {
-            system: {one.name for unit in system.units for one in unit.facts.definitions if one.parent < 0}
-            for system in program.systems
-        }
 
     def link(self, unit: Unit) -> None:
         nodes = self._program.graph.nodes
@@ -96,7 +105,7 @@ class _CallLinker:
     def _called_variables(self, site: Site) -> dict[str, Unit]:
         """A constant that holds a function made at run time, such as a wrapped handler."""
         callee = site.call.callee
-        if not isinstance(callee, ex.Name | ex.Attr) or ex.last_name(callee) not in self._variable_names:
+        if not isinstance(callee, ex.Name | ex.Attr):
             return {}
         meanings = self._resolver.meanings(callee, site.at)
         return {
@@ -122,11 +131,11 @@ class _CallLinker:
         callee, unit = site.call.callee, site.unit
         if unit.semantics.builtins is not None or not isinstance(callee, ex.Name):
             return False
-        return values == (External(callee.id),) and callee.id in self._globals[unit.modules]
+        return values == (External(callee.id),) and callee.id in self._declared[unit.modules].globals
 
     def _may_be_ours(self, site: Site) -> bool:
         callee = site.call.callee
-        return isinstance(callee, ex.Attr) and callee.name in self._names[site.unit.modules]
+        return isinstance(callee, ex.Attr) and callee.name in self._declared[site.unit.modules].members
 
     def _reason(self, site: Site, from_outside: bool) -> str:
         """Empty when the workspace has nothing of that name, so that the call must lead outside."""
@@ -149,12 +158,3 @@ class _CallLinker:
 def _is_type(slot: Slot) -> bool:
     """Calling one is a conversion."""
     return slot.definition is not None and slot.definition.kind == "type"
-
-
-def _member_names(system: ModuleSystem) -> set[str]:
-    names = {definition.name for unit in system.units for definition in unit.facts.definitions}
-    for unit in system.units:
-        for scope, table in unit.tables.items():
-            if scope >= 0 and unit.scopes[scope].kind in ("class", "extension"):
-                names.update(table)
-    return names

@@ -23,8 +23,9 @@ _SHORTEST_PREFIX = 3
 
 def link_env_reads(program: Program, usage: CodeUsage) -> None:
     finder = _ReadFinder(program, usage)
-    reads = [read for unit in program.units for read in finder.declared(unit)]
-    reads += [read for unit in program.units for read in finder.looked_up(unit)]
+    units = sorted({*program.units, *program.resolver.trail.fillers}, key=lambda unit: unit.file)
+    reads = [read for unit in units for read in finder.declared(unit)]
+    reads += [read for unit in units for read in finder.looked_up(unit)]
     # Code that first asks whether a variable is set does not fail without it.
     optional = {(read.source, read.name) for read in reads if not read.required}
     usage.env_reads = [
@@ -42,12 +43,15 @@ class _ReadFinder:
     def __init__(self, program: Program, usage: CodeUsage) -> None:
         self._program = program
         self._flow = program.flow
+        self._trail = program.resolver.trail
         self._usage = usage
 
     def declared(self, unit: Unit) -> Iterator[EnvRead]:
         for bound in list(unit.semantics.env_bindings(self._flow, unit)):
             at = At(unit, bound.scope, bound.line)
+            self._trail.readers.add(self._program.actor(at))
             if bound.slot is not None and not bound.prefix:
+                self._trail.fillers.add(unit)
                 self._flow.fill(bound.slot, (Env(bound.name, bound.default, bound.relaxed),))
             yield EnvRead(
                 bound.name, self._program.actor(at), at.place, bound.default, bound.required,
@@ -58,6 +62,7 @@ class _ReadFinder:
         for expression, at in _candidates(unit):
             if lookup := self._flow.lookup(expression, at):
                 for traced in self._flow.trace(Term(lookup.name, at)):
+                    self._trail.readers.update(map(self._program.actor, (at, traced.at)))
                     if read := self._read(expression, lookup, traced):
                         yield read
 
@@ -80,7 +85,7 @@ class _ReadFinder:
             via = frames[0].function.body.name or ex.last_name(outermost.call.callee)
             default = _best(default, self._default_of_helper(outermost, name))
             required = required or bool(_INSISTING.search(via))
-            self._fill_outputs(outermost, Env(name, default, lookup.relaxed))
+            self._fill_outputs(outermost, Env(name, default, lookup.relaxed), traced.term.at.unit)
         return EnvRead(
             name, source, at.place, default, required and default is None, "exact", via, lookup.relaxed
         )
@@ -133,7 +138,7 @@ class _ReadFinder:
                 return found
         return None
 
-    def _fill_outputs(self, site: Site, variable: Env) -> None:
+    def _fill_outputs(self, site: Site, variable: Env, reader: Unit) -> None:
         """A helper that is handed a pointer puts the value there."""
         for argument in site.call.arguments:
             if isinstance(argument, ex.Operation) and argument.operator == "&":
@@ -141,6 +146,7 @@ class _ReadFinder:
                 if isinstance(target, ex.Name | ex.Attr):
                     for meaning in self._program.resolver.meanings(target, site.at):
                         if isinstance(meaning, Member):
+                            self._trail.fillers.add(reader)
                             self._flow.fill(meaning.slot, (variable,))
 
 

@@ -10,7 +10,7 @@ from ingest.resolve.values import Body, Function, Instance
 
 def link_inheritance(program: Program) -> None:
     resolver = program.resolver
-    for cls in resolver.classes:
+    for cls in program.classes:
         for base, at in resolver.bases(cls):
             if isinstance(base, Instance):
                 implements = base.body.has("interface") and not cls.has("interface")
@@ -25,7 +25,9 @@ def _add(program: Program, source: Body, type: str, target: Body, confidence: Co
     ids = program.id_of(source), program.id_of(target)
     if ids[0] and ids[1] and ids[0] != ids[1]:
         program.graph.add_edge(ids[0], type, ids[1], confidence, line=line)
-    if type == "OVERRIDES" and target not in (known := program.flow.overridden.setdefault(source, [])):
+    if type == "OVERRIDES" and target not in (
+        known := program.resolver.index.overridden.setdefault(source, [])
+    ):
         known.append(target)
 
 
@@ -74,8 +76,7 @@ def _matching(program: Program, method: Body, ancestor: Instance) -> Iterator[Bo
 
 
 def _link_structural(program: Program) -> None:
-    resolver = program.resolver
-    classes = [cls for cls in resolver.classes if cls.unit.semantics.structural_interfaces]
+    classes = [cls for cls in program.classes if cls.unit.semantics.structural_interfaces]
     method_sets = {cls: _method_set(program, cls) for cls in classes}
     having: dict[str, list[Body]] = {}
     for cls in classes:

@@ -18,7 +18,7 @@ _LONGEST = 300
 
 
 def note_messages(program: Program) -> None:
-    for site in program.resolver.sites():
+    for site in program.sites():
         call = site.call
         if site.unit.role == "production" and call.arguments and _is_speaking(site):
             for text in (

@@ -1,21 +1,24 @@
 """The resolved code of a workspace, with the ids that its parts have in the graph."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from itertools import chain
+from typing import TypeVar
 
 from graph_model.code import FileFacts
 from graph_model.graph import Graph
-from graph_model.ids import file_id, symbol_id
+from graph_model.ids import file_id, symbol_id, symbol_ids
 from graph_model.place import Problem
 from graph_model.settings import Settings
 from graph_model.tree import Tree
 from ingest.languages import languages
-from ingest.link.roles import Roles
 from ingest.resolve.flow import Flow
 from ingest.resolve.modules import ModuleSystem
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.values import At, Body, Slot, Unit
+from ingest.resolve.values import At, Body, Site, Slot, Unit
 
 _FILES_A_BEAT = 25
+_T = TypeVar("_T")
 
 
 class _Units(list[Unit]):
@@ -32,47 +35,68 @@ class _Units(list[Unit]):
             yield unit
 
 
+class _ByUnit(dict[Unit, _T]):
+    """Filled on demand, since a file that is not linked again may never be needed."""
+
+    def __init__(self, compute: Callable[[Unit], _T]) -> None:
+        self._compute = compute
+
+    def __missing__(self, unit: Unit) -> _T:
+        found = self[unit] = self._compute(unit)
+        return found
+
+
+def module_systems(tree: Tree, units: Mapping[Unit, str], problems: list[Problem]) -> list[ModuleSystem]:
+    """Gives each unit the system of its language."""
+    families: dict[type[ModuleSystem], list[Unit]] = {}
+    for unit, language in units.items():
+        families.setdefault(languages()[language].modules, []).append(unit)
+    systems = [family(tree, members, problems) for family, members in families.items()]
+    for system in systems:
+        for unit in system.units:
+            unit.modules = system
+    return systems
+
+
+def symbols_of(file: str, facts: FileFacts) -> list[str]:
+    """The id of each definition. A signature whose body is in the same file has that body's."""
+    ids = zip(symbol_ids(file, facts.definitions), facts.definitions, strict=True)
+    return [id or symbol_id(file, definition.qualified_name) for id, definition in ids]
+
+
 class Program:
+    """`units` are the files to link. The resolver knows all files."""
+
     def __init__(
         self,
         graph: Graph,
         tree: Tree,
-        facts: Mapping[str, FileFacts],
-        roles: Roles,
-        symbol_ids: Mapping[str, list[str]],
         settings: Settings,
+        units: list[Unit],
+        resolver: Resolver,
         heartbeat: Callable[[], None],
     ) -> None:
         self.graph = graph
         self.tree = tree
         self.settings = settings
         self.problems: list[Problem] = []
-        units = [
-            Unit(file, facts[file], languages()[facts[file].language].semantics, roles.of(file))
-            for file in sorted(facts)
-        ]
         self.units = _Units(units, heartbeat)
-        self.systems = self._module_systems()
-        self.file_ids = {unit: file_id(unit.file) for unit in self.units}
-        self.symbol_ids = {
-            unit: [
-                id or symbol_id(unit.file, definition.qualified_name)
-                for id, definition in zip(symbol_ids[unit.file], unit.facts.definitions, strict=True)
-            ]
-            for unit in self.units
-        }
-        self.resolver = Resolver(self.units)
-        self.flow = Flow(self.resolver)
+        self.systems = list(dict.fromkeys(unit.modules for unit in units))
+        self.file_ids = _ByUnit(lambda unit: file_id(unit.file))
+        self.symbol_ids = _ByUnit(lambda unit: symbols_of(unit.file, unit.facts))
+        self.resolver = resolver
+        self.flow = Flow(resolver)
 
-    def _module_systems(self) -> list[ModuleSystem]:
-        families: dict[type[ModuleSystem], list[Unit]] = {}
-        for unit in self.units:
-            families.setdefault(languages()[unit.facts.language].modules, []).append(unit)
-        systems = [family(self.tree, units, self.problems) for family, units in families.items()]
-        for system in systems:
-            for unit in system.units:
-                unit.modules = system
-        return systems
+    def sites(self) -> Iterator[Site]:
+        return chain.from_iterable(unit.sites() for unit in self.units)
+
+    @cached_property
+    def classes(self) -> list[Body]:
+        """Those with a part in a file to link."""
+        units, resolver = set(self.units), self.resolver
+        return [
+            cls for cls in resolver.index.classes if any(one.unit in units for one in resolver.parts(cls))
+        ]
 
     def actor(self, at: At) -> str:
         """The symbol that code at a place acts as, or its file."""

@@ -6,50 +6,69 @@ even by every doubtful path, and no answer.
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from typing import cast
+
+import msgspec
 
 from graph_model import expressions as ex
+from graph_model.graph import Graph, Node
+from graph_model.ids import file_id
 from ingest.languages import languages
 from ingest.link.program import Program
 from ingest.resolve.values import Body, External, Unit
 
 _FOLLOWED = {"CALLS", "REFERENCES", "IMPORTS", "EXTENDS", "IMPLEMENTS"}
+_CODE = ("File", "Symbol")
 _NAMING_TEXT = re.compile(r"[\w./:@#\\-]{3,200}")
 _NOT_STARTED = ("test", "example", "legacy")
 
 Links = dict[str, list[str]]
 
 
-def mark_reachable(program: Program) -> None:
-    nodes = program.graph.nodes
-    sure = _sure_links(program)
+class Doubts(msgspec.Struct, array_like=True, gc=False):
+    """What may be used through one file, though no edge says so."""
+
+    project: str
+    is_loaded: bool  # With no import.
+    steps: list[str]  # The names that it may reach code by: `name:run` in a text, `call:run` as a member.
+    held: list[tuple[str, str]]  # A library or the runtime may use the second once the first is in use.
+
+
+def find_doubts(program: Program) -> dict[str, Doubts]:
+    return {unit.file: _doubts(program, unit) for unit in program.units}
+
+
+def mark_reachable(graph: Graph, doubts: Mapping[str, Doubts]) -> None:
+    """`doubts` has each source file."""
+    by_id = {file_id(file): found for file, found in doubts.items()}
+    code = [node for node in graph.nodes.values() if node.label in _CODE and node.owner in by_id]
+    sure = _sure_links(graph)
     entries = [
         id
-        for id, node in nodes.items()
+        for id, node in graph.nodes.items()
         if node.properties.get("entry", "test") != "test"
         and (node.properties.get("role") not in _NOT_STARTED or node.properties["entry"] == "command")
     ]
     reached = _closure(entries, sure)
-    doubtful, loaded = _doubtful_links(program)
-    possible = _closure([*reached, *loaded], sure, doubtful)
-    started = {_project(unit) for unit in program.units if program.file_ids[unit] in reached}
-    for unit in program.units:
-        for id in (program.file_ids[unit], *program.symbol_ids[unit]):
-            properties = nodes[id].properties
-            if id in reached:
-                properties["reachable"] = True
-            elif (
-                id not in possible
-                and "ran" not in properties
-                and _project(unit) in started
-                and properties["role"] != "test"
-            ):
-                properties["reachable"] = False
-
-
-def _project(unit: Unit) -> tuple[object, str]:
-    return unit.modules, unit.modules.project_of(unit)
+    loaded = (node.id for node in code if by_id[node.owner].is_loaded)
+    possible = _closure([*reached, *loaded], sure, _doubtful_links(code, doubts))
+    started = {found.project for id, found in by_id.items() if id in reached}
+    for node in code:
+        properties = node.properties
+        if node.id in reached:
+            properties["reachable"] = True
+        elif (
+            node.id not in possible
+            and "ran" not in properties
+            and by_id[node.owner].project in started
+            and properties["role"] != "test"
+        ):
+            properties["reachable"] = False
+        else:
+            properties.pop("reachable", None)
 
 
 def _closure(starts: Iterable[str], *links: Links) -> set[str]:
@@ -65,11 +84,11 @@ def _closure(starts: Iterable[str], *links: Links) -> set[str]:
     return reached
 
 
-def _sure_links(program: Program) -> Links:
-    nodes = program.graph.nodes
+def _sure_links(graph: Graph) -> Links:
+    nodes = graph.nodes
     links: Links = {}
-    for source, type, target, _ in program.graph.edges:
-        if type in _FOLLOWED and nodes[target].label in ("File", "Symbol"):
+    for source, type, target, _ in graph.edges:
+        if type in _FOLLOWED and nodes[target].label in _CODE:
             links.setdefault(source, []).append(target)
         elif (type == "OVERRIDES" and nodes[source].properties["role"] != "test") or (
             type == "CONTAINS" and nodes[target].label == "Symbol"
@@ -78,30 +97,35 @@ def _sure_links(program: Program) -> Links:
     return links
 
 
-def _doubtful_links(program: Program) -> tuple[Links, list[str]]:
-    """What may lead where, and what may be loaded with no import. A name is a step: `name:run`."""
-    links: Links = {}
-    loaded: list[str] = []
-    for unit in program.units:
-        file, ids = program.file_ids[unit], program.symbol_ids[unit]
-        stem = posixpath.splitext(posixpath.basename(unit.file))[0]
-        links.setdefault(f"name:{stem}", []).extend((file, *ids))
-        links.setdefault(file, []).extend(f"name:{word}" for word in _named_in_texts(unit))
-        for id, definition in zip(ids, unit.facts.definitions, strict=True):
-            links.setdefault(f"name:{definition.name}", []).append(id)
-            links.setdefault(f"call:{definition.name}", []).append(id)
-        for id in (file, *ids):
-            unresolved = program.graph.nodes[id].properties.get("unresolved", [])
-            assert isinstance(unresolved, list)
-            links.setdefault(id, []).extend(f"call:{str(entry).partition(':')[0]}" for entry in unresolved)
-        # A member that is read from a value of unknown type may be a property, or a method handed on.
-        members = {use.expression.name for use in unit.facts.uses if isinstance(use.expression, ex.Attr)}
-        links[file] += (f"call:{name}" for name in members)
-        for holder, id in _called_from_outside(program, unit):
-            links.setdefault(holder, []).append(id)
-        if unit.role != "test" and _is_loaded_by_convention(unit):
-            loaded += (file, *ids)
-    return links, loaded
+def _doubtful_links(code: list[Node], doubts: Mapping[str, Doubts]) -> Links:
+    """What may lead where. A name is a step."""
+    links: Links = defaultdict(list)
+    stems = {}
+    for file, found in doubts.items():
+        id = file_id(file)
+        stems[id] = f"name:{posixpath.splitext(posixpath.basename(file))[0]}"
+        links[id] += found.steps
+        for holder, held in found.held:
+            links[holder].append(held)
+    for node in code:
+        links[stems[node.owner]].append(node.id)
+        if node.label == "Symbol":
+            links[f"name:{node.properties['name']}"].append(node.id)
+            links[f"call:{node.properties['name']}"].append(node.id)
+        if unresolved := cast(list[str], node.properties.get("unresolved")):
+            links[node.id] += [f"call:{entry.partition(':')[0]}" for entry in unresolved]
+    return links
+
+
+def _doubts(program: Program, unit: Unit) -> Doubts:
+    # A member that is read from a value of unknown type may be a property, or a method handed on.
+    members = {use.expression.name for use in unit.facts.uses if isinstance(use.expression, ex.Attr)}
+    return Doubts(
+        f"{type(unit.modules).__name__} {unit.modules.project_of(unit)}",
+        unit.role != "test" and _is_loaded_by_convention(unit),
+        [*(f"name:{word}" for word in _named_in_texts(unit)), *(f"call:{name}" for name in members)],
+        list(_called_from_outside(program, unit)),
+    )
 
 
 def _is_loaded_by_convention(unit: Unit) -> bool:

@@ -146,6 +146,7 @@ class _ReferenceLinker:
 
     def _add_variable(self, at: At, name: str, holder: Slot) -> None:
         source, id = self._program.actor(at), env_var_id(name)
+        self._resolver.trail.readers.add(source)
         if id in self._graph.nodes and (source, "READS_ENV", id, "") not in self._graph.edges:
             self._graph.add_edge(source, "USES_ENV", id, "inferred", line=at.line, via=holder.binding.name)
 

@@ -60,33 +60,10 @@ class Roles:
         }
         self._tests = {file for file in tree.files if _has_test_name(file)}
         self._with_tests = {folder for file in self._tests for folder in folders_above(file)}
-        self._judgements = {file: next(self._evidence(file), Judgement("production")) for file in tree.files}
 
-    def of(self, file: str) -> Role:
-        return self._judgements[file].role
-
-    def mark(self, graph: Graph) -> None:
-        """Put the roles on files and symbols. The graph must hold the imports."""
-        judgements = {file_id(file): found for file, found in self._judgements.items()}
-        _withdraw_imported(graph, judgements)
-        tests = {
-            (file_id(file), definition.qualified_name)
-            for file, facts in self._facts.items()
-            for definition in facts.definitions
-            if "test" in definition.traits
-        }
-        for node in graph.nodes.values():
-            if node.label not in ("File", "Symbol"):
-                continue
-            role, reason, _ = judgements[node.owner]
-            if node.label == "File" and reason:
-                node.properties["role_reason"] = reason
-            elif node.label == "Symbol" and role == "production":
-                if (node.owner, node.properties["qualified_name"]) in tests:
-                    role = "test"
-                elif "deprecated" in node.properties:
-                    role = "legacy"
-            node.properties["role"] = role
+    def of(self, file: str) -> Judgement:
+        """Before imports have their say."""
+        return next(self._evidence(file), Judgement("production"))
 
     def _evidence(self, file: str) -> Iterator[Judgement]:
         """The strongest first."""
@@ -143,6 +120,30 @@ class Roles:
         if "/" not in parent or posixpath.basename(folder) not in ("test", "testing"):
             return False
         return sum(file in self._facts for file in self._tree.inside(parent)) > 1
+
+
+def mark_roles(graph: Graph, facts: Mapping[str, FileFacts], judged: Mapping[str, Judgement]) -> None:
+    """Put the roles on files and symbols. The graph must hold the imports."""
+    judgements = {file_id(file): found for file, found in judged.items()}
+    _withdraw_imported(graph, judgements)
+    tests = {
+        (file_id(file), definition.qualified_name)
+        for file, found in facts.items()
+        for definition in found.definitions
+        if "test" in definition.traits
+    }
+    for node in graph.nodes.values():
+        if node.label not in ("File", "Symbol"):
+            continue
+        role, reason, _ = judgements[node.owner]
+        if node.label == "File" and reason:
+            node.properties["role_reason"] = reason
+        elif node.label == "Symbol" and role == "production":
+            if (node.owner, node.properties["qualified_name"]) in tests:
+                role = "test"
+            elif "deprecated" in node.properties:
+                role = "legacy"
+        node.properties["role"] = role
 
 
 def _has_test_name(file: str) -> bool:

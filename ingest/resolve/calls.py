@@ -1,12 +1,13 @@
 """What a call runs and what it returns."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from graph_model.expressions import Defined
+from graph_model.expressions import Defined, Expr
 from ingest.resolve import containers
+from ingest.resolve.index import Caller, Index, Trail
 from ingest.resolve.members import Members, may_inform
 from ingest.resolve.names import Want
 from ingest.resolve.overloads import (
@@ -38,6 +39,7 @@ from ingest.resolve.values import (
 )
 
 _VARIABLES = (TypeVariable, Argument)  # A union would be built anew at each test.
+_ROUNDS = 4  # How many calls deep an argument is followed into untyped parameters.
 MAX_PATH = 200
 MAX_PASSED = 8  # A parameter that is given more kinds of value than this is taken as unknown.
 
@@ -52,16 +54,44 @@ _NO_CALLEES = Callees((), ())
 
 
 class Calls(Members):
-    def __init__(self, units: Sequence[Unit]) -> None:
-        super().__init__(units)
-        # The known calls of each function, and of each class that has no constructor.
-        self.callers: dict[Body, dict[Site, Function]] = {}
+    def __init__(self, units: Sequence[Unit], index: Index, trail: Trail) -> None:
+        super().__init__(units, index, trail)
+        self._round = 0
 
     @abstractmethod
     def values_of(self, meanings: list[Meaning], want: Want = "value") -> Values: ...
 
     @abstractmethod
     def special_result(self, site: Site, callee: Value) -> Values | None: ...
+
+    def find_callers(self, pending: Iterable[Site]) -> None:
+        """Each round knows the callers that the one before found, and so what their parameters hold."""
+        callers = self.index.callers
+        for round in range(_ROUNDS):
+            guessed, found = [], []
+            for site in pending:
+                before = self.memory.guesses
+                callees = self.callees(site)
+                if self.memory.guesses != before:
+                    guessed.append(site)
+                if callees.functions:
+                    found += [(site, function.body, function.shift) for function in callees.functions]
+                else:
+                    found += [(site, value.body, 0) for value in callees.values if isinstance(value, Class)]
+            for site, body, shift in found:
+                callers.setdefault(body, {}).setdefault(site, Caller(shift, round))
+            for body in {body for _, body, _ in found}:  # The index may have come with those of later files.
+                callers[body] = dict(sorted(callers[body].items(), key=_in_order))
+            self.memory.forget_guesses()
+            self._round, pending = round + 1, guessed
+
+    def calls_of(self, body: Body, informing: Unit | None = None) -> Iterator[tuple[Site, int]]:
+        """Each with its shift. With a file, only those that may inform it."""
+        takes_tests = informing is None or informing.role == "test"
+        (self.trail.called if takes_tests else self.trail.inputs).add(body)
+        for site, caller in self.index.callers.get(body, {}).items():
+            if caller.round < self._round and (informing is None or may_inform(site.unit, informing)):
+                yield site, caller.shift
 
     def callees(self, site: Site) -> Callees:
         key = (Callees, site)
@@ -139,7 +169,13 @@ class Calls(Members):
         scope = body.facts
         if scope.returns is not None and (declared := self.evaluate(scope.returns, body.header)):
             return declared
-        return union(self.evaluate(result, At(body.unit, origin, END)) for origin, result in scope.results)
+        results = self.results_of(body)
+        return union(self.evaluate(result, At(body.unit, origin, END)) for origin, result in results)
+
+    def results_of(self, body: Body) -> list[tuple[int, Expr]]:
+        """What a function returns, each with the scope that it is written in."""
+        self.trail.results.add(body)
+        return body.facts.results
 
     def _returned_to(self, site: Site, function: Function) -> Values:
         values = self.returned(function)
@@ -239,9 +275,8 @@ class Calls(Members):
         body = argument.body
         default = body.facts.parameters[argument.position].default
         passed = [
-            self._passed(site, function, argument.position)
-            for site, function in self.callers.get(body, {}).items()
-            if may_inform(site.unit, body.unit)
+            self._passed(site, Function(body, (), shift), argument.position)
+            for site, shift in self.calls_of(body, body.unit)
         ]
         passed.append(self.evaluate(default, body.header) if default else ())
         found = dict.fromkeys(value for values in passed for value in self.concrete(values))
@@ -287,6 +322,11 @@ class Calls(Members):
         if kind == "function":
             return (Function(body),)
         return (self.space_of(body),) if kind == "namespace" else (Class(self.whole(body)),)
+
+
+def _in_order(call: tuple[Site, Caller]) -> tuple[int, str, int]:
+    site, caller = call
+    return caller.round, site.unit.file, site.number
 
 
 def _variables(values: Values) -> Iterator[TypeVariable | Argument]:

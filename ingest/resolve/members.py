@@ -3,8 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
-from graph_model.code import Binding, Store
+from graph_model.code import Binding
 from graph_model.expressions import Attr, Defined
+from ingest.resolve.index import Index, Trail
 from ingest.resolve.names import Names, Want, enclosing_scopes, fitting, reaching
 from ingest.resolve.values import (
     END,
@@ -30,28 +31,24 @@ Ancestor = Instance | External
 
 
 class Members(Names):
-    def __init__(self, units: Sequence[Unit]) -> None:
-        super().__init__(units)
-        self._whole: dict[Body, Body] = {}  # From a part or an extension to its class.
-        self._parts: dict[Body, list[Body]] = {}
-        self._outside_extensions: dict[str, list[Body]] = {}
-        self._stores: dict[str, list[tuple[Unit, Store]]] = {}
+    def __init__(self, units: Sequence[Unit], index: Index, trail: Trail) -> None:
+        super().__init__(units, index, trail)
+        # From a part or an extension to its class.
+        self._whole = {part: whole for whole, parts in index.parts.items() for part in parts[1:]}
         self._inherited_members: dict[tuple[Instance | Class, str, Want], list[Meaning]] = {}
         self._own_instances: dict[Body, Instance] = {}
-        self._is_indexed = False  # Until then, a class may lack some of its parts and ancestors.
-        self.classes: list[Body] = []
-        self.subclasses: dict[Body, list[Body]] = {}
+        self._is_indexed = True
 
     @abstractmethod
     def concrete(self, values: Values) -> Values: ...
 
     def index_classes(self) -> None:
+        self._is_indexed = False  # Meanwhile, a class may lack some of its parts and ancestors.
         extensions = []
         first_parts: dict[tuple[object, ...], Body] = {}
         for unit in self.units:
-            for store in unit.facts.stores:
-                if isinstance(store.target, Attr):
-                    self._stores.setdefault(store.target.name, []).append((unit, store))
+            for name in {store.target.name for store in unit.facts.stores if isinstance(store.target, Attr)}:
+                self.index.storing.setdefault(name, []).append(unit)
             for index, scope in enumerate(unit.scopes):
                 body = Body(unit, index)
                 if scope.kind == "extension":
@@ -59,16 +56,16 @@ class Members(Names):
                 elif scope.kind == "class":
                     first = first_parts.setdefault(self._identity(body), body)
                     if first == body:
-                        self.classes.append(body)
+                        self.index.classes.append(body)
                     else:
                         self._attach(body, first)
         for body in extensions:
             self._index_extension(body)
         self.memory.forget()  # What was worked out meanwhile did not see every part.
-        for body in self.classes:
+        for body in self.index.classes:
             for ancestor in self.ancestors(body)[1:]:
                 if isinstance(ancestor, Instance):
-                    self.subclasses.setdefault(ancestor.body, []).append(body)
+                    self.index.subclasses.setdefault(ancestor.body, []).append(body)
         self._is_indexed = True
 
     def _identity(self, body: Body) -> tuple[object, ...]:
@@ -86,7 +83,7 @@ class Members(Names):
                 self._attach(body, target.body)
             elif isinstance(target, External | TypeVariable):
                 name = target.name if isinstance(target, External) else ""
-                self._outside_extensions.setdefault(name, []).append(body)
+                self.index.outside_extensions.setdefault(name, []).append(body)
 
     def extended(self, extension: Body) -> Values:
         target = extension.facts.extends
@@ -94,13 +91,13 @@ class Members(Names):
 
     def _attach(self, part: Body, whole: Body) -> None:
         self._whole[part] = whole
-        self._parts.setdefault(whole, [whole]).append(part)
+        self.index.parts.setdefault(whole, [whole]).append(part)
 
     def whole(self, part: Body) -> Body:
         return self._whole.get(part, part)
 
     def parts(self, body: Body) -> list[Body]:
-        return self._parts.get(body) or [body]
+        return self.index.parts.get(body) or [body]
 
     def own_instance(self, body: Body) -> Instance:
         """The class as its own code sees it, with its type parameters still open."""
@@ -162,7 +159,7 @@ class Members(Names):
             yield given[0] if given and isinstance(given[0], Instance | External) else ancestor
 
     def own_slots(self, body: Body, name: str) -> list[Slot]:
-        parts = self._parts.get(body)
+        parts = self.index.parts.get(body)
         if parts is None:
             slots = body.unit.slots(body.scope, name)
         else:
@@ -177,6 +174,7 @@ class Members(Names):
         """The members with this name that the workspace declares on a class or its ancestors."""
         key = (owner, name, want)
         if (found := self._inherited_members.get(key)) is None:
+            self.trail.members.add(name)
             before = self.memory.guesses
             found = self._declared_members(owner, name, want)
             if self._is_indexed and self.memory.guesses == before:
@@ -214,7 +212,7 @@ class Members(Names):
     def class_member(self, owner: Instance | Class, name: str, unit: Unit, want: Want) -> list[Meaning]:
         if found := self.inherited_members(owner, name, want) or self.stored(owner, name):
             return found
-        if self._is_indexed and not self._outside_extensions:
+        if self._is_indexed and not self.index.outside_extensions:
             key = ("undeclared", owner, name, want)
             return self.memory.recall(key, lambda: self._undeclared_member(owner, name, unit, want), [])
         return self._undeclared_member(owner, name, unit, want)
@@ -235,7 +233,7 @@ class Members(Names):
             return []
         found = {
             meaning.slot: meaning
-            for subclass in self.subclasses.get(body, ())
+            for subclass in self.index.subclasses.get(body, ())
             if may_inform(subclass.unit, body.unit)
             for meaning in self.inherited_members(Instance(subclass), name, want)
             if isinstance(meaning, Member)
@@ -247,7 +245,7 @@ class Members(Names):
         """What the workspace adds to an outside type, or to every type when the name is empty."""
         slots = [
             slot
-            for body in self._outside_extensions.get(type_name, ())
+            for body in self.index.outside_extensions.get(type_name, ())
             if body.unit.modules is unit.modules
             for slot in body.unit.slots(body.scope, name)
         ]
@@ -260,7 +258,7 @@ class Members(Names):
 
     def stored(self, owner: Class | Instance | Function | Record, name: str) -> list[Meaning]:
         """What code outside a class or an object assigns to a member of it."""
-        if name not in self._stores:
+        if name not in self.index.storing:
             return []
         key = owner if isinstance(owner, Record) else owner.body
         none: dict[Body | Record, list[Member]] = {}
@@ -268,8 +266,10 @@ class Members(Names):
 
     def _owners_of(self, name: str) -> dict[Body | Record, list[Member]]:
         found: dict[Body | Record, list[Member]] = {}
-        for unit, store in self._stores[name]:
-            assert isinstance(store.target, Attr)
+        stores = ((unit, store) for unit in self.index.storing[name] for store in unit.facts.stores)
+        for unit, store in stores:
+            if not isinstance(store.target, Attr) or store.target.name != name:
+                continue
             member = Member(Slot(unit, Binding(name, -1, store.scope, store.line, store.value)))
             for owner in self.evaluate(store.target.base, At(unit, store.scope, store.line)):
                 if isinstance(owner, Record) and may_inform(unit, owner.at.unit):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, Literal, TypeVar, cast
 
 from graph_model.expressions import Expr
+from ingest.resolve.index import Index, Trail
 from ingest.resolve.modules import ModuleSystem, Outside
 from ingest.resolve.values import (
     END,
@@ -67,18 +68,20 @@ class Memory:
 
 
 class Names(ABC):
-    def __init__(self, units: Sequence[Unit]) -> None:
+    def __init__(self, units: Sequence[Unit], index: Index, trail: Trail) -> None:
         self.units = units
+        self.index = index
+        self.trail = trail
         self.memory = Memory()
-        self._space_keys: dict[Body, str] = {}
-        self._space_bodies: dict[tuple[ModuleSystem, str], list[Body]] = {}
         self._space_tables: dict[tuple[ModuleSystem, str], dict[str, list[Slot]]] = {}
-        for unit in units:
+
+    def index_spaces(self) -> None:
+        for unit in self.units:
             for index, scope in enumerate(unit.scopes):
                 if scope.kind in ("file", "namespace"):
-                    key = self._space_keys[Body(unit, index)] = unit.modules.space_of(unit, scope.name)
+                    key = self.index.space_keys[Body(unit, index)] = unit.modules.space_of(unit, scope.name)
                     shown = Body(unit, index or unit.facts.exports)
-                    self._space_bodies.setdefault((unit.modules, key), []).append(shown)
+                    self.index.space_bodies.setdefault((unit.modules, key), []).append(shown)
 
     @abstractmethod
     def evaluate(self, expression: Expr, at: At, want: Want = "value") -> Values: ...
@@ -90,10 +93,10 @@ class Names(ABC):
     def implicit_member(self, body: Body, name: str, want: Want) -> list[Meaning]: ...
 
     def space_of(self, body: Body) -> Space:
-        return Space(self._space_keys[body], body.unit.modules)
+        return Space(self.index.space_keys[body], body.unit.modules)
 
     def bodies_of(self, space: Space) -> list[Body]:
-        return self._space_bodies.get((space.modules, space.key), [])
+        return self.index.space_bodies.get((space.modules, space.key), [])
 
     def module(self, unit: Unit, spec: str) -> Values:
         return self.memory.recall((unit, spec), lambda: _located(unit.modules.resolve(unit, spec), unit), ())
@@ -149,7 +152,7 @@ class Names(ABC):
         unit = at.unit
         around = [Body(unit, index) for index in enclosing_scopes(unit, at.scope)]
         for body in around:
-            if (own := self._space_keys.get(body)) is not None:
+            if (own := self.index.space_keys.get(body)) is not None:
                 for key in (own, *unit.modules.enclosing(unit, own)):
                     if key != unit.file and (
                         found := self.in_space(Space(key, unit.modules), name, unit, want)

@@ -1,15 +1,15 @@
 """Following a value back to the expressions that it came from."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
-from ingest.resolve.members import may_inform
 from ingest.resolve.names import enclosing_scopes
 from ingest.resolve.overloads import argument_for
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.values import END, At, Body, Class, Function, Instance, Member, Site, Slot
+from ingest.resolve.values import END, At, Body, Class, Function, Instance, Member, Site, Slot, Unit
 
 MAX_ORIGINS = 64
 _MAX_CALLERS = 12  # A parameter with more holds anything.
@@ -59,7 +59,6 @@ class Origins:
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
         self.filled: set[Slot] = set()
-        self.overridden: dict[Body, list[Body]] = {}  # The methods through which each can be called.
         self.steps_in_all = 0
         self._steps = 0
         self._visiting: set[tuple[Slot, tuple[Frame, ...]]] = set()
@@ -75,10 +74,10 @@ class Origins:
             self._steps = 0
         return self._slot(slot, Term(ex.OPAQUE, slot.at, (), True), 0)
 
-    def callers(self, body: Body) -> Iterator[Frame]:
-        for called in (body, *self.overridden.get(body, ())):
-            for site, function in self.resolver.callers.get(called, {}).items():
-                yield Frame(site, Function(body, function.bound, function.shift))
+    def callers(self, body: Body, informing: Unit | None = None) -> Iterator[Frame]:
+        for called in (body, *self.resolver.index.overridden.get(body, ())):
+            for site, shift in self.resolver.calls_of(called, informing):
+                yield Frame(site, Function(body, (), shift))
 
     def entry(self, term: Term, name: str) -> list[Origin]:
         """A named part of an object literal or of a construction; nothing when it has no such part."""
@@ -154,11 +153,10 @@ class Origins:
         """What constructions and outside assignments put into a field."""
         cls, name = self.resolver.whole(cls), slot.binding.name
         found: list[Origin] = []
-        for site in self.resolver.callers.get(cls, ()):
-            if may_inform(site.unit, cls.unit):
-                for keyword, value in site.call.keywords:
-                    if keyword == name:
-                        found += self._follow(Term(value, site.at, (), True), depth)
+        for site, _ in self.resolver.calls_of(cls, cls.unit):
+            for keyword, value in site.call.keywords:
+                if keyword == name:
+                    found += self._follow(Term(value, site.at, (), True), depth)
         for stored in self.resolver.stored(Instance(cls), name):
             if isinstance(stored, Member) and stored.slot.binding.value is not None:
                 found += self._follow(Term(stored.slot.binding.value, stored.slot.at, (), True), depth)
@@ -173,7 +171,7 @@ class Origins:
             return items
         if not term.detached:
             return [parameter]
-        frames = [frame for frame in self.callers(body) if may_inform(frame.site.unit, body.unit)]
+        frames = list(islice(self.callers(body, body.unit), _MAX_CALLERS + 1))
         if len(frames) > _MAX_CALLERS:
             return []
         return [found for frame in frames for found in self._passed(frame, position, (), True, depth)]
@@ -213,7 +211,7 @@ class Origins:
     def _results(self, body: Body, frames: tuple[Frame, ...], detached: bool, depth: int) -> list[Origin]:
         return [
             found
-            for scope, result in body.facts.results
+            for scope, result in self.resolver.results_of(body)
             if result != ex.Scalar("null")
             for found in self._follow(Term(result, At(body.unit, scope, END), frames, detached), depth)
         ]

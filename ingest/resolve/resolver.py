@@ -1,6 +1,6 @@
 """Evaluating expressions to what they can be, across all the files of a workspace."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from graph_model import expressions as ex
@@ -8,6 +8,7 @@ from graph_model.code import Binding
 from graph_model.expressions import Expr
 from ingest.resolve import containers
 from ingest.resolve.calls import MAX_PATH, Calls
+from ingest.resolve.index import Index, Trail
 from ingest.resolve.names import Want, enclosing_scopes
 from ingest.resolve.values import (
     MAX_VALUES,
@@ -34,12 +35,10 @@ from ingest.resolve.values import (
     union,
 )
 
-_ROUNDS = 4  # How many calls deep an argument is followed into untyped parameters.
-
 
 class Resolver(Calls):
-    def __init__(self, units: Sequence[Unit]) -> None:
-        super().__init__(units)
+    def __init__(self, units: Sequence[Unit], index: Index, trail: Trail) -> None:
+        super().__init__(units, index, trail)
         self._records: dict[int, tuple[ex.Entries, Record]] = {}
         self._rules: dict[type, Callable[[Any, At], Values]] = {
             ex.Result: lambda e, at: self.result(Site(at.unit, e.call)),
@@ -61,33 +60,6 @@ class Resolver(Calls):
             ex.Receiver: self._receiver,
             ex.Typed: self._typed,
         }
-        self.index_classes()
-        self._find_callers()
-
-    def sites(self) -> Iterator[Site]:
-        for unit in self.units:
-            for number in range(len(unit.facts.calls)):
-                yield Site(unit, number)
-
-    def _find_callers(self) -> None:
-        """Each round knows the callers that the one before found, and so what their parameters hold."""
-        pending: Iterable[Site] = self.sites()
-        for _ in range(_ROUNDS):
-            guessed, found = [], []
-            for site in pending:
-                before = self.memory.guesses
-                callees = self.callees(site)
-                if self.memory.guesses != before:
-                    guessed.append(site)
-                built = [Function(value.body) for value in callees.values if isinstance(value, Class)]
-                found += [(site, function) for function in callees.functions or built]
-            new = [(site, f) for site, f in found if site not in self.callers.get(f.body, ())]
-            if not new:
-                break
-            for site, function in new:
-                self.callers.setdefault(function.body, {})[site] = function
-            self.memory.forget_guesses()
-            pending = guessed
 
     def evaluate(self, expression: Expr, at: At, want: Want = "value") -> Values:
         if rule := self._rules.get(type(expression)):
@@ -184,7 +156,7 @@ class Resolver(Calls):
                 return found
             if found and name not in semantics.container_methods:
                 return found
-        if self._outside_extensions and value.path.endswith("()"):
+        if self.index.outside_extensions and value.path.endswith("()"):
             for type_name in (value.name, ""):
                 if found := self.extension_members(type_name, name, unit):
                     return found
@@ -197,7 +169,9 @@ class Resolver(Calls):
     def _any_extension(self, name: str, unit: Unit) -> list[Meaning]:
         def find() -> list[Meaning]:
             return [
-                one for type in self._outside_extensions for one in self.extension_members(type, name, unit)
+                one
+                for type in self.index.outside_extensions
+                for one in self.extension_members(type, name, unit)
             ]
 
         return self.memory.recall(("extensions", name, unit), find, [])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
@@ -45,6 +45,9 @@ class Unit:
     def slots(self, scope: int, name: str) -> list[Slot]:
         table = self.tables.get(scope)
         return table.get(name, []) if table else []
+
+    def sites(self) -> Iterator[Site]:
+        return (Site(self, number) for number in range(len(self.facts.calls)))
 
     def acting_definition(self, scope: int) -> int:
         """The definition that code in a scope acts as; -1 at the top of the file."""
@@ -100,7 +103,7 @@ class At(msgspec.Struct, frozen=True):
         return Place(self.unit.file, self.line)
 
 
-class Body(msgspec.Struct, frozen=True):
+class Body(msgspec.Struct, frozen=True, array_like=True):
     """A scope of some file."""
 
     unit: Unit
@@ -127,7 +130,7 @@ class Body(msgspec.Struct, frozen=True):
         return (found := self.definition) is not None and trait in found.traits
 
 
-class Site(msgspec.Struct, frozen=True):
+class Site(msgspec.Struct, frozen=True, array_like=True):
     """A call in some file."""
 
     unit: Unit

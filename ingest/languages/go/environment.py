@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from graph_model import expressions as ex
 from ingest.resolve.flow import Flow
+from ingest.resolve.index import Search
 from ingest.resolve.semantics import EnvBinding
 from ingest.resolve.values import Body, External, Instance, Member, Site, Slot, Unit
 
@@ -59,6 +60,7 @@ def _prefixes(flow: Flow, struct: Body, depth: int) -> list[str]:
 def _given_prefixes(flow: Flow) -> dict[Body, list[tuple[str, Body | None]]]:
     resolver = flow.resolver
     found: dict[Body, list[tuple[str, Body | None]]] = {}
+    resolver.trail.searches.add(Search("process|mustprocess"))
     for unit in (unit for unit in resolver.units if unit.facts.language == "go"):
         for slot in (slots[0] for table in unit.tables.values() for slots in table.values()):
             tags = _tags(slot)
@@ -71,6 +73,7 @@ def _given_prefixes(flow: Flow) -> dict[Body, list[tuple[str, Body | None]]]:
         for number, call in enumerate(unit.facts.calls):
             site = Site(unit, number)
             if ex.last_name(call.callee) in ("Process", "MustProcess") and len(call.arguments) == 2:
+                resolver.trail.sites.add(site)
                 is_outside = any(isinstance(value, External) for value in resolver.callees(site).values)
                 prefix = flow.constant(call.arguments[0], site.at) or ""
                 for held in resolver.evaluate(call.arguments[1], site.at) if prefix and is_outside else ():

@@ -128,7 +128,8 @@ class Conditions:
         return None
 
     def returned_by(self, body: Body, depth: int = 0) -> Gate | None:
-        results = [Term(result, At(body.unit, scope, END)) for scope, result in body.facts.results]
+        written = self._libraries.resolver.results_of(body)
+        results = [Term(result, At(body.unit, scope, END)) for scope, result in written]
         found = {self.flag(result, depth) for result in results if not _is_nothing(result)}
         return found.pop() if len(found) == 1 else None
 

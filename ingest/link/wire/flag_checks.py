@@ -92,7 +92,7 @@ class Checks:
         for body in dict.fromkeys(
             self._libraries.resolver.callees(site).functions[0].body for site in guessed
         ):
-            for site in self._libraries.resolver.callers.get(body, ()):
+            for site, _ in self._libraries.resolver.calls_of(body):
                 first = site.call.arguments[0] if site.call.arguments else ex.OPAQUE
                 if site not in self.keys and isinstance(first, ex.Text) and _KEY.fullmatch(first.value):
                     self.keys[site] = first
@@ -102,6 +102,7 @@ class Checks:
         for unit in dict.fromkeys(
             site.unit for site in self._libraries.outside_calls("useflags", "launchdarkly")
         ):
+            self._libraries.resolver.trail.files.add(unit.file)
             for use in unit.facts.uses:
                 at = At(unit, use.scope, use.line)
                 if key := self.member_key(use.expression, at):

@@ -42,6 +42,7 @@ def _through_accessors(libraries: Libraries, checks: Checks, conditions: Conditi
         body = next((found for found in around if found.facts.kind == "function"), None)
         if body is None or (gate := conditions.returned_by(body)) is None or gate.name != check.key:
             continue
+        libraries.resolver.trail.files.add(unit.file)
         fields = [
             name
             for call in unit.facts.calls
@@ -54,7 +55,7 @@ def _through_accessors(libraries: Libraries, checks: Checks, conditions: Conditi
             for site in libraries.calls(plain(name))
             if conditions.held_function(site) == body
         ]
-        for site in (*libraries.resolver.callers.get(body, ()), *held):
+        for site in (*(site for site, _ in libraries.resolver.calls_of(body)), *held):
             yield Check(check.key, site.at, ex.last_name(site.call.callee), check.confidence)
 
 

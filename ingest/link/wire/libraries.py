@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 
 from graph_model import expressions as ex
+from graph_model.code import FileFacts, Scope
 from graph_model.expressions import Expr
 from graph_model.findings import Finding, Severity
 from graph_model.place import Place
 from ingest.link.deployment import Deployed, Topology
 from ingest.link.program import Program
 from ingest.resolve.flow import Env, Template, Traced, constant, first_parameter
+from ingest.resolve.index import Search
 from ingest.resolve.origins import Param, Term
 from ingest.resolve.values import At, Body, Class, External, Function, Instance, Site, Unit, Values
 
@@ -25,6 +27,11 @@ def plain(name: str) -> str:
 
 def name_of(site: Site) -> str:
     return plain(ex.last_name(site.call.callee))
+
+
+def is_decorated(facts: FileFacts, scope: Scope, names: str) -> bool:
+    named = (facts.calls[one.call].callee if isinstance(one, ex.Result) else one for one in scope.decorators)
+    return any(re.fullmatch(names, plain(ex.last_name(one).removesuffix("Attribute"))) for one in named)
 
 
 def receiver_of(site: Site) -> Expr | None:
@@ -51,27 +58,46 @@ class Libraries:
     @cached_property
     def _by_name(self) -> dict[str, list[Site]]:
         found: dict[str, list[Site]] = {}
-        for site in self.resolver.sites():
+        for site in self.program.sites():
             if site.unit.role != "vendored":
                 found.setdefault(name_of(site), []).append(site)
         return found
 
-    def calls(self, names: str) -> list[Site]:
+    def calls(self, names: str, *skipped_roles: str) -> list[Site]:
         """Those whose plain name matches a pattern, in the order of the code."""
-        matches = re.compile(names).fullmatch
-        found = (site for name, sites in self._by_name.items() if matches(name) for site in sites)
-        return sorted(found, key=lambda site: (site.unit.file, site.number))
+        return self.search(Search(names, None, skipped_roles))
 
     def outside_calls(self, names: str, library: str = "") -> Iterator[Site]:
         """Those that run no code of the workspace, and whose callee or file names the library."""
-        names_library = re.compile(library).search
-        for site in self.calls(names):
-            if not self.resolver.callees(site).functions:
-                path = self.path_of(site)
-                if names_library(path) or (
-                    names_library(self.imports_of(site.unit)) and not self._is_imported(path)
-                ):
-                    yield site
+        for site in self.search(Search(names, library)):
+            if re.search(library, path := self.path_of(site)) or not self._is_imported(path):
+                yield site
+
+    def search(self, search: Search) -> list[Site]:
+        matches = re.compile(search.names).fullmatch
+        named = (site for name, sites in self._by_name.items() if matches(name) for site in sites)
+        found = [
+            site
+            for site in named
+            if site.unit.role not in search.skipped_roles
+            and (search.library is None or self._may_lead_into(site, search.library))
+        ]
+        self.resolver.trail.searches.add(search)
+        self.resolver.trail.sites.update(found)
+        return sorted(found, key=lambda site: (site.unit.file, site.number))
+
+    def _may_lead_into(self, site: Site, library: str) -> bool:
+        return not self.resolver.callees(site).functions and bool(
+            re.search(library, self.path_of(site)) or re.search(library, self.imports_of(site.unit))
+        )
+
+    def decorated(self, names: str) -> Iterator[Body]:
+        """What has a decorator or an annotation whose plain name matches a pattern."""
+        self.resolver.trail.decorators.add(names)
+        for unit in self.program.units:
+            for index, scope in enumerate(unit.scopes):
+                if scope.decorators and is_decorated(unit.facts, scope, names):
+                    yield Body(unit, index)
 
     def _is_imported(self, path: str) -> bool:
         """Whether a path starts with a module, and so says itself which library it is of."""

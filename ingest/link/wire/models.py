@@ -47,7 +47,7 @@ def find_models(libraries: Libraries) -> Iterator[Model]:
         for given in site.call.arguments
         for body in _classes(libraries.values(given, site.at))
     }
-    for cls in libraries.resolver.classes:
+    for cls in libraries.resolver.index.classes:
         is_candidate = (
             cls.facts.bases
             or cls.facts.decorators
@@ -117,7 +117,7 @@ def _table(libraries: Libraries, cls: Body, is_migrated: bool) -> str | None:
         named = [
             result
             for method in resolver.methods_named(Instance(cls), "TableName")
-            for _, result in method.body.facts.results
+            for _, result in resolver.results_of(method.body)
         ]
         return next((one.value for one in named if isinstance(one, ex.Text)), _plural(_snake(cls.name)))
     return None
@@ -136,9 +136,9 @@ def model_uses(libraries: Libraries, models: list[Model]) -> Iterator[tuple[Mode
     """Each with whether it writes."""
     by_class = {model.cls: model for model in models if model.cls}
     by_member = {model.client_name: model for model in models if model.client_name}
-    for site in libraries.calls(f"{_WRITING.pattern}|{_READING}") if models else ():
+    for site in libraries.calls(f"{_WRITING.pattern}|{_READING}", "test") if models else ():
         functions = libraries.resolver.callees(site).functions
-        if site.unit.role == "test" or any(not function.body.has("abstract") for function in functions):
+        if any(not function.body.has("abstract") for function in functions):
             continue
         found = [by_class[body] for body in _subjects(libraries, site) if body in by_class]
         receiver = receiver_of(site)

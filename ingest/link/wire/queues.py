@@ -10,12 +10,12 @@ from graph_model.findings import Finding
 from graph_model.ids import make_id
 from graph_model.secrets import redact_text
 from ingest.link.deployment import Deployed
-from ingest.link.wire.libraries import HOLE, Libraries, filled, is_live, name_of, receiver_of
+from ingest.link.wire.libraries import HOLE, Libraries, filled, is_live, name_of, plain, receiver_of
 from ingest.link.wire.queue_clients import ANNOTATIONS, CLIENTS, CONSUMES, PUBLISHES, Client
 from ingest.resolve.annotations import annotations
 from ingest.resolve.flow import Env, Template
 from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Body, Function, Site
+from ingest.resolve.values import At, Function, Site
 
 _HOSTS = ("queue", "topic", "stream")
 _NAME = re.compile(r"[\w$*>#{][\w.:*>#{}/-]{0,199}")
@@ -91,7 +91,7 @@ def _listed(libraries: Libraries, expression: Expr, at: At) -> Iterator[Term]:
 
 
 def _by_annotation(libraries: Libraries) -> Iterator[Use]:
-    for body in _decorated(libraries):
+    for body in libraries.decorated("|".join(map(plain, ANNOTATIONS))):
         for mark in annotations(libraries.flow, body):
             system, keywords = ANNOTATIONS.get(mark.name, ("", ()))
             for text in mark.texts(*keywords) if system else ():
@@ -100,21 +100,12 @@ def _by_annotation(libraries: Libraries) -> Iterator[Use]:
                 yield Use(CONSUMES, system, (name,), mark.site.at, libraries.program.actor(body.header))
 
 
-def _decorated(libraries: Libraries) -> Iterator[Body]:
-    return (
-        Body(u, index)
-        for u in libraries.program.units
-        for index, scope in enumerate(u.scopes)
-        if scope.decorators
-    )
-
-
 def _by_celery(libraries: Libraries) -> Iterator[Use]:
     """A task is a topic of its own."""
     if not any("celery" in libraries.imports_of(unit) for unit in libraries.program.units):
         return
     tasks = {}
-    for body in _decorated(libraries):
+    for body in libraries.decorated("task|sharedtask"):
         marks = list(annotations(libraries.flow, body))
         if {*map(ex.last_name, body.facts.decorators), *(mark.name for mark in marks)} & {
             "task",

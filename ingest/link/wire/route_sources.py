@@ -32,10 +32,9 @@ class Declared(NamedTuple):
 
 
 def by_annotation(libraries: Libraries, prefixes: Prefixes) -> Iterator[Declared]:
-    for unit in libraries.program.units:
-        for index, scope in enumerate(unit.scopes):
-            if scope.kind == "function" and scope.decorators:
-                yield from _annotated(libraries, prefixes, Body(unit, index))
+    for body in libraries.decorated(_ANNOTATION.pattern):
+        if body.facts.kind == "function":
+            yield from _annotated(libraries, prefixes, body)
 
 
 def _annotated(libraries: Libraries, prefixes: Prefixes, body: Body) -> Iterator[Declared]:
@@ -125,7 +124,7 @@ def verb_in(libraries: Libraries, expression: ex.Expr | None, at: At) -> str | N
 
 def by_call(libraries: Libraries, prefixes: Prefixes) -> Iterator[Declared]:
     """`router.get("/path", handler)` and its like. A client's call has no function to hand over."""
-    later = {receiver_of(site): site for site in libraries.calls("methods")}
+    later = {(site.unit, receiver_of(site)): site for site in libraries.calls("methods")}
     for site in libraries.outside_calls(_REGISTERING):
         given, name = site.call.arguments, name_of(site).removeprefix("map")
         if not given or isinstance(given[-1], ex.Text | ex.Concat | ex.Entries | ex.Scalar):
@@ -140,7 +139,7 @@ def by_call(libraries: Libraries, prefixes: Prefixes) -> Iterator[Declared]:
             continue
         method, _, path = path.rpartition(" ")
         methods = [method or (name.upper() if name in VERBS else ANY)]
-        if (limiting := later.get(ex.Result(site.number))) and limiting.unit is site.unit:
+        if limiting := later.get((site.unit, ex.Result(site.number))):
             methods = [verb for one in limiting.call.arguments if (verb := verb_in(libraries, one, site.at))]
         elif name in ("addapiroute", "addurlrule"):
             methods = _methods(libraries, site)
@@ -218,6 +217,7 @@ def by_file(libraries: Libraries) -> Iterator[Declared]:
 
 
 def _exported(libraries: Libraries, unit: Unit, name: str, path: str) -> Iterator[Declared]:
+    libraries.resolver.trail.members.add(name)
     for slot in unit.slots(unit.facts.exports, name)[:1]:
         handlers = libraries.functions(slot.binding.value, At(unit, 0, END))
         yield Declared(ANY if name == "default" else name, path, slot.at, handlers)

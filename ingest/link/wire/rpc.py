@@ -27,6 +27,7 @@ def link_rpc(libraries: Libraries) -> None:
                 libraries.graph.add_edge(source, "HANDLES", id, line=handler.facts.line)
                 libraries.graph.nodes[source].properties["entry"] = "handler"
     for service, methods in services.items():
+        libraries.resolver.trail.members.update(methods)
         for site in libraries.calls("|".join(map(re.escape, methods))):
             if site.unit.role != "generated" and _is_client(libraries, site, service):
                 ids = methods[plain(ex.last_name(site.call.callee))]
@@ -42,7 +43,10 @@ def _services(libraries: Libraries) -> dict[str, dict[str, list[str]]]:
     found: dict[str, dict[str, list[str]]] = {}
     graph = libraries.graph
     for unit in sorted(libraries.program.units, key=lambda unit: (unit.file.count("/"), unit.file)):
-        for index, scope in enumerate(unit.scopes) if unit.file.lower().endswith(".proto") else ():
+        if not unit.file.lower().endswith(".proto"):
+            continue
+        libraries.resolver.trail.files.add(unit.file)
+        for index, scope in enumerate(unit.scopes):
             if scope.kind == "function":
                 rpc, service = Body(unit, index), Body(unit, scope.parent)
                 package = unit.scopes[service.facts.parent].name.removeprefix(GLOBAL).strip(".")
@@ -72,7 +76,7 @@ def _by_base(
     libraries: Libraries, services: dict[str, dict[str, list[str]]]
 ) -> Iterator[tuple[str, str, Body]]:
     resolver = libraries.resolver
-    for cls in resolver.classes:
+    for cls in resolver.index.classes:
         bases = [_written(base.type) for part in resolver.parts(cls) for base in part.facts.bases]
         ends = {".".join(name.split(".")[-count:]) for name in bases for count in (1, 2)}
         named = {end for end in ends if end in services} | {

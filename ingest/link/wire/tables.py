@@ -122,9 +122,7 @@ class _Tables:
                 yield from ((effect, Place(file, line)) for effect in effects or ())
 
     def _in_code(self) -> Iterator[tuple[sql.Effect, At]]:
-        for site in self._libraries.calls(_RUNNING):
-            if site.unit.role in ("test", "generated"):
-                continue
+        for site in self._libraries.calls(_RUNNING, "test", "generated"):
             given = [
                 *site.call.arguments[:2],
                 *(value for key, value in site.call.keywords if key in ("value", "sql", "query")),
@@ -144,10 +142,10 @@ class _Tables:
 
     def _by_builders(self) -> Iterator[tuple[sql.Effect, Place]]:
         """The migrations of Alembic, Rails, Knex, Entity Framework and Laravel."""
-        for site in self._libraries.calls("createtable|create"):
+        for site in self._libraries.calls("createtable|create", "test"):
             if name_of(site) == "createtable" or ex.last_name(receiver_of(site) or ex.OPAQUE) == "Schema":
                 named = (*site.call.arguments, dict(site.call.keywords).get("name"))[0]
-                if isinstance(named, ex.Text) and site.unit.role != "test":
+                if isinstance(named, ex.Text):
                     yield sql.Effect("create", named.value.lower()), site.at.place
 
     def _apply(self, effect: sql.Effect, place: Place) -> None:
