@@ -43,17 +43,18 @@ class WorkspaceBusyError(DatabaseError):
 
 
 class Lease:
-    def __init__(self, store: Store, seconds: float = LEASE_SECONDS) -> None:
+    def __init__(self, store: Store, seconds: float = LEASE_SECONDS, token: str = "") -> None:
+        """With the token of a lease that is held, it is that lease."""
         self._store = store
         self._seconds = seconds
-        self._token = secrets.token_hex(16)
-        self._terms = {"workspace": store.workspace, "token": self._token, "milliseconds": seconds * 1000}
+        self.token = token or secrets.token_hex(16)
+        self._terms = {"workspace": store.workspace, "token": self.token, "milliseconds": seconds * 1000}
         self._released = threading.Event()
         self._heartbeat = threading.Thread(target=self._keep_alive, daemon=True)
 
     def acquire(self, wait: float, progress: Progress) -> None:
         deadline = time.monotonic() + wait
-        while (holder := self._claim())["token"] != self._token:
+        while (holder := self._claim())["token"] != self.token:
             who = f"process {holder['pid']} on {holder['host']}"
             if time.monotonic() >= deadline:
                 raise WorkspaceBusyError(
@@ -78,7 +79,7 @@ class Lease:
             session.run(_RELEASE, self._terms).consume()
 
     def _claim(self, dead: str | None = None) -> Row:
-        me = {"token": self._token, "pid": os.getpid(), "host": socket.gethostname(), "pids": _pid_space()}
+        me = {"token": self.token, "pid": os.getpid(), "host": socket.gethostname(), "pids": _pid_space()}
         holder: Row = self._store.channel.write(_CLAIM, **self._terms, holder=me, dead=dead)[0]["holder"]
         if holder["pids"] == me["pids"] and not _is_alive(holder["pid"]):
             return self._claim(dead=holder["token"])

@@ -4,7 +4,7 @@ Each workspace has a label and two indexes of its own, so that term statistics, 
 nearest neighbours of one never depend on another.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
@@ -115,19 +115,21 @@ class IndexWriter:
         self._writer.change_schema(_WORD_INDEX)
         self._write("create_words", list(words.items()), "Writing word vectors", space=space.id)
 
-    def create_indexes(self, space: Space | None, meanwhile: Callable[[], None]) -> None:
-        """Indexes fill faster after the load than during it. They do so while `meanwhile` runs."""
-        indexes = {text_index_name(self._workspace): _TEXT_INDEX}
-        if space:
-            indexes[vector_index_name(self._workspace)] = _VECTOR_INDEX
-        for name, text in indexes.items():
-            dimensions = space and space.dimensions
+    def create_indexes(self, space: Space | None) -> None:
+        """Indexes fill faster after the load than during it. The server fills them in the background."""
+        dimensions = space and space.dimensions
+        for name, text in self._indexes(space).items():
             self._writer.change_schema(
                 text.format(index=quoted(name), label=label(self._workspace), dimensions=dimensions)
             )
-        meanwhile()
-        for name in indexes:
+
+    def await_indexes(self, space: Space | None) -> None:
+        for name in self._indexes(space):
             self.store.read("CALL db.awaitIndex($name, $seconds)", name=name, seconds=_INDEX_SECONDS)
+
+    def _indexes(self, space: Space | None) -> dict[str, str]:
+        vectors = {vector_index_name(self._workspace): _VECTOR_INDEX} if space else {}
+        return {text_index_name(self._workspace): _TEXT_INDEX, **vectors}
 
     def _drop_index(self, name: str) -> None:
         self._writer.change_schema(f"DROP INDEX {quoted(name)} IF EXISTS")

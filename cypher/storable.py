@@ -14,7 +14,8 @@ _INTEGERS = range(-(2**63), 2**63)
 
 def index_key(text: str) -> str:
     """The text itself, unless it is too long to index: then its start, and a hash that keeps it distinct."""
-    text = _valid_text(text)
+    if not text.isascii():
+        text = _valid_text(text)
     if len(text) <= _INDEXED_CHARACTERS:
         return text
     return f"{text[: _INDEXED_CHARACTERS - 17]}~{hashlib.sha256(text.encode()).hexdigest()[:16]}"
@@ -41,8 +42,20 @@ def storable_node(node: Node) -> dict[str, object]:
     return storable(node.properties) | {name: index_key(text) for name, text in keys.items()}
 
 
+def storable_changes(old: Node, new: Node) -> dict[str, object]:
+    """What to set on a stored node to make it the new one. None removes a property."""
+    before, after = old.properties, new.properties
+    changes = storable({name: value for name, value in after.items() if before.get(name) != value})
+    if "name" in changes or old.owner != new.owner:
+        changes = storable_node(new)
+    return dict.fromkeys(before.keys() - after.keys()) | changes
+
+
 def storable(properties: Mapping[str, Property]) -> dict[str, object]:
-    return {name: _storable_value(value) for name, value in properties.items()}
+    return {
+        name: value if type(value) is str and value.isascii() else _storable_value(value)
+        for name, value in properties.items()
+    }
 
 
 def _storable_value(value: object) -> object:

@@ -12,8 +12,9 @@ Owners are dirty from before their first change until `finish`, so the next run 
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
+from cypher.address import Address
 from cypher.batches import Batches
 from cypher.channel import Row
 from cypher.lease import Lease
@@ -21,7 +22,7 @@ from cypher.progress import Progress, silent
 from cypher.query_files import query_text
 from cypher.schema import EMBEDDING_PREFIX, ensure_schema, quoted
 from cypher.search_index import IndexWriter
-from cypher.storable import index_key, storable, storable_node
+from cypher.storable import index_key, storable, storable_changes, storable_node
 from cypher.store import Store
 from graph_model.errors import DatabaseError
 from graph_model.graph import Edge, Node
@@ -31,16 +32,31 @@ _EDGE_BATCH = 20_000
 _WAIT_SECONDS = 600
 
 
-class Writer:
-    """Holds the workspace's lease while it is entered, after waiting up to `wait` seconds for it."""
+class Warrant(NamedTuple):
+    """What another process needs to write under a writer's lease."""
 
-    def __init__(self, store: Store, progress: Progress = silent, *, wait: float = _WAIT_SECONDS) -> None:
+    address: Address
+    workspace: str
+    server_version: tuple[int, ...]
+    token: str
+
+
+class Writer:
+    """Holds the workspace's lease while it is entered, after waiting up to `wait` seconds for it.
+
+    Given the token of a warrant, it writes without being entered, for as long as that lease is held.
+    """
+
+    def __init__(
+        self, store: Store, progress: Progress = silent, *, wait: float = _WAIT_SECONDS, token: str = ""
+    ) -> None:
         self.store = store
         self._progress = progress
         self._wait = wait
-        self._lease = Lease(store)
+        self._lease = Lease(store, token=token)
         self._batches = Batches(store, self._lease)
-        self._element_ids: dict[str, str] = {}  # Of the nodes written so far, by their stored id.
+        self.element_ids: dict[str, str] = {}  # Of the nodes written so far, by their stored id.
+        self._adopted: dict[str, Node] = {}
 
     def __enter__(self) -> Self:
         ensure_schema(self.store.channel)
@@ -49,6 +65,18 @@ class Writer:
 
     def __exit__(self, *error: object) -> None:
         self._lease.release()
+
+    def warrant(self) -> Warrant:
+        store = self.store
+        return Warrant(store.channel.address, store.workspace, store.server_version, self._lease.token)
+
+    def adopt(self, nodes: Iterable[Node], element_ids: Mapping[str, str]) -> None:
+        """Take these as all that is stored, with no edges and dirty owners, as a warrant's holder left them.
+
+        The next `replace_nodes` must be of the whole workspace, and sends only what differs.
+        """
+        self._adopted = {index_key(node.id): node for node in nodes}
+        self.element_ids.update(element_ids)
 
     def begin(self, roots: Mapping[str, str]) -> None:
         """Create the workspace if it is new, record its roots, and show readers that it is unfinished."""
@@ -66,6 +94,9 @@ class Writer:
         wanted = {index_key(node.id): node for node in nodes}
         if strays := {node.owner for node in wanted.values()}.difference(owners):
             raise ValueError(f"{min(strays)} has nodes here, but is not among the owners to replace")
+        if self._adopted:
+            self._complete_adopted(owners, wanted)
+            return
         self.mark_dirty(owners)
         stored = self._stored_nodes(owners, wanted)
         self._delete_edges("delete_outgoing_edges", [row["element"] for row in stored.values()])
@@ -118,7 +149,7 @@ class Writer:
         self._run("delete_notes")
         IndexWriter(self).drop_all()
         self._delete_nodes(self.store.rows("writer/all_elements")[0]["elements"])
-        self._element_ids.clear()
+        self.element_ids.clear()
         self._forget_empty_owners()
         self._run("delete_workspace")
 
@@ -144,6 +175,18 @@ class Writer:
         self.store.channel.transact(self._lease.confirm)
         self.store.channel.write(statement)
 
+    def _complete_adopted(self, owners: Collection[str], wanted: Mapping[str, Node]) -> None:
+        adopted, self._adopted = self._adopted, {}
+        self.mark_dirty(set(owners).difference(node.owner for node in adopted.values()))
+        self._delete_nodes([self.element_ids.pop(id) for id in adopted if id not in wanted])
+        rows = [
+            (self.element_ids[id], changed)
+            for id, node in wanted.items()
+            if id in adopted and (changed := storable_changes(adopted[id], node))
+        ]
+        self.write_batches(query_text("writer/update_nodes"), rows, _NODE_BATCH, "Updating nodes")
+        self._create_nodes([node for id, node in wanted.items() if id not in adopted])
+
     def _stored_nodes(self, owners: Collection[str], wanted: Mapping[str, Node]) -> dict[str, Row]:
         """By id, the owners' nodes and those that they take over from other owners."""
         if not self.store.rows("writer/any_node"):
@@ -159,7 +202,7 @@ class Writer:
         self._run_batches("mark_sources_dirty", elements)
         self._delete_nodes(elements)
         for row in stored:
-            self._element_ids.pop(row["id"], None)
+            self.element_ids.pop(row["id"], None)
 
     def _put(self, wanted: Mapping[str, Node], stored: Mapping[str, Row]) -> None:
         self._update_nodes([(node, stored[id]) for id, node in wanted.items() if id in stored])
@@ -170,7 +213,7 @@ class Writer:
         for node, stored in nodes:
             stale = [key for key in stored["keys"] if not key.startswith(EMBEDDING_PREFIX)]
             rows.append((stored["element"], dict.fromkeys(stale) | self._properties(node)))
-            self._element_ids[stored["id"]] = stored["element"]
+            self.element_ids[stored["id"]] = stored["element"]
         self.write_batches(query_text("writer/update_nodes"), rows, _NODE_BATCH, "Updating nodes")
 
     def _create_nodes(self, nodes: list[Node]) -> None:
@@ -181,7 +224,7 @@ class Writer:
         for label, rows in by_label.items():
             statement = query_text("writer/create_nodes").replace(":LABEL", f":{quoted(label)}")
             for size, (result,) in self._batches.each(statement, rows, _NODE_BATCH):
-                self._element_ids.update(result["elements"])
+                self.element_ids.update(result["elements"])
                 done += size
                 self._progress("Writing nodes", done, len(nodes))
 
@@ -190,14 +233,14 @@ class Writer:
 
     def _find_elements(self, ids: set[str]) -> dict[str, str]:
         keys = {id: index_key(id) for id in ids}
-        unknown = [key for key in keys.values() if key not in self._element_ids]
-        self._element_ids.update((row["id"], row["element"]) for row in self._look_up("nodes_by_id", unknown))
-        if absent := [id for id, key in keys.items() if key not in self._element_ids]:
+        unknown = [key for key in keys.values() if key not in self.element_ids]
+        self.element_ids.update((row["id"], row["element"]) for row in self._look_up("nodes_by_id", unknown))
+        if absent := [id for id, key in keys.items() if key not in self.element_ids]:
             raise DatabaseError(
                 f"An edge ends at {min(absent)}, which is not stored. If nodes were deleted by hand, "
                 "run `kg remove` and ingest again."
             )
-        return {id: self._element_ids[key] for id, key in keys.items()}
+        return {id: self.element_ids[key] for id, key in keys.items()}
 
     def _delete_nodes(self, elements: list[str]) -> None:
         # Edges go first: a batch of nodes is small, but what hangs on one of them has no bound.

@@ -9,6 +9,7 @@ from graph_model.summary import CONFIG_NOTE, PROBLEMS_NOTE, SKIPPED_NOTE, SUMMAR
 from ingest import search_index
 from ingest.assemble import may_pass
 from ingest.build import build, collector_paused, tidy
+from ingest.head_start import HeadStart
 from ingest.plan import plan
 from ingest.sketch import sketch
 from ingest.summarise import summarise
@@ -20,29 +21,22 @@ def apply(
 ) -> tuple[int, int]:
     """How many files were parsed, and how many owners were written or removed."""
     scan = survey.scan
-    with collector_paused():
+    with collector_paused(), HeadStart(writer, scan, options) as head_start:
         sketched = 0 if rewrite else sketch(writer, survey, progress)
-        # Nothing else is written until the whole graph stands, so a wrong input loses nothing.
-        built = build(survey, progress)
         stored = writer.store.digests()
+        # Nothing else that is stored changes until the whole graph stands, so a wrong input loses nothing.
+        built = build(survey, progress, before_linking=head_start.begin)
         changes = plan(built.graph, dict.fromkeys(stored, "") if rewrite else stored)
         writer.begin({repo: str(root) for repo, root in scan.roots.items()})
         writer.set_note(CONFIG_NOTE, str(survey.config or ""))
+        head_start.join(progress)
         if changes.owners:
             writer.replace_nodes(changes.owners, changes.nodes)
         update_adjacency(writer, changes.owners, changes.nodes, changes.edges)
-        # A new workspace has no readers yet, so its edges can wait and be written while its indexes fill.
-        later = [] if stored else changes.edges
-        writer.add_edges(changes.edges if stored else [])
+        writer.add_edges(changes.edges)
+        owners = head_start.left_to_index(built.documents, changes.owners, progress)
         unindexed = search_index.refresh(
-            writer,
-            built.documents,
-            lambda: built.documents,
-            changes.owners,
-            scan.tree,
-            options,
-            progress,
-            lambda: writer.add_edges(later),
+            writer, built.documents, lambda: built.documents, owners, scan.tree, options, progress
         )
         settled = not scan.unsettled and not may_pass(built.problems)
         notes = {

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ from graph_model.secrets import redact_text
 from ingest import history
 from ingest.assemble import assemble
 from ingest.extract import extract
+from ingest.extract_file import Extracted
 from ingest.link import link
 from ingest.search_documents import annotate
 from ingest.survey import Survey
@@ -33,12 +34,18 @@ class Built:
     parsed: int  # Files whose facts were not in the cache.
 
 
-def build(survey: Survey, progress: Progress, workers: int | None = None) -> Built:
+def build(
+    survey: Survey,
+    progress: Progress,
+    workers: int | None = None,
+    before_linking: Callable[[Mapping[str, Extracted]], None] = lambda _: None,
+) -> Built:
     scan, settings = survey.scan, survey.settings
     problems: list[Problem] = []
     with collector_paused():
         files, parsed = extract(scan, survey.cache, progress, workers)
         environments = assemble(scan, settings, survey.cache, progress, problems)
+        before_linking(files)
         with _deep_stack():
             linked = link(
                 scan.tree,

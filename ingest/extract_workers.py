@@ -1,21 +1,17 @@
 """Processes that can be killed, so that no file can hang or crash an ingest."""
 
 import gc
-import multiprocessing
 import os
-import signal
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, as_completed
-from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
 from typing import TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
 from graph_model.place import Place, Problem
 from graph_model.secrets import redact_text
+from ingest.processes import SPAWN, children_deaf_to_interrupts, nothing_of_the_users_in_children
 
 Result = TypeVar("Result")
 
@@ -36,10 +32,10 @@ def in_workers(
     seconds: float = SECONDS_A_FILE,
 ) -> Iterator[tuple[str, Result | Problem]]:
     """Each file with its result, or with what went wrong, in the order in which they finish."""
-    with _nothing_of_the_users_in_children():
-        pool = ProcessPool(workers, initializer=_prepare, context=multiprocessing.get_context("spawn"))
+    with nothing_of_the_users_in_children():
+        pool = ProcessPool(workers, initializer=_prepare, context=SPAWN)
         try:
-            with _children_deaf_to_interrupts():
+            with children_deaf_to_interrupts():
                 pending: dict[Future[Result], str] = {
                     pool.schedule(work, [file, path], timeout=seconds): file for file, path in files.items()
                 }
@@ -65,32 +61,3 @@ def _problem(file: str, error: BaseException, seconds: float) -> Problem:
 def _prepare() -> None:
     # Facts hold no cycles, so frequent collections only cost time.
     gc.set_threshold(100_000)
-
-
-@contextmanager
-def _nothing_of_the_users_in_children() -> Iterator[None]:
-    """A spawned child would run the main script again, and import from the current folder as it starts."""
-    main, safe_path = sys.modules["__main__"], os.environ.get("PYTHONSAFEPATH")
-    sys.modules["__main__"] = ModuleType("__main__")
-    os.environ["PYTHONSAFEPATH"] = "1"
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
-        if safe_path is None:
-            os.environ.pop("PYTHONSAFEPATH", None)
-        else:
-            os.environ["PYTHONSAFEPATH"] = safe_path
-
-
-@contextmanager
-def _children_deaf_to_interrupts() -> Iterator[None]:
-    """Ctrl-C reaches the whole process group, and a child that is still starting would print a traceback."""
-    if sys.platform == "win32":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from ingest.search_spaces import Embedder
 
 WORD_TABLE = "words"  # What `--model` calls the workspace's own word table.
+BUILDING = "Building the search indexes"
+_LEARNING = "Learning the vocabulary"
+_EMBEDDED_AT_ONCE = 6_000
 
 
 class Options(msgspec.Struct, frozen=True):
@@ -50,28 +53,47 @@ def refresh(
     tree: Tree,
     options: Options,
     progress: Progress = silent,
-    meanwhile: Callable[[], None] = lambda: None,
 ) -> list[Problem]:
     """Call it once the nodes are written. Without a model it still builds the keyword index, and says so.
 
     `documents` are those of the changed owners. `all_documents` is called only when every vector is made
     again, or the index was left incomplete.
-    `meanwhile` runs once: while the server fills new indexes, if it has any to fill.
     """
-    failures, meanwhile = [], cache(meanwhile)
+    failures = []
     if changed_owners or not is_current(writer.store, options):
-        update = _Update(
-            IndexWriter(writer), documents, changed_owners, tree, progress, all_documents, meanwhile
-        )
+        update = _Update(IndexWriter(writer), documents, changed_owners, tree, progress, all_documents)
         if not update.state.complete:
             update.widen()
         failures += _apply(update, options)
-    meanwhile()
     try:  # Now, so that the first search does not wait for it.
         hub.fetch(hub.SECOND_PASS)
     except hub.ModelError as error:
         failures.append(f"{error} Until then, search has no second pass.")
     return [Problem(Place(""), "unavailable", message) for message in failures]
+
+
+def start(writer: Writer, documents: Sequence[Document], progress: Progress) -> Space | None:
+    """Give word vectors to the nodes that this writer has just made, and leave the indexes filling.
+
+    The state is not saved, so until it is, `refresh` starts afresh. None if there can be no vectors.
+    """
+    from ingest.search_spaces import trained
+
+    if not any(document.vocabulary() for document in documents):
+        return None
+    progress(_LEARNING, 0, 0)
+    try:
+        embedder = trained(documents)
+    except hub.ModelError:
+        return None
+    index = IndexWriter(writer)
+    index.put_words(embedder.space, embedder.table.to_bytes())
+    for first in range(0, len(documents), _EMBEDDED_AT_ONCE):
+        some = documents[first : first + _EMBEDDED_AT_ONCE]
+        elements = [writer.element_ids[index_key(document.id)] for document in some]
+        index.put(elements, [_key(embedder, document) for document in some], embedder.embed(some))
+    index.create_indexes(embedder.space)
+    return embedder.space
 
 
 def has_index(store: Store) -> bool:
@@ -106,9 +128,7 @@ class _Update:
         tree: Tree,
         progress: Progress,
         all_documents: Callable[[], Sequence[Document]],
-        meanwhile: Callable[[], None] = lambda: None,
     ) -> None:
-        self._meanwhile = meanwhile
         self._index = index
         self._owners = set(changed_owners)
         self._documents = [document for document in documents if document.owner in self._owners]
@@ -140,7 +160,7 @@ class _Update:
         ):
             self._extend(frozen)
         elif any(document.vocabulary() for document in self._all_documents()):
-            self._progress("Learning the vocabulary", 0, 0)
+            self._progress(_LEARNING, 0, 0)
             trained = spaces.trained(self._all_documents())
             self._replace(trained, trained.table.to_bytes())
         else:
@@ -174,8 +194,9 @@ class _Update:
 
     def _finish(self, state: State) -> None:
         if _id_of(state.space) != _id_of(self.state.space) or state.space is None:
-            self._progress("Building the search indexes", 0, 0)
-            self._index.create_indexes(state.space, self._meanwhile)
+            self._progress(BUILDING, 0, 0)
+            self._index.create_indexes(state.space)
+            self._index.await_indexes(state.space)
         if state != self.state or state.space is None:
             self._index.save(state)
 
@@ -184,7 +205,7 @@ class _Update:
         stale, elements, keys = [], [], []
         for document in self._documents:
             node = stored.pop(index_key(document.id))
-            key = f"{embedder.space.id}:{embedder.digest(document)}" if embedder else ""
+            key = _key(embedder, document) if embedder else ""
             if node.key != key:
                 stale.append(document)
                 elements.append(node.element)
@@ -192,6 +213,10 @@ class _Update:
         self._index.withdraw([node.element for node in stored.values() if node.key is not None])
         if stale:
             self._index.put(elements, keys, embedder.embed(stale) if embedder else None)
+
+
+def _key(embedder: "Embedder", document: Document) -> str:
+    return f"{embedder.space.id}:{embedder.digest(document)}"
 
 
 def _id_of(space: Space | None) -> str:

@@ -1,5 +1,6 @@
 """After any fault, the next ingest gives the graph of a clean one, and search works."""
 
+import multiprocessing
 import resource
 import signal
 import subprocess
@@ -13,6 +14,9 @@ import kg
 from cypher.home import cache_home
 from cypher.local.server import LocalServer
 from graph_model.content import digest_of
+from ingest import head_start
+from ingest.search_index import BUILDING
+from ingest.search_spaces import WordEmbedder
 from tests.support.commands import run
 from tests.support.servers import kill, new_home
 from tests.support.trees import write
@@ -98,6 +102,58 @@ def test_ctrl_c(root, new_name, stage):
     interrupted = start("tests.support.signalled", "SIGINT", stage, "ingest", root, "-w", name)
     assert end_of(interrupted) == (130, "\nInterrupted.\n")
     assert_heals(root, name)
+
+
+class TestWritingAheadOfLinking:
+    @pytest.fixture
+    def root(self, root):
+        for number in range(head_start.FEWEST_FILES):
+            (root / f"part{number}.py").write_text("def weigh(parcel): return parcel.grams\n")
+        return root
+
+    @pytest.mark.parametrize(
+        "stage", ["Linking", "Writing nodes", "Writing vectors", "Updating nodes", BUILDING]
+    )
+    def test_a_kill(self, root, new_name, stage):
+        name = new_name()
+        killed = start("tests.support.signalled", "SIGKILL", stage, "ingest", root, "-w", name)
+        assert end_of(killed)[0] == -signal.SIGKILL
+        with kg.Workspace(name) as workspace:
+            assert not workspace.finished
+        assert_heals(root, name)
+
+    def test_ctrl_c(self, root, new_name):
+        name = new_name()
+        interrupted = start("tests.support.signalled", "SIGINT", "Writing nodes", "ingest", root, "-w", name)
+        assert end_of(interrupted) == (130, "\nInterrupted.\n")
+        assert_heals(root, name)
+
+    @pytest.mark.parametrize("stage", ["Linking", "Writing word vectors"])
+    def test_the_ingest_goes_on_if_the_process_dies(self, root, new_name, stage):
+        killed = []
+
+        def progress(task, *_):
+            for child in multiprocessing.active_children() if task == stage else ():
+                child.kill()
+                killed.append(child)
+
+        name = kg.ingest(root, workspace=new_name(), progress=progress).workspace
+        assert killed
+        assert_whole(name)
+
+    def test_only_what_linking_adds_is_left_to_embed(self, root, new_name, monkeypatch):
+        embedded, embed = [], WordEmbedder.embed
+        monkeypatch.setattr(
+            WordEmbedder, "embed", lambda self, some: embedded.extend(d.id for d in some) or embed(self, some)
+        )
+        name = kg.ingest(root, workspace=new_name()).workspace
+        assert embedded
+        assert not [id for id in embedded if id.startswith(("sym:", "file:"))]
+        assert multiprocessing.active_children() == []
+        assert_whole(name)
+        with kg.Workspace(name) as workspace:
+            assert workspace.search("bank", kinds=["service"]).results[0].name == "bank"
+            assert not workspace.refresh().changed
 
 
 def test_two_first_ingests_at_once(root, new_name):

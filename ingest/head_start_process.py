@@ -1,0 +1,54 @@
+"""What the process that writes ahead of linking does."""
+
+import gc
+import os
+from contextlib import closing, suppress
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING, NamedTuple
+
+from cypher.fast_import import skip_driver_extras
+from embedding.document import Document
+from graph_model.errors import KgError
+from graph_model.graph import Node
+
+if TYPE_CHECKING:
+    from cypher.search_index import Space
+    from cypher.writer import Warrant
+
+
+class Order(NamedTuple):
+    warrant: "Warrant"
+    nodes: list[Node]
+    documents: list[Document]  # To train on and embed.
+
+
+class Written(NamedTuple):
+    elements: dict[str, str]
+    space: "Space | None"
+
+
+def write_ahead(parent: Connection) -> None:
+    """Sends the name of each task, and last what was written. The parent meets any failure again itself."""
+    # Threads of these libraries would spin on the cores that the linker and the server need.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
+    gc.disable()
+    skip_driver_extras()
+    from cypher.channel import Channel
+    from cypher.store import Store
+    from cypher.writer import Writer
+    from ingest import search_index
+
+    named = set()
+
+    def progress(task: str, done: int = 0, total: int = 0) -> None:
+        if task not in named:  # The parent reads nothing while it links, so the pipe must not fill.
+            named.add(task)
+            parent.send(task)
+
+    warrant, nodes, documents = parent.recv()
+    with suppress(KgError), closing(Channel(warrant.address)) as channel:
+        store = Store(channel, warrant.workspace, warrant.server_version)
+        writer = Writer(store, progress, token=warrant.token)
+        writer.replace_nodes({node.owner for node in nodes}, nodes)
+        del nodes
+        parent.send(Written(writer.element_ids, search_index.start(writer, documents, progress)))
