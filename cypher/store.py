@@ -9,6 +9,7 @@ from cypher.channel import Channel, Row
 from cypher.guard import DEFAULT_ROWS, DEFAULT_SECONDS, QueryResult, run_guarded
 from cypher.query_files import query_text
 from cypher.schema import checked_workspace_name
+from graph_model.summary import SUMMARY_NOTE, Summary
 
 
 class WorkspaceRecord(msgspec.Struct, frozen=True):
@@ -50,6 +51,10 @@ class Store:
         """A text that a Writer stored beside the graph."""
         rows = self.rows("store/note", name=name)
         return rows[0]["text"] if rows else None
+
+    def summary(self) -> Summary:
+        """What the last finished ingest recorded."""
+        return msgspec.json.decode(self.note(SUMMARY_NOTE) or "{}", type=Summary)
 
     def digests(self) -> dict[str, str]:
         """The digest of each stored owner. That of a dirty owner is empty, so it equals no real one."""

@@ -1,7 +1,9 @@
 """Digests of kg's own code and libraries, so that no result outlives what computed it."""
 
+import os
+import sys
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -35,15 +37,45 @@ def of_ingest() -> str:
 
 @cache
 def of_scan() -> str:
-    return _of(("ingest/scan", "graph_model/content.py"), ())
+    return _of(("ingest/scan", "graph_model/content.py"), ("pathspec", "charset-normalizer"))
 
 
 def _of(sources: tuple[str, ...], libraries: tuple[str, ...]) -> str:
-    files = sorted(
-        file
-        for source in sources
-        for match in _HOME.glob(source)
-        for file in (match, *match.rglob("*"))
-        if file.suffix != ".pyc" and "__pycache__" not in file.parts and file.is_file()
-    )
-    return fingerprint([file.read_bytes() for file in files], [version(name) for name in libraries])
+    paths = sorted(str(match) for source in sources for match in _HOME.glob(source))
+    return fingerprint(list(map(_of_path, paths)), list(map(_version, libraries)))
+
+
+@cache
+def _of_path(path: str) -> str:
+    """Of a file, or of all the files under a folder."""
+    try:
+        names = sorted(os.listdir(path))  # noqa: PTH208 - pathlib takes several times as long.
+    except NotADirectoryError:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return digest_of(file.read())
+    except FileNotFoundError:  # A broken link.
+        return ""
+    kept = [name for name in names if name[0] != "." and name != "__pycache__" and not name.endswith(".pyc")]
+    return fingerprint({name: _of_path(f"{path}/{name}") for name in kept})
+
+
+def _version(library: str) -> str:
+    """Importing `importlib.metadata` and reading with it takes longer than all the rest."""
+    if found := _installed().get(library.replace("-", "_")):
+        return found
+    from importlib.metadata import version
+
+    return version(library)
+
+
+@cache
+def _installed() -> dict[str, str]:
+    """A wheel leaves a folder NAME-VERSION.dist-info. Of two on the import path, the first counts."""
+    found = {}
+    for folder in reversed(sys.path):
+        with suppress(OSError):
+            for entry in os.listdir(folder):  # noqa: PTH208
+                if entry.endswith(".dist-info"):
+                    name, _, version = entry.removesuffix(".dist-info").partition("-")
+                    found[name.lower()] = version
+    return found

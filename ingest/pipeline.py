@@ -18,7 +18,6 @@ from ingest.survey import (
     remembered_config,
     stored_observations,
     stored_roots,
-    stored_summary,
 )
 
 
@@ -110,7 +109,7 @@ def _is_current(store: Store, survey: Survey, request: Request) -> bool:
     record = store.record()
     if request.rebuild or record is None or not record.finished:
         return False
-    summary = stored_summary(store)
+    summary = store.summary()
     return summary.fingerprint == survey.fingerprint() and search_index.is_current(store, request.search)
 
 

@@ -15,7 +15,7 @@ from ingest.extract_file import is_extracted
 from ingest.link.roles import Roles, mark_roles
 from ingest.link.structure import add_structure
 from ingest.search_documents import annotate
-from ingest.survey import Survey, stored_roots, stored_summary
+from ingest.survey import Survey, stored_roots
 
 FEWEST_FILES = 300  # With fewer, the whole update is as quick.
 _MOST_EDITED = 50
@@ -48,5 +48,5 @@ def sketch(writer: Writer, survey: Survey, progress: Progress) -> int:
 
 def _has_same_setup(store: Store, survey: Survey) -> bool:
     """New roots or settings may prove wrong, and then nothing must have been written."""
-    summary = stored_summary(store)
+    summary = store.summary()
     return summary.settings_digest == survey.settings_digest and stored_roots(store) == survey.scan.roots

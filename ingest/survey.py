@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import msgspec
-
 from cypher.home import cache_home
 from cypher.store import Store
 from graph_model.errors import KgError
 from graph_model.observation import OBSERVATIONS_NOTE, Observation, decode_observations
-from graph_model.summary import CONFIG_NOTE, SUMMARY_NOTE, Summary
+from graph_model.summary import CONFIG_NOTE
 from ingest import fingerprints
 from ingest.cache import Cache
 from ingest.config import read_settings, settings_of_root
@@ -56,10 +54,6 @@ def cache_of(workspace: str) -> Cache:
 
 def stored_roots(store: Store) -> dict[str, Path]:
     return {repo: Path(root) for repo, root in store.roots().items()}
-
-
-def stored_summary(store: Store) -> Summary:
-    return msgspec.json.decode(store.note(SUMMARY_NOTE) or "{}", type=Summary)
 
 
 def stored_observations(store: Store) -> list[Observation]:

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
         NotIngestedError,
         UnknownNameError,
     )
-    from kg.api import Workspace
     from kg.api.ingestion import build_graph, ingest
+    from kg.api.workspace import Workspace
 
 __all__ = [
     "AmbiguousNameError",
@@ -31,7 +31,7 @@ __all__ = [
     "ingest",
 ]
 
-_MODULES = {"Workspace": "kg.api", "build_graph": "kg.api.ingestion", "ingest": "kg.api.ingestion"}
+_MODULES = {"Workspace": "kg.api.workspace", "build_graph": "kg.api.ingestion", "ingest": "kg.api.ingestion"}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -47,6 +48,8 @@ def cli() -> None:
 
 def main() -> None:
     skip_driver_extras()
+    # numpy's idle threads would spin for 2**26 cycles or more, on the cores that Neo4j needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks must not lose the answer.

@@ -15,7 +15,7 @@ from mcp.types import ToolAnnotations
 
 from graph_model.errors import KgError
 from graph_model.schema.manual import manual
-from kg.api import Workspace
+from kg.api.workspace import Workspace
 from kg.options import answer
 from kg.render.check import render_report
 from kg.render.context import render_bundle
@@ -139,9 +139,8 @@ def keep_ready(workspace: Workspace, watch: bool, stop: threading.Event, failure
 
     with suppress(KgError):
         workspace.search("load the models", limit=1)
-    roots = list(workspace.roots.values())
     try:
-        for _ in Edits(roots, stop) if watch and all(root.is_dir() for root in roots) else ():
+        for _ in Edits(workspace.roots.values(), stop) if watch and not workspace.absent_roots else ():
             command = [sys.executable, "-P", "-m", "kg", "ingest", "--workspace", workspace.name]
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
             reason = done.stderr.strip().rpartition("Error: ")[2][-_LONGEST_REASON:]

@@ -20,7 +20,7 @@ from kg.render.progress import Notes
 from kg.render.terminal import note, warn
 
 if TYPE_CHECKING:
-    from kg.api import Workspace
+    from kg.api.workspace import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -47,7 +47,7 @@ def limit_option(default: int) -> Callable[[Command], Command]:
 
 def open_workspace(name: str | None) -> "Workspace":
     """Open a workspace until the command ends, and name it when the user did not."""
-    from kg.api import Workspace
+    from kg.api.workspace import Workspace
 
     workspace = click.get_current_context().with_resource(Workspace(name, progress=Notes()))
     if name is None:

@@ -11,12 +11,16 @@ from graph_model.content import digest_of
 from graph_model.ids import file_id
 
 
+def is_here(root: str | Path) -> bool:
+    return os.path.isdir(root)  # noqa: PTH112 - pathlib raises without permission.
+
+
 def changed(store: Store, files: Iterable[tuple[str | None, str]]) -> set[tuple[str, str]]:
     """Of these (repo, path) pairs, those edited or deleted since the ingest. With no repo, any is meant.
 
     A root that is not on this machine has none: its reader uses a graph that someone else keeps.
     """
-    roots = {repo: root for repo, root in store.roots().items() if os.path.isdir(root)}  # noqa: PTH112
+    roots = {repo: root for repo, root in store.roots().items() if is_here(root)}
     ids = {file_id(f"{name}/{path}") for repo, path in files for name in ([repo] if repo else roots)}
     rows = store.rows("freshness/digests", ids=sorted(ids)) if ids else []
     return {

@@ -9,7 +9,7 @@ import msgspec
 from cypher.store import Store
 from graph_model.errors import NotIngestedError
 from graph_model.place import Problem
-from graph_model.summary import PROBLEMS_NOTE, SKIPPED_NOTE, SUMMARY_NOTE, LanguageCoverage, Summary
+from graph_model.summary import PROBLEMS_NOTE, SKIPPED_NOTE, LanguageCoverage
 
 
 class Root(msgspec.Struct):
@@ -64,12 +64,8 @@ class Status(Report):
     freshness: Freshness
 
 
-def summary_of(store: Store) -> Summary:
-    return msgspec.json.decode(store.note(SUMMARY_NOTE) or "{}", type=Summary)
-
-
 def report(store: Store, limit: int) -> Report:
-    summary = summary_of(store)
+    summary = store.summary()
     return Report(
         workspace=store.workspace,
         roots=[Root(repo, folder, summary.commits.get(repo)) for repo, folder in store.roots().items()],
@@ -100,7 +96,7 @@ def status(store: Store, freshness: Freshness, limit: int) -> Status:
 def compare(store: Store, digests: Mapping[str, str], settings_digest: str) -> Freshness:
     """Against the digests of the files as they are now."""
     stored = store.file_digests()
-    settings_changed = settings_digest != summary_of(store).settings_digest
+    settings_changed = settings_digest != store.summary().settings_digest
     return Freshness(
         fresh=stored == digests and not settings_changed,
         changed=sorted(file for file in stored.keys() & digests.keys() if stored[file] != digests[file]),

@@ -14,6 +14,7 @@ from ingest.cache import Cache
 from ingest.roots import require_readable
 from ingest.scan import git
 from ingest.scan.contents import Contents
+from ingest.scan.ignores import IgnoreFiles
 from ingest.scan.listing import Listing
 
 # Binary files that deployments are rendered from.
@@ -27,10 +28,11 @@ class Scan:
         self.skipped: list[Problem] = []
         self.commits: dict[str, str] = {}
         self.unsettled: set[str] = set()  # Files that changed after they were scanned.
-        contents = Contents(roots, cache)
+        contents, ignore_files = Contents(roots, cache), IgnoreFiles(cache)
         for repo in roots:
-            self._scan_root(repo, settings, contents)
+            self._scan_root(repo, settings, contents, ignore_files)
         contents.save()
+        ignore_files.save()
         self.skipped.sort()
         self.tree = Tree(roots, self.digests, self._text)
 
@@ -38,11 +40,13 @@ class Scan:
         repo, path = split_key(file)
         return self.roots[repo] / path
 
-    def _scan_root(self, repo: str, settings: ScanSettings, contents: Contents) -> None:
+    def _scan_root(
+        self, repo: str, settings: ScanSettings, contents: Contents, ignore_files: IgnoreFiles
+    ) -> None:
         root = self.roots[repo]
         advice = f"Restore it, or drop it from its workspace with `kg remove {shlex.quote(str(root))}`."
         require_readable(root, advice)
-        listing = Listing(repo, root, settings)
+        listing = Listing(repo, root, settings, ignore_files)
         before = len(self.digests)
         for path in listing.files:
             try:

@@ -4,30 +4,25 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from graph_model.content import text_of
 from graph_model.errors import KgError
 from graph_model.place import Place, Problem
 from graph_model.settings import ScanSettings
 from graph_model.tree import folders_above
 from ingest.scan import git
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from ingest.scan.ignores import IgnoreFile, IgnoreFiles, compiled
 
 # Tools fill these. They are skipped only when git does not track them.
 _TOOL_FOLDERS = {
     "node_modules", "bower_components", "site-packages", "__pycache__", ".terraform", ".terragrunt-cache",
     ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".gradle", ".next", ".nuxt", ".serverless",
 }  # fmt: skip
-_TOOL_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+_TOOL_MARKERS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 _VERSION_CONTROL = {".git", ".hg", ".svn", ".jj"}
 
-Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]  # Each with its folder's prefix, the innermost first.
+Ignores = tuple[tuple[str, IgnoreFile], ...]  # Each with its folder's prefix, the innermost first.
 
 
 class Patterns:
@@ -38,7 +33,7 @@ class Patterns:
         lines = [re.sub(r"\\(?=\w)", "/", line) for line in lines]
         self._names = {name for line in lines for name in line.split("/")}
         try:
-            self._spec = _compile(lines) if lines else None
+            self._spec = compiled(lines) if lines else None
         except ValueError as error:
             raise KgError(f"[scan] in the configuration has a wrong pattern: {error}.") from None
 
@@ -56,13 +51,15 @@ class Patterns:
 class Listing:
     """The regular files of one root by their paths, and what was left out on the way."""
 
-    def __init__(self, repo: str, root: Path, settings: ScanSettings) -> None:
+    def __init__(self, repo: str, root: Path, settings: ScanSettings, ignore_files: IgnoreFiles) -> None:
         self.files: dict[str, os.stat_result] = {}
         self.skipped: set[Problem] = set()
         self.include = Patterns(settings.include)
         self._exclude = Patterns(settings.exclude)
         self._repo = repo
         self._root = root
+        self._prefix = f"{root}/"  # Joining texts is much quicker than joining paths.
+        self._ignore_files = ignore_files
         self._follow_links = settings.follow_links
         self._followed: set[Path] = set()
         self._tool_folder = cache(self._is_tool_folder)
@@ -119,22 +116,25 @@ class Listing:
             self.skip(folder, "empty submodule", "Run `git submodule update --init` to have it read.")
 
     def _walk(self, start: str) -> None:
-        pending: list[tuple[str, Ignores]] = [(start, ())]
+        pending: list[tuple[str, list[str], Ignores]] = [(start, self._names_in(start), ())]
         while pending:
-            folder, ignores = pending.pop()
+            folder, names, ignores = pending.pop()
             prefix = f"{folder}/" if folder else ""
-            names = self._names_in(folder)
             if ".gitignore" in names:
                 ignores = ((prefix, self._read_ignores(f"{prefix}.gitignore")), *ignores)
-            for path in (prefix + name for name in names):
-                if ignores and _ignored(path + "/" * os.path.isdir(self._root / path), ignores):  # noqa: PTH112
+            for path in [prefix + name for name in names if name not in _VERSION_CONTROL]:
+                if ignores and _ignored(path + "/" * os.path.isdir(self._prefix + path), ignores):  # noqa: PTH112
                     continue
-                if not self._add(path) or self._tool_folder(path):
+                if not self._add(path) or (_has_tool_name(path) and self._tool_folder(path)):
                     continue
-                if os.access(f"{self._root}/{path}/.git", os.F_OK):
+                # Its names spare most folders a look for each marker.
+                inside = self._names_in(path)
+                if not _TOOL_MARKERS.isdisjoint(inside) and self._tool_folder(path):
+                    continue
+                if ".git" in inside and os.access(f"{self._prefix}{path}/.git", os.F_OK):
                     self._list_nested(path)
                 else:
-                    pending.append((path, ignores))
+                    pending.append((path, inside, ignores))
 
     def _add_included(self) -> None:
         for folder, folders, names in os.walk(self._root):
@@ -153,8 +153,8 @@ class Listing:
         """Take a file, or say why not. True for a folder to go into."""
         try:
             path.encode()
-            status = os.lstat(f"{self._root}/{path}")
-            if self._excluded(path, stat.S_ISDIR(status.st_mode)):
+            status = os.lstat(self._prefix + path)
+            if self._exclude and self._excluded(path, stat.S_ISDIR(status.st_mode)):
                 return False
             if stat.S_ISLNK(status.st_mode):
                 if not self._may_follow(path):
@@ -197,11 +197,11 @@ class Listing:
         return True
 
     def _is_link(self, path: str) -> bool:
-        return os.path.islink(f"{self._root}/{path}")  # noqa: PTH114 - pathlib raises without permission.
+        return os.path.islink(self._prefix + path)  # noqa: PTH114 - pathlib raises without permission.
 
     def _is_tool_folder(self, folder: str) -> bool:
-        found = posixpath.basename(folder) in _TOOL_FOLDERS or any(
-            os.access(f"{self._root}/{folder}/{marker}", os.F_OK) for marker in _TOOL_MARKERS
+        found = _has_tool_name(folder) or any(
+            os.access(f"{self._prefix}{folder}/{marker}", os.F_OK) for marker in _TOOL_MARKERS
         )
         if found:
             self.skip(folder, "dependency folder", "A tool fills it. `include` under [scan] reads it.")
@@ -209,19 +209,23 @@ class Listing:
 
     def _names_in(self, folder: str) -> list[str]:
         try:
-            return sorted(set(os.listdir(f"{self._root}/{folder}")) - _VERSION_CONTROL)  # noqa: PTH208 - It is slower.
+            return sorted(os.listdir(self._prefix + folder))  # noqa: PTH208 - It is slower.
         except OSError as error:
             self.skip(folder, "unreadable", f"{error.strerror}.")
             return []
 
-    def _read_ignores(self, path: str) -> "GitIgnoreSpec":
+    def _read_ignores(self, path: str) -> IgnoreFile:
         file = self._root / path
         try:
             # As in git, an ignore file that is a link counts for nothing.
-            text = text_of(file.read_bytes()) if file.is_file() and not self._link(path) else ""
+            data = file.read_bytes() if file.is_file() and not self._link(path) else b""
         except OSError:
-            text = ""  # It is reported when it is read as a file of the root.
-        return _compile(filter(_is_pattern, text.splitlines()))
+            data = b""  # It is reported when it is read as a file of the root.
+        return self._ignore_files.of(data)
+
+
+def _has_tool_name(folder: str) -> bool:
+    return folder.rpartition("/")[2] in _TOOL_FOLDERS
 
 
 @cache
@@ -229,24 +233,9 @@ def _folders_down_to(path: str) -> tuple[str, ...]:
     return (*reversed(list(folders_above(path))), path) if path else ()
 
 
-def _compile(lines: Iterable[str]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(lines)
-
-
-def _is_pattern(line: str) -> bool:
-    """git passes over a malformed line."""
-    try:
-        _compile([line])
-    except ValueError:
-        return False
-    return True
-
-
 def _ignored(path: str, ignores: Ignores) -> bool:
-    for prefix, patterns in ignores:
-        verdict = patterns.check_file(path.removeprefix(prefix)).include
+    for prefix, file in ignores:
+        verdict = file.verdict(path.removeprefix(prefix))
         if verdict is not None:
             return verdict
     return False

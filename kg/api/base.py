@@ -1,6 +1,5 @@
 """What every topic of the API stands on: a connection and one workspace."""
 
-import os
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -10,7 +9,7 @@ from cypher.progress import Progress, silent
 from cypher.store import Store, WorkspaceRecord
 from graph_model.errors import NotIngestedError
 from graph_model.settings import Settings
-from query import freshness, status
+from query import freshness
 
 
 class Session:
@@ -49,7 +48,7 @@ class Session:
     @property
     def settings(self) -> Settings:
         """kg.toml as it was at the last ingest, without its [environments]."""
-        return status.summary_of(self.store).settings
+        return self.store.summary().settings
 
     @property
     def finished(self) -> bool:
@@ -60,7 +59,7 @@ class Session:
     @property
     def absent_roots(self) -> list[Path]:
         """Those that are not on this machine, as for a reader of a team's server."""
-        return [root for root in self.roots.values() if not os.path.isdir(root)]  # noqa: PTH112
+        return [root for root in self.roots.values() if not freshness.is_here(root)]
 
     def changed_files(self, result: object) -> list[str]:
         """The paths in a result whose files have changed since the ingest."""

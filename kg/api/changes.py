@@ -1,13 +1,18 @@
 """The two jobs: what a change reaches, and what decides how code behaves."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 from graph_model.errors import KgError
 from graph_model.ids import file_id
 from graph_model.place import split_key
 from kg.api.base import Session
-from query.explain import report as explanations
-from query.impact.answer import Impact
+
+if TYPE_CHECKING:
+    from query.explain import report as explanations
+    from query.impact.answer import Impact
 
 
 class Changes(Session):
@@ -64,6 +69,7 @@ class Changes(Session):
         The target is a stack trace, a logged message, a name or a question.
         """
         from ingest.history import recent_commits
+        from query.explain import report as explanations
 
         found = explanations.explain(self.store, target, environment, limit)
         found.commits = recent_commits(self.roots, explanations.files_of(found))

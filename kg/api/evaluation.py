@@ -1,14 +1,18 @@
 """Measuring search on the workspace's own code."""
 
+from __future__ import annotations
+
 import os
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from graph_model.errors import KgError
 from kg.api.base import Session
-from query.search import evaluation
-from query.search.evaluation import Case
-from query.search.run import Options
+
+if TYPE_CHECKING:
+    from query.search import evaluation
+    from query.search.evaluation import Case
 
 
 class Evaluation(Session):
@@ -25,12 +29,16 @@ class Evaluation(Session):
         `questions` is a file with a JSON object on each line. Without it, the messages of each root's latest
         `commits` are asked, and the functions that they changed are the answers.
         """
+        from query.search import evaluation
+        from query.search.run import Options
+
         cases = self._from_history(commits) if questions is None else evaluation.read_cases(Path(questions))
         return evaluation.evaluate(self.store, cases, Options(reranker=reranker), limit, self.progress)
 
     def _from_history(self, commits: int) -> list[Case]:
         from ingest.scan.git import GitError
         from ingest.search_changes import changes
+        from query.search.evaluation import Case
 
         cases, refusals, roots = [], [], self.roots
         for row in self.store.rows("search/functions"):

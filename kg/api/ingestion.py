@@ -158,7 +158,7 @@ def ingest(
             parsed=parsed + outcome.parsed,
             owners_written=outcome.owners_written,
             seconds=round(time.monotonic() - started, 2),
-            examples=status.summary_of(store).examples,
+            examples=store.summary().examples,
         )
     finally:
         if database is None:

@@ -1,13 +1,22 @@
 """The state of a workspace, and one node of it."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from graph_model.errors import KgError
 from kg.api.base import Session
-from query import show, status
+from query import status
+
+if TYPE_CHECKING:
+    from query import show
 
 
 class Inspection(Session):
     def show(self, name: str, *, limit: int = 20) -> show.Shown:
         """The node with this name, id, path or `path:line`, and up to `limit` neighbours of each kind."""
+        from query import show
+
         return show.show(self.store, name, limit)
 
     def status(self, *, limit: int = 5) -> status.Status:

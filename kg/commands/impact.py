@@ -57,7 +57,7 @@ def command(
     renderers: dict[str, Callable[[Any], None]] = {
         "text": partial(impact.render_impact, paths=paths),
         "markdown": impact.render_markdown,
-        "tests": partial(impact.render_tests, roots=workspace.roots),
+        "tests": lambda found: impact.render_tests(found, workspace.roots),
         "html": draw_impact,
     }
     answer(workspace, found, as_json, renderers[form])

@@ -6,8 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from graph_model.findings import RULES
-from kg.render.deps import listed
-from kg.render.plain import count, where
+from kg.render.plain import count, listed, where
 from kg.render.terminal import Styled, cut, line
 from query.check import Finding, Report
 from query.environments import NONE_FOUND

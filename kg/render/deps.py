@@ -1,12 +1,11 @@
 """The output of `kg deps`."""
 
-from kg.render.plain import count, where
+from kg.render.plain import count, listed, where
 from kg.render.terminal import Cell, Styled, cut, heading, line, table
 from query.deps import Dependencies, Dependency, Evidence, Service
 from query.environments import NONE_FOUND
 
 _MOST_STEPS = 6
-_MOST_NAMES = 6
 _LONGEST_VALUE = 70
 _STEPS = {"value": "value from", "literal": "in code", "default": "default", "config": "in config"}
 
@@ -33,11 +32,6 @@ def render_dependencies(found: Dependencies) -> None:
         heading("May be incomplete")
     for reason, services in reasons.items():
         line(f"  {listed(services)}: {reason}")
-
-
-def listed(names: list[str]) -> str:
-    rest = len(names) - _MOST_NAMES
-    return ", ".join(names) if rest < 2 else f"{', '.join(names[:_MOST_NAMES])} and {rest} more"
 
 
 def shortened(value: str, longest: int = _LONGEST_VALUE) -> str:

@@ -1,7 +1,7 @@
 """The output of `kg envs`."""
 
-from kg.render.deps import listed, shortened
-from kg.render.plain import count, where
+from kg.render.deps import shortened
+from kg.render.plain import count, listed, where
 from kg.render.terminal import Cell, Styled, cut, heading, line, table
 from query.deployment_sections import shown_value
 from query.differences import Code, Differences, Value

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from kg.render.deps import listed, shortened
+from kg.render.deps import shortened
 from kg.render.flags import render_flag
-from kg.render.plain import where
+from kg.render.plain import listed, where
 from kg.render.terminal import Cell, Styled, cut, heading, line, table
 from query.explain.report import Explanation, Place
 

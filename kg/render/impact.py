@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from kg.render.deps import listed
-from kg.render.plain import count, printable, where
+from kg.render.plain import count, listed, printable, where
 from kg.render.terminal import Cell, Styled, cut, heading, line, table, warn
 from query.impact.answer import Affected, Impact
 

@@ -60,6 +60,11 @@ def test_a_question_or_an_ingest_with_no_change_loads_no_parser_and_no_model(pro
     assert not loaded_by(*command, "-w", project.name) & HEAVY
 
 
+@pytest.mark.parametrize("command", [["ingest"], ["impact", "price"]])
+def test_a_command_does_not_load_the_other_topics(project, command):
+    assert not loaded_by(*command, "-w", project.name) & {"query.deps", "query.explain", "importlib.metadata"}
+
+
 def test_a_closed_pipe_is_quiet(project):
     command = [sys.executable, "-m", "kg", "cypher", "UNWIND range(1, 50000) AS n RETURN n", "--limit", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -9,7 +9,7 @@ from graph_model.errors import KgError
 from graph_model.settings import ScanSettings
 from ingest.cache import Cache
 from ingest.roots import add_roots, resolve_root
-from ingest.scan import Scan, contents
+from ingest.scan import Scan, contents, ignores
 from tests.support.repositories import commit, git
 from tests.support.trees import write
 
@@ -60,6 +60,16 @@ def test_ignore_rules_are_those_of_git(root):
         ".gitignore", "src/routes/coverage/index.js", "keep.log", "src/build", "src/.gitignore",
         "src/local.log", "gen_top.py",
     }  # fmt: skip
+
+
+def test_remembered_verdicts_follow_the_ignore_files(tmp_path, monkeypatch):
+    root, cache = write(tmp_path / "root", IGNORES), Cache(tmp_path / "cache")
+    first = files(scan(root, cache))
+    with monkeypatch.context() as patch:
+        patch.setattr(ignores, "compiled", lambda _: pytest.fail("It compiled patterns."))
+        assert files(scan(root, cache)) == first
+    write(root, "--- src/.gitignore\n!local.log\nroutes/\n--- new.log\n--- new.py\n")
+    assert files(scan(root, cache)) ^ first == {"src/gen_api.py", "src/routes/coverage/index.js", "new.py"}
 
 
 def test_include_reads_ignored_files_and_exclude_is_listed(root):
