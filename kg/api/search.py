@@ -1,11 +1,15 @@
 """Finding code by what it does."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from kg.api.base import Session
-from query.context import bundle
-from query.search import run
-from query.search.filters import Filters
+
+if TYPE_CHECKING:
+    from query.context import bundle
+    from query.search import run
 
 
 class Search(Session):
@@ -31,6 +35,9 @@ class Search(Session):
         A hit passes every filter that is given, and any one value of each. `near` favours what is close to
         a file. `reranker` names a CrossEncoder to use as the second pass.
         """
+        from query.search import run
+        from query.search.filters import Filters
+
         filters = Filters(paths, languages, kinds, roles, repos, service, environment)
         options = run.Options(filters, near, second_pass, reranker)
         return run.search(self.store, query, options, limit, explain)
@@ -55,9 +62,15 @@ class Search(Session):
 
         The other arguments are those of `search`. They choose the hits, and do not limit their neighbours.
         """
+        from query.context import bundle
+        from query.search import run
+        from query.search.filters import Filters
+
         filters = Filters(paths, languages, kinds, roles, repos, service, environment)
         return bundle.context(self.store, query, run.Options(filters, near, second_pass, reranker), budget)
 
     def embed(self, text: str) -> list[float]:
         """The text's vector, in the space of this workspace's `embedding` properties."""
+        from query.search import run
+
         return run.embed(self.store, text)

@@ -62,7 +62,12 @@ def test_a_question_or_an_ingest_with_no_change_loads_no_parser_and_no_model(pro
 
 @pytest.mark.parametrize("command", [["ingest"], ["impact", "price"]])
 def test_a_command_does_not_load_the_other_topics(project, command):
-    assert not loaded_by(*command, "-w", project.name) & {"query.deps", "query.explain", "importlib.metadata"}
+    assert not loaded_by(*command, "-w", project.name) & {
+        "query.deps",
+        "query.explain",
+        "query.search",
+        "importlib.metadata",
+    }
 
 
 def test_a_closed_pipe_is_quiet(project):
