@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from neo4j import GraphDatabase, ManagedTransaction, Result, Session
+from neo4j.exceptions import DriverError, Neo4jError
 
 from cypher.address import Address
 from cypher.failures import explained
@@ -58,6 +59,12 @@ class Channel:
 
     def read(self, statement: str, /, **parameters: object) -> list[Row]:
         with self.session() as session:
+            # A transaction that the driver retries takes three round trips, so the first try goes without.
+            try:
+                return rows_of(session.run(statement, parameters))
+            except (Neo4jError, DriverError) as error:
+                if not error.is_retryable():
+                    raise
             return session.execute_read(lambda transaction: rows_of(transaction.run(statement, parameters)))
 
     def write(self, statement: str, /, **parameters: object) -> list[Row]:

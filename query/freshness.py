@@ -1,14 +1,19 @@
 """Which files differ from what was ingested. Content decides, so an edit that was undone is no change."""
 
 import os
-from collections.abc import Iterable, Iterator
+import stat
+import time
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
 from cypher.store import Store
-from graph_model.content import digest_of
+from graph_model.content import digest_of, is_settled, signature_of
 from graph_model.ids import file_id
+
+_MOST_REMEMBERED = 20_000
 
 
 def is_here(root: str | Path) -> bool:
@@ -21,33 +26,55 @@ def changed(store: Store, files: Iterable[tuple[str | None, str]]) -> set[tuple[
     A root that is not on this machine has none: its reader uses a graph that someone else keeps.
     """
     roots = {repo: root for repo, root in store.roots().items() if is_here(root)}
-    ids = {file_id(f"{name}/{path}") for repo, path in files for name in ([repo] if repo else roots)}
-    rows = store.rows("freshness/digests", ids=sorted(ids)) if ids else []
+    stored = stored_digests(
+        store, ((name, path) for repo, path in files for name in ([repo] if repo else roots))
+    )
     return {
-        (row["repo"], row["path"])
-        for row in rows
-        if row["repo"] in roots and _digest_now(Path(roots[row["repo"]], row["path"])) != row["digest"]
+        (repo, path)
+        for (repo, path), digest in stored.items()
+        if repo in roots and _digest_now(f"{roots[repo]}/{path}") != digest
     }
+
+
+def stored_digests(
+    store: Store, files: Iterable[tuple[str | None, str | None]]
+) -> dict[tuple[str, str], str]:
+    """Of those (repo, path) pairs that were ingested."""
+    ids = sorted({file_id(f"{repo}/{path}") for repo, path in files})
+    found = store.rows("freshness/digests", ids=ids)[0]["files"] if ids else []
+    return {(repo, path): digest for repo, path, digest in found}
 
 
 def files_in(result: object) -> set[tuple[str | None, str]]:
     """The (repo, path) of everything in a result that has a `path`."""
-    return set(_files_in(msgspec.to_builtins(result, enc_hook=str)))
+    found = set()
+    pending = [msgspec.to_builtins(result, enc_hook=str)]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            repo, path = value.get("repo"), value.get("path")
+            if isinstance(path, str):
+                found.add((repo if isinstance(repo, str) else None, path))
+            value = value.values()
+        elif not isinstance(value, list | tuple):
+            continue
+        pending += [item for item in value if type(item) is not str]
+    return found
 
 
-def _files_in(value: object) -> Iterator[tuple[str | None, str]]:
-    if isinstance(value, dict):
-        repo, path = value.get("repo"), value.get("path")
-        if isinstance(path, str):
-            yield repo if isinstance(repo, str) else None, path
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from _files_in(item)
-
-
-def _digest_now(path: Path) -> str | None:
+def _digest_now(path: str) -> str | None:
+    """A process that stays, such as the MCP server, reads a file again only when its status has changed."""
     try:
-        return digest_of(path.read_bytes()) if path.is_file() else None
+        status = os.stat(path)  # noqa: PTH116 - pathlib would take most of the time.
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        read = _digest_of_version if is_settled(status, time.time_ns()) else _digest_of_version.__wrapped__
+        return read(path, signature_of(status))
     except OSError:
         return None
+
+
+@lru_cache(_MOST_REMEMBERED)
+def _digest_of_version(path: str, _signature: tuple[int, ...]) -> str:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return digest_of(file.read())

@@ -9,12 +9,10 @@ from typing import Literal
 
 import msgspec
 
-from graph_model.content import digest_of
+from graph_model.content import digest_of, is_settled, signature_of
 from ingest import fingerprints
 from ingest.cache import Cache
 
-# A file written twice within one tick of its file system keeps its time, so a fresh one is read again.
-_COARSEST_TICK_NS = 2_000_000_000
 _SNIFFED_BYTES = 8000  # As git does.
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BUNDLE_SUFFIXES = (".js", ".mjs", ".cjs", ".css")
@@ -38,16 +36,15 @@ class Contents:
         saved = cache.load("contents", self._stamps).get("all")
         self._known = msgspec.msgpack.decode(saved, type=dict[str, Content]) if saved else {}
         self._settled: dict[str, Content] = {}
-        self._settled_before = time.time_ns() - _COARSEST_TICK_NS
+        self._started = time.time_ns()
 
     def of(self, file: str, root: Path, path: str, status: os.stat_result) -> Content:
-        # The change time moves even when a tool restores the modification time.
-        signature = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        signature = signature_of(status)
         content = self._known.get(file)
         if content is None or content.status != signature:
             data = (root / path).read_bytes()
             content = Content(signature, digest_of(data), nature_of(path, data))
-        if max(status.st_mtime_ns, status.st_ctime_ns) < self._settled_before:
+        if is_settled(status, self._started):
             self._settled[file] = content
         return content
 

@@ -6,17 +6,15 @@ from pathlib import Path
 
 from cypher.store import Store
 from graph_model.content import digest_of, text_of
-from graph_model.ids import file_id
 from graph_model.secrets import redact_file
+from query.freshness import stored_digests
 from query.search.pool import Candidate
 
 
 class Sources:
     def __init__(self, store: Store, nodes: Collection[Candidate]) -> None:
         self._roots = store.roots()
-        ids = {file_id(f"{node.repo}/{node.path}") for node in nodes if node.has_source}
-        rows = store.rows("freshness/digests", ids=sorted(ids))
-        self._digests = {(row["repo"], row["path"]): row["digest"] for row in rows}
+        self._digests = stored_digests(store, ((node.repo, node.path) for node in nodes if node.has_source))
         self._lines: dict[tuple[str, str], list[str] | None] = {}
 
     def text(self, node: Candidate) -> str | None:

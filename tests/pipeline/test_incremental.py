@@ -1,5 +1,6 @@
 """Whatever happened before, the stored graph is that of a clean ingest."""
 
+import os
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -268,6 +269,18 @@ def test_freshness_goes_by_content_and_names_the_ingested_commit(ingested, tmp_p
     (root / "new.py").unlink()
     write(root, CALLER + "--- debug.log\n")
     assert workspace.status().freshness.fresh
+
+
+def test_a_reader_that_stays_open_notices_an_edit_of_the_same_size(ingested, tmp_path, monkeypatch):
+    workspace = ingested(CALLER)
+    monkeypatch.setattr("query.freshness.is_settled", lambda *_: True)
+    shown = workspace.show("refund")
+    assert workspace.changed_files(shown) == []
+    file = tmp_path / "repo/pay.py"
+    before = file.stat()
+    file.write_text(file.read_text().replace("refund", "rebate"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert workspace.changed_files(shown) == ["pay.py"]
 
 
 def test_a_config_file_is_remembered_until_it_is_forgotten(ingested, tmp_path, database):

@@ -1,3 +1,4 @@
+// One list reaches the client several times faster than a row for each file.
 UNWIND $ids AS id
 MATCH (file:Kg {workspace: $workspace, id: id})
-RETURN file.repo AS repo, file.path AS path, file.digest AS digest
+RETURN collect([file.repo, file.path, file.digest]) AS files
