@@ -1,5 +1,7 @@
 """The last stage: build the graph and write what differs."""
 
+from contextlib import suppress
+
 import msgspec
 
 from cypher.adjacency import update_adjacency
@@ -8,25 +10,31 @@ from cypher.writer import Writer
 from graph_model.summary import CONFIG_NOTE, PROBLEMS_NOTE, SKIPPED_NOTE, SUMMARY_NOTE
 from ingest import search_index
 from ingest.assemble import may_pass
-from ingest.build import build, collector_paused, tidy
+from ingest.build import Built, build, collector_paused, tidy
+from ingest.extract import extract
 from ingest.head_start import HeadStart
-from ingest.plan import plan
+from ingest.plan import Shares, plan
+from ingest.relink import record
+from ingest.relink.earlier import recall
+from ingest.relink.refusal import WiderEffectError
+from ingest.relink.update import relink
+from ingest.request import Request
 from ingest.sketch import sketch
 from ingest.summarise import summarise
 from ingest.survey import Survey
 
 
-def apply(
-    writer: Writer, survey: Survey, options: search_index.Options, rewrite: bool, progress: Progress
-) -> tuple[int, int]:
+def apply(writer: Writer, survey: Survey, request: Request, progress: Progress) -> tuple[int, int]:
     """How many files were parsed, and how many owners were written or removed."""
-    scan = survey.scan
+    scan, options = survey.scan, request.search
     with collector_paused(), HeadStart(writer, scan, options) as head_start:
-        sketched = 0 if rewrite else sketch(writer, survey, progress)
+        # What is stored stays until the whole graph stands, so a wrong input loses nothing.
+        built = _next_graph(writer, survey, request, head_start, progress)
+        shares = Shares(built.graph)
+        if built.record and not scan.unsettled:
+            record.save(survey, built.record, shares)
         stored = writer.store.digests()
-        # Nothing else that is stored changes until the whole graph stands, so a wrong input loses nothing.
-        built = build(survey, progress, before_linking=head_start.begin)
-        changes = plan(built.graph, dict.fromkeys(stored, "") if rewrite else stored)
+        changes = plan(shares, dict.fromkeys(stored, "") if request.rebuild else stored)
         writer.begin({repo: str(root) for repo, root in scan.roots.items()})
         writer.set_note(CONFIG_NOTE, str(survey.config or ""))
         head_start.join(progress)
@@ -34,9 +42,15 @@ def apply(
             writer.replace_nodes(changes.owners, changes.nodes)
         update_adjacency(writer, changes.owners, changes.nodes, changes.edges)
         writer.add_edges(changes.edges)
-        owners = head_start.left_to_index(built.documents, changes.owners, progress)
+        owners = head_start.left_to_index(built.documents(changes.owners), changes.owners, progress)
         unindexed = search_index.refresh(
-            writer, built.documents, lambda: built.documents, owners, scan.tree, options, progress
+            writer,
+            built.documents(owners),
+            lambda: built.documents(None),
+            owners,
+            scan.tree,
+            options,
+            progress,
         )
         settled = not scan.unsettled and not may_pass(built.problems)
         notes = {
@@ -45,4 +59,26 @@ def apply(
             SUMMARY_NOTE: summarise(survey, built, survey.fingerprint() if settled else ""),
         }
     writer.finish(changes.digests, {name: msgspec.json.encode(note).decode() for name, note in notes.items()})
-    return sketched + built.parsed, len(changes.owners)
+    return built.parsed, len(changes.owners)
+
+
+def _next_graph(
+    writer: Writer, survey: Survey, request: Request, head_start: HeadStart, progress: Progress
+) -> Built:
+    """From the edited files alone, if that is sure to give the same."""
+    if request.rebuild:
+        return build(survey, progress, before_linking=head_start.begin)
+    earlier = recall(survey)
+    parsed = sketch(writer, survey, progress) if request.sketch_first else 0
+    built = None
+    if earlier:
+        edited = extract(survey.scan, survey.cache, progress, None, earlier.edited_sources)
+        parsed += edited.parsed
+        with suppress(WiderEffectError):
+            built = relink(survey, earlier, edited.files, progress)
+    del earlier
+    if built is None:
+        parsed += 0 if request.sketch_first else sketch(writer, survey, progress)
+        built = build(survey, progress, before_linking=head_start.begin)
+    built.parsed += parsed
+    return built

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -16,7 +16,8 @@ from ingest import history
 from ingest.assemble import assemble
 from ingest.extract import extract
 from ingest.extract_file import Extracted
-from ingest.link import link
+from ingest.link import Linked, link
+from ingest.relink.record import FileRecord, Record, Resolved, address_digests, deployment_digest
 from ingest.search_documents import annotate
 from ingest.survey import Survey
 
@@ -30,8 +31,10 @@ class Built:
     problems: list[Problem]  # What was read and not fully understood.
     skipped: list[Problem]  # What was not read.
     environments: list[Environment]
-    documents: list[Document]  # What the search index embeds.
+    # What the search index embeds: of at least these owners, or of all.
+    documents: Callable[[Collection[str] | None], list[Document]]
     parsed: int  # Files whose facts were not in the cache.
+    record: Record | None  # For the next update, if it can use one.
 
 
 def build(
@@ -46,7 +49,8 @@ def build(
         files, parsed = extract(scan, survey.cache, progress, workers)
         environments = assemble(scan, settings, survey.cache, progress, problems)
         before_linking(files)
-        with _deep_stack():
+        deployment = deployment_digest(environments, problems)
+        with deep_stack():
             linked = link(
                 scan.tree,
                 {file: found.facts for file, found in files.items() if found.facts},
@@ -59,11 +63,28 @@ def build(
             )
         texts = {file: found.search for file, found in files.items() if found.search}
         documents = annotate(linked.graph, linked.symbol_ids, texts)
-    problems += (found.problem for found in files.values() if found.problem)
-    problems += (problem for environment in environments for problem in environment.deployment.problems)
-    return Built(
-        linked.graph, tidy(problems + linked.problems), scan.skipped, environments, documents, parsed
-    )
+        problems += (problem for environment in environments for problem in environment.deployment.problems)
+        problems = tidy(problems + linked.problems)
+        # Observations are joined to the lines and calls of any function.
+        is_kept = survey.cache.exists() and not survey.observations
+        record = _record(survey, deployment, files, linked, problems) if is_kept else None
+    problems = tidy([*problems, *(found.problem for found in files.values() if found.problem)])
+    return Built(linked.graph, problems, scan.skipped, environments, lambda _: documents, parsed, record)
+
+
+def _record(
+    survey: Survey, deployment: str, files: Mapping[str, Extracted], linked: Linked, problems: list[Problem]
+) -> Record:
+    records = {
+        file: FileRecord(survey.scan.digests[file], found) for file, found in linked.judgements.items()
+    }
+    for file, found in files.items():
+        records[file].problem = found.problem
+        records[file].language = found.facts.language if found.facts else ""
+    resolver = linked.resolver
+    resolved = Resolved(resolver.index, resolver.trail, linked.declared).encode(resolver.units)
+    addresses = address_digests(linked.addresses)
+    return Record(deployment, survey.scan.commits, records, problems, linked.doubts, addresses, resolved)
 
 
 def tidy(problems: list[Problem]) -> list[Problem]:
@@ -74,7 +95,7 @@ def tidy(problems: list[Problem]) -> list[Problem]:
 
 
 @contextmanager
-def _deep_stack() -> Iterator[None]:
+def deep_stack() -> Iterator[None]:
     """The resolver bounds its own depth, but each of its steps takes many frames."""
     before = sys.getrecursionlimit()
     sys.setrecursionlimit(max(before, _FRAMES))

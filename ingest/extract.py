@@ -26,10 +26,9 @@ def extract(
     scan: Scan, cache: Cache, progress: Progress, workers: int | None, only: Collection[str] | None = None
 ) -> Extraction:
     """With 0 workers, files are parsed in this process and a parser's failure is raised."""
-    extractor = fingerprints.of_extraction()
-    stamps = {file: scan.digests[file] + extractor for file in scan.tree.files if is_extracted(file)}
+    stamps = stamps_of(scan.tree.digests)
     wanted = stamps if only is None else {file: stamps[file] for file in only}
-    files = {file: _decode(file, value) for file, value in cache.load("facts", wanted).items()}
+    files = {file: decode(file, value) for file, value in cache.load("facts", wanted).items()}
     missing = {file: scan.path_of(file) for file in wanted if file not in files}
     fresh: dict[str, bytes] = {}
     try:
@@ -40,7 +39,7 @@ def extract(
                 files[file] = Extracted(problem=outcome)
                 continue
             digest, value = outcome
-            files[file] = _decode(file, value)
+            files[file] = decode(file, value)
             if digest == scan.digests[file]:
                 fresh[file] = value
             else:
@@ -48,6 +47,12 @@ def extract(
     finally:
         cache.save("facts", stamps, fresh)
     return Extraction({file: files[file] for file in wanted}, len(missing))
+
+
+def stamps_of(digests: Mapping[str, str]) -> dict[str, str]:
+    """For the cache, of the files that have facts or sections."""
+    extractor = fingerprints.of_extraction()
+    return {file: digests[file] + extractor for file in sorted(digests) if is_extracted(file)}
 
 
 def _outcomes(
@@ -58,7 +63,7 @@ def _outcomes(
     return in_workers(extract_file, files, workers or worker_count(len(files)))
 
 
-def _decode(file: str, value: bytes) -> Extracted:
+def decode(file: str, value: bytes) -> Extracted:
     try:
         return _DECODER.decode(value)
     except (RecursionError, msgspec.ValidationError) as error:

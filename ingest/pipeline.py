@@ -1,7 +1,6 @@
 """Brings a stored workspace up to date. Parsers and the linker are loaded only when something changed."""
 
-from collections.abc import Callable, Collection, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import msgspec
@@ -11,6 +10,7 @@ from cypher.store import Store, WorkspaceRecord
 from cypher.writer import Writer
 from graph_model.observation import OBSERVATIONS_NOTE, Observation
 from ingest import search_index
+from ingest.request import Request
 from ingest.roots import add_roots
 from ingest.survey import (
     Survey,
@@ -19,14 +19,6 @@ from ingest.survey import (
     stored_observations,
     stored_roots,
 )
-
-
-class Request(NamedTuple):
-    roots: Sequence[Path] = ()  # To add, if the workspace lacks them.
-    config: Path | None = None
-    forget_config: bool = False
-    rebuild: bool = False  # Trust neither the cache nor the stored digests.
-    search: search_index.Options = search_index.Options()
 
 
 class Outcome(NamedTuple):
@@ -116,4 +108,4 @@ def _is_current(store: Store, survey: Survey, request: Request) -> bool:
 def _apply(writer: Writer, survey: Survey, request: Request, progress: Progress) -> Outcome:
     from ingest.apply import apply
 
-    return Outcome(True, *apply(writer, survey, request.search, request.rebuild, progress))
+    return Outcome(True, *apply(writer, survey, request, progress))

@@ -23,26 +23,36 @@ class Plan(NamedTuple):
         return self.removed.union(self.digests)
 
 
-def plan(graph: Graph, stored: Mapping[str, str]) -> Plan:
-    nodes: dict[str, list[Node]] = defaultdict(list)
-    edges: dict[str, list[Edge]] = defaultdict(list)
-    for node in graph.nodes.values():
-        nodes[node.owner].append(node)
-    for edge in graph.edges.values():
-        edges[graph.nodes[edge.source].owner].append(edge)
-    digests = {owner: _digest(nodes[owner], edges[owner]) for owner in nodes}
-    changed = {owner: digest for owner, digest in digests.items() if stored.get(owner) != digest}
+class Share(msgspec.Struct):
+    """What belongs to one owner."""
+
+    nodes: list[Node] = []
+    edges: list[Edge] = []
+
+
+class Shares:
+    def __init__(self, graph: Graph) -> None:
+        self.of: dict[str, Share] = defaultdict(Share)
+        for node in graph.nodes.values():
+            self.of[node.owner].nodes.append(node)
+        for edge in graph.edges.values():
+            self.of[graph.nodes[edge.source].owner].edges.append(edge)
+        self.digests = {owner: _digest(share) for owner, share in self.of.items()}
+
+
+def plan(shares: Shares, stored: Mapping[str, str]) -> Plan:
+    changed = {owner: digest for owner, digest in shares.digests.items() if stored.get(owner) != digest}
     return Plan(
         changed,
-        stored.keys() - digests.keys(),
-        [node for owner in changed for node in nodes[owner]],
-        [edge for owner in changed for edge in edges[owner]],
+        stored.keys() - shares.digests.keys(),
+        [node for owner in changed for node in shares.of[owner].nodes],
+        [edge for owner in changed for edge in shares.of[owner].edges],
     )
 
 
-def _digest(nodes: list[Node], edges: list[Edge]) -> str:
+def _digest(share: Share) -> str:
     """The order in which the linker came upon them does not count."""
-    items = [*nodes, *edges]
+    items = [*share.nodes, *share.edges]
     try:
         encoded = list(map(_ENCODER.encode, items))
     except (OverflowError, UnicodeEncodeError):  # An integer over 64 bits, or half a surrogate pair.

@@ -17,7 +17,9 @@ from ingest.search_text import Chunk, SearchText, Section
 _NAME_REPEATS = 2  # With the one in its own text, a name counts three times.
 _DEPLOYMENT_LABELS = {"Service", "Resource", "EnvVar", "Setting", "Flag", "Route", "Topic", "Table"}
 # These say where a node came from. Every other text of a node says what it is.
-_NOT_DESCRIBING = {"name", "repo", "path", "role", "environment", "namespace", "origin", "via", "unseen"}
+_NOT_DESCRIBING = {
+    "name", "repo", "path", "role", "environment", "namespace", "origin", "via", "unseen", "search_terms",
+}  # fmt: skip
 _LONGEST_VALUE = 300
 _analyse_again = lru_cache(maxsize=64)(analyse)  # The symbols of a file share its path and their classes.
 

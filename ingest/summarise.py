@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import Counter
+from collections.abc import Iterable
 
 import msgspec
 
@@ -23,8 +24,8 @@ def summarise(survey: Survey, built: Built, fingerprint: str) -> Summary:
         settings=msgspec.structs.replace(survey.settings, environments={}),
         settings_digest=survey.settings_digest,
         commits=survey.scan.commits,
-        nodes=dict(Counter(node.label for node in graph.nodes.values()).most_common()),
-        edges=dict(Counter(edge.type for edge in graph.edges.values()).most_common()),
+        nodes=_ranked(node.label for node in graph.nodes.values()),
+        edges=_ranked(edge.type for edge in graph.edges.values()),
         environments=[environment.name for environment in built.environments],
         languages=_coverage(graph),
         uncovered=dict(
@@ -32,6 +33,11 @@ def summarise(survey: Survey, built: Built, fingerprint: str) -> Summary:
         ),
         examples={label: name for label in _TELLING_EDGES if (name := _example(graph, label))},
     )
+
+
+def _ranked(items: Iterable[str]) -> dict[str, int]:
+    """The commonest first. The order of the graph does not count."""
+    return dict(sorted(Counter(items).items(), key=lambda counted: (-counted[1], counted[0])))
 
 
 def _coverage(graph: Graph) -> list[LanguageCoverage]:
@@ -55,7 +61,7 @@ def _amount(node: Node, property: str) -> int:
 def _example(graph: Graph, label: str) -> str | None:
     """A name that `kg show` takes, of the best-connected production node with this label."""
     type, end = _TELLING_EDGES[label]
-    for id, _ in Counter(key[end] for key in graph.edges if key[1] == type).most_common():
+    for id in _ranked(key[end] for key in graph.edges if key[1] == type):
         node = graph.nodes[id]
         if node.label == label and node.properties.get("role", "production") == "production":
             name = _spoken(node)

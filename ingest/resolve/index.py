@@ -49,5 +49,6 @@ class Trail(msgspec.Struct):
     sites: set[Site] = set()  # What those found.
     decorators: set[str] = set()  # Patterns of those that were looked for.
     readers: set[str] = set()  # The ids of the symbols and files that read the environment.
+    gating: set[str] = set()  # The ids of those whose conditions are read for flags and variables.
     fillers: set[Unit] = set()  # Files whose reads of the environment fill fields.
     files: set[str] = set()  # Those of which any part may count.

@@ -1,11 +1,12 @@
 """Finding a name: in the scopes around it, in the spaces that files share, and in what they open."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, Literal, TypeVar, cast
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from graph_model.expressions import Expr
 from ingest.resolve.index import Index, Trail
+from ingest.resolve.memory import Memory
 from ingest.resolve.modules import ModuleSystem, Outside
 from ingest.resolve.values import (
     END,
@@ -23,48 +24,6 @@ from ingest.resolve.values import (
 )
 
 Want = Literal["value", "call", "type"]
-MAX_DEPTH = 120
-_T = TypeVar("_T")
-
-
-class Memory:
-    """Remembers results, cuts cycles, and knows which results rest on a guess."""
-
-    def __init__(self) -> None:
-        self.guesses = 0  # Rises whenever a result rests on what callers pass.
-        self._sure: dict[Hashable, Any] = {}
-        self._guessed: dict[Hashable, Any] = {}
-        self._depth = 0
-        self.sure: Callable[[Hashable], Any] = self._sure.get  # For the hottest keys: it saves a call.
-
-    def recall(self, key: Hashable, compute: Callable[[], _T], meanwhile: Any) -> _T:
-        found: _T | None = self._sure.get(key)
-        if found is not None:
-            return found
-        guess: _T | None = self._guessed.get(key)
-        if guess is not None:
-            self.guesses += 1
-            return guess
-        if self._depth > MAX_DEPTH:
-            return cast(_T, meanwhile)
-        before = self.guesses
-        self._sure[key] = meanwhile
-        self._depth += 1
-        found = compute()
-        self._depth -= 1
-        if self.guesses == before:
-            self._sure[key] = found
-        else:
-            del self._sure[key]
-            self._guessed[key] = found
-        return found
-
-    def forget_guesses(self) -> None:
-        self._guessed.clear()
-
-    def forget(self) -> None:
-        self._sure.clear()
-        self._guessed.clear()
 
 
 class Names(ABC):

@@ -21,9 +21,11 @@ from query import status
 
 if TYPE_CHECKING:
     from ingest.build import Built
+    from ingest.request import Request
 
 StrPath = str | os.PathLike[str]
 
+_LISTED = 5
 _SECONDS_TO_CONNECT = 1.0  # A database that takes longer is being started or installed.
 
 
@@ -57,6 +59,7 @@ class Ingestion(Session):
     def watch(self, stop: threading.Event | None = None) -> Iterator[Ingested | KgError]:
         """Refresh after each burst of edits, until `stop` is set. A refresh that fails yields its error."""
         from ingest.build import LINKING
+        from ingest.request import Request
         from ingest.watch import Edits, OvertakenError
 
         for module in "ingest.apply", "ingest.search_spaces", "embedding.training":
@@ -70,7 +73,7 @@ class Ingestion(Session):
 
         for _ in edits:
             try:
-                ingested = ingest(workspace=self.name, progress=progress, database=self.database)
+                ingested = _update(self.database, self.name, Request(sketch_first=True), progress)
             except OvertakenError:
                 continue
             except KgError as error:
@@ -114,7 +117,7 @@ def ingest(
     rebuild: bool = False,
     model: str | None = None,
     retrain: bool = False,
-    limit: int = 5,
+    limit: int = _LISTED,
     progress: Progress = silent,
     database: Database | None = None,
 ) -> Ingested:
@@ -127,6 +130,7 @@ def ingest(
     """
     from ingest import pipeline, search_index
     from ingest.config import read_settings
+    from ingest.request import Request
     from ingest.roots import resolve_root
 
     started = time.monotonic()
@@ -137,9 +141,7 @@ def ingest(
         read_settings(config_path)
     if workspace is not None:
         checked_workspace_name(workspace)
-    request = pipeline.Request(
-        roots, config_path, forget_config, rebuild, search_index.Options(model, retrain)
-    )
+    request = Request(roots, config_path, forget_config, rebuild, search_index.Options(model, retrain))
 
     parsed = 0
     opened = database
@@ -149,20 +151,32 @@ def ingest(
             parsed = pipeline.parse_ahead(workspace or workspace_name_from(roots[0].name), request, progress)
         opened = connecting.result()
     try:
-        name, roots = _target(opened.workspaces(), workspace, roots)
-        store = opened.store(name)
-        outcome = pipeline.update(store, request._replace(roots=roots), progress)
-        return Ingested(
-            **msgspec.structs.asdict(status.report(store, limit)),
-            changed=outcome.changed,
-            parsed=parsed + outcome.parsed,
-            owners_written=outcome.owners_written,
-            seconds=round(time.monotonic() - started, 2),
-            examples=store.summary().examples,
-        )
+        ingested = _update(opened, workspace, request, progress, limit)
+        ingested.parsed += parsed
+        ingested.seconds = round(time.monotonic() - started, 2)
+        return ingested
     finally:
         if database is None:
             opened.close()
+
+
+def _update(
+    database: Database, workspace: str | None, request: "Request", progress: Progress, limit: int = _LISTED
+) -> Ingested:
+    from ingest import pipeline
+
+    started = time.monotonic()
+    name, roots = _target(database.workspaces(), workspace, request.roots)
+    store = database.store(name)
+    outcome = pipeline.update(store, request._replace(roots=roots), progress)
+    return Ingested(
+        **msgspec.structs.asdict(status.report(store, limit)),
+        changed=outcome.changed,
+        parsed=outcome.parsed,
+        owners_written=outcome.owners_written,
+        seconds=round(time.monotonic() - started, 2),
+        examples=store.summary().examples,
+    )
 
 
 def build_graph(

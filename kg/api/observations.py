@@ -33,7 +33,8 @@ class Observations(Session):
         """Load traces, coverage or snapshots. All but coverage belong to one environment."""
         from ingest.observe import read_observation
         from ingest.observe.pinning import pin_coverage
-        from ingest.pipeline import Request, change_observations, update
+        from ingest.pipeline import change_observations, update
+        from ingest.request import Request
 
         known = environments.chosen(self.store, environment)
         new = [read_observation(Path(file), known[0] if len(known) == 1 else None) for file in files]

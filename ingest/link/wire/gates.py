@@ -18,7 +18,9 @@ _READING = ("CHECKS_FLAG", "READS_ENV", "USES_ENV")
 def link_gates(libraries: Libraries, conditions: Conditions) -> None:
     graph, program = libraries.graph, libraries.program
     readers = {source for source, type, _, _ in graph.edges if type in _READING}
+    libraries.resolver.trail.readers |= readers
     readers |= {source for source, type, target, _ in graph.edges if type == "CALLS" and target in readers}
+    libraries.resolver.trail.gating |= readers
     gated: dict[tuple[str, str], dict[int, set[Gate]]] = {}
     for unit in program.units:
         branches: dict[tuple[str, Gate], list[int]] = {}
