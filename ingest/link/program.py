@@ -22,17 +22,25 @@ _T = TypeVar("_T")
 
 
 class _Units(list[Unit]):
-    """Every long stage of linking goes through the files, so this is where it shows that it is alive."""
+    """Every long stage of linking goes through the files, so this is where it shows that it is alive.
 
-    def __init__(self, units: list[Unit], heartbeat: Callable[[], None]) -> None:
+    It is also where a file is found to have met a limit of the resolver.
+    """
+
+    def __init__(self, units: list[Unit], resolver: Resolver, heartbeat: Callable[[], None]) -> None:
         super().__init__(units)
+        self._resolver = resolver
         self._heartbeat = heartbeat
 
     def __iter__(self) -> Iterator[Unit]:
+        memory = self._resolver.memory
         for number, unit in enumerate(super().__iter__()):
             if number % _FILES_A_BEAT == 0:
                 self._heartbeat()
+            shortcuts = memory.shortcuts
             yield unit
+            if memory.shortcuts != shortcuts:
+                self._resolver.trail.files.add(unit.file)
 
 
 class _ByUnit(dict[Unit, _T]):
@@ -80,7 +88,7 @@ class Program:
         self.tree = tree
         self.settings = settings
         self.problems: list[Problem] = []
-        self.units = _Units(units, heartbeat)
+        self.units = _Units(units, resolver, heartbeat)
         self.systems = list(dict.fromkeys(unit.modules for unit in units))
         self.file_ids = _ByUnit(lambda unit: file_id(unit.file))
         self.symbol_ids = _ByUnit(lambda unit: symbols_of(unit.file, unit.facts))

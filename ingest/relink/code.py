@@ -109,6 +109,7 @@ class EditedCode:
         for unit, calls in read_calls(self.resolved.index, before, self._versions).items():
             known = {self.matches[unit].calls[number] for number in self._read_calls[unit]}
             require(calls <= known, "other results may depend on a new call")
+        require(trail.files.isdisjoint(self._earlier.edited), "all of its text counts")
         require(trail.readers <= before.readers, "new code reads settings")
         tests = {file_id(unit.file) for unit in self._versions if unit.role == "test"}
         for source, type, target, _ in graph.edges:

@@ -90,7 +90,7 @@ class Calls(Members):
         takes_tests = informing is None or informing.role == "test"
         (self.trail.called if takes_tests else self.trail.inputs).add(body)
         for site, caller in self.index.callers.get(body, {}).items():
-            if caller.round < self._round and (informing is None or may_inform(site.unit, informing)):
+            if caller.found_in_round < self._round and (informing is None or may_inform(site.unit, informing)):
                 yield site, caller.shift
 
     def callees(self, site: Site) -> Callees:
@@ -326,7 +326,7 @@ class Calls(Members):
 
 def _in_order(call: tuple[Site, Caller]) -> tuple[int, str, int]:
     site, caller = call
-    return caller.round, site.unit.file, site.number
+    return caller.found_in_round, site.unit.file, site.number
 
 
 def _variables(values: Values) -> Iterator[TypeVariable | Argument]:

@@ -11,7 +11,7 @@ from ingest.resolve.values import Body, Site, Unit
 
 class Caller(msgspec.Struct, frozen=True, array_like=True, gc=False):
     shift: int
-    round: int  # The one that found it. Only later rounds know of it.
+    found_in_round: int  # Only later rounds know of it.
 
 
 class Index(msgspec.Struct):
