@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from graph_model.usage import AddressLiteral
+from ingest.link.deployment.leads import may_lead
 from ingest.link.program import Program
 from ingest.resolve.flow import spelled
 from ingest.resolve.origins import Term
@@ -23,7 +24,7 @@ def find_addresses(program: Program) -> list[AddressLiteral]:
         for expression, at, holder, callee in _given_values(program, unit)
         for text, context in _texts(program, expression, at, holder)
     )
-    return list(dict.fromkeys(found))
+    return list(filter(may_lead, dict.fromkeys(found)))
 
 
 def _given_values(program: Program, unit: Unit) -> Iterator[tuple[Expr, At, str, str]]:

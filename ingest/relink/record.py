@@ -60,7 +60,7 @@ class Record(msgspec.Struct):
 
 
 def deployment_digest(environments: list[Environment], problems: list[Problem]) -> str:
-    return fingerprints.fingerprint(environments, problems)
+    return fingerprints.fingerprint(ascii((environments, problems)))
 
 
 def address_digests(addresses: Iterable[AddressLiteral]) -> dict[str, str]:

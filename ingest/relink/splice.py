@@ -38,7 +38,11 @@ def splice(graph: Graph, fresh: Graph, lines: Mapping[str, Lines]) -> None:
     added |= {key: edge for key, edge in fresh.edges.items() if edge.type in _INHERITANCE}
     _drop_gone(graph, old.keys() - new.keys(), added)
     _move_joins(graph, old, owners, lines)
+    handlers = {source for source, type, _, _ in graph.edges if type in ("HANDLES", "CONSUMES")}
     for id in old.keys() & new.keys():
+        entry = old[id].properties.get("entry")
+        is_joined = entry == "command" or (entry == "handler" and id in handlers)
+        require(is_joined or entry == new[id].properties.get("entry"), "an entry point changed")
         _keep_joined(old[id], new[id], owners[new[id].owner])
     graph.nodes.update(new)
     graph.edges.update(added)

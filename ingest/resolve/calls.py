@@ -90,7 +90,9 @@ class Calls(Members):
         takes_tests = informing is None or informing.role == "test"
         (self.trail.called if takes_tests else self.trail.inputs).add(body)
         for site, caller in self.index.callers.get(body, {}).items():
-            if caller.found_in_round < self._round and (informing is None or may_inform(site.unit, informing)):
+            if caller.found_in_round < self._round and (
+                informing is None or may_inform(site.unit, informing)
+            ):
                 yield site, caller.shift
 
     def callees(self, site: Site) -> Callees:

@@ -51,3 +51,29 @@ def naming(given):
     except Exception as error:
         error.add_note("The input: " + re.sub("9{100,}", "9…9", repr(given)))
         raise
+
+
+def edited_lines(text, chance, borrowed):
+    """The text after an edit such as a programmer makes. `borrowed` has lines to copy from."""
+    lines = text.splitlines(keepends=True) or [""]
+    at = chance.randrange(len(lines))
+    line = lines[at]
+    indent = line[: len(line) - len(line.lstrip(" \t"))]
+    words = list(re.finditer(r"\w+", line))
+    match chance.choice(["space", "drop", "repeat", "swap", "borrow", "borrow", "word", "word", "rename"]):
+        case "space":
+            lines[at:at] = ["\n"] * chance.choice([1, 9])
+        case "drop":
+            del lines[at]
+        case "repeat":
+            lines.insert(at, line)
+        case "swap":
+            lines[at : at + 2] = reversed(lines[at : at + 2])
+        case "borrow":
+            lines.insert(at, indent + chance.choice(borrowed).lstrip(" \t"))
+        case "word" if words:
+            word, other = chance.choice(words), chance.choice(re.findall(r"\w+", "".join(borrowed)))
+            lines[at] = line[: word.start()] + other + line[word.end() :]
+        case "rename" if words:
+            return re.sub(rf"\b{chance.choice(words)[0]}\b", "renamed", text)
+    return "".join(lines)

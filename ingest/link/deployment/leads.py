@@ -141,13 +141,9 @@ class Leads:
         defaults = {(read.place.file, read.default) for read in self._deployed.reads}
         for file in filter(self._is_live, self._deployed.files):
             for literal in self._literals.get(file, ()):
-                call = " ".join(words(literal.callee.rpartition(".")[2]))
+                call, name = _call_and_name(literal)
                 if (file, literal.text) in defaults or TALKING_CALL.search(call):
                     continue
-                takes_host = HOST_TAKING_CALL.search(call) and not names_address(literal.context)
-                name = (
-                    "endpoint" if takes_host and literal.context in ("", "name", "value") else literal.context
-                )
                 is_called = bool(CONNECTING_CALL.search(call)) or (not call and _names_api(literal.context))
                 step = Step(
                     "literal", literal.context or literal.callee, literal.place, redact_text(literal.text)
@@ -191,6 +187,18 @@ class Leads:
     def _from_link(self, link: Link) -> Lead:
         targets = self._hosts.declared_by(link.target)
         return Lead(None, Match(tuple(targets)), "declared", [Step("declared", link.via, link.place)])
+
+
+def may_lead(literal: AddressLiteral) -> bool:
+    """In any deployment. Most words are given to nothing that takes an address."""
+    return bool(addresses_in(literal.text, _call_and_name(literal)[1]))
+
+
+def _call_and_name(literal: AddressLiteral) -> tuple[str, str]:
+    """The words of the call that it is given to, and the name that says what it is."""
+    call = " ".join(words(literal.callee.rpartition(".")[2]))
+    takes_host = HOST_TAKING_CALL.search(call) and not names_address(literal.context)
+    return call, "endpoint" if takes_host and literal.context in ("", "name", "value") else literal.context
 
 
 def _where_set(setting: Setting) -> list[Step]:

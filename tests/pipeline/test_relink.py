@@ -1,0 +1,191 @@
+"""Linking the edited files alone gives the graph of a whole link, or is refused. No database is needed."""
+
+import random
+import shutil
+from collections import Counter
+
+import pytest
+
+from cypher.dump import differences, dump_of
+from cypher.progress import silent
+from ingest.build import build
+from ingest.cache import Cache
+from ingest.extract import extract
+from ingest.extract_file import is_extracted
+from ingest.plan import Shares
+from ingest.relink import record
+from ingest.relink.earlier import recall
+from ingest.relink.refusal import WiderEffectError, require
+from ingest.relink.update import relink
+from ingest.survey import Survey
+from tests.languages import conformance
+from tests.support.fixtures import SHOP
+from tests.support.mutations import EFFORT, edited_lines, naming
+from tests.support.trees import files_of
+from tests.wire import test_cases
+
+ALONE = "alone"
+
+
+class Project:
+    def __init__(self, folder, files):
+        self.root = folder / "repo"
+        self.cache = Cache(folder / "cache.sqlite")
+        for path, text in files.items():
+            self.write(path, text)
+        self.update()
+
+    def write(self, path, text):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text, encoding="utf-8")
+
+    def update(self):
+        """Says why everything was linked, or else checks the result against a whole link."""
+        survey = Survey({"repo": self.root}, None, self.cache)
+        try:
+            require(earlier := recall(survey), "no earlier link applies")
+            edited = extract(survey.scan, self.cache, silent, 0, earlier.edited_sources).files
+            alone = relink(survey, earlier, edited, silent)
+        except WiderEffectError as refusal:
+            whole = build(survey, silent, 0)
+            record.save(survey, whole.record, Shares(whole.graph))
+            return str(refusal)
+        whole = build(survey, silent, 0)
+        assert differences(dump_of(alone.graph), dump_of(whole.graph)) == []
+        assert Shares(alone.graph).digests == Shares(whole.graph).digests
+        assert (alone.problems, alone.environments) == (whole.problems, whole.environments)
+        assert alone.documents(None) == whole.documents(None)
+        record.save(survey, alone.record, Shares(alone.graph))
+        return ALONE
+
+
+def edit_at_random(folder, files, steps, outcomes):
+    """Each edit is then undone, so that one link alone follows another and the code stays sound."""
+    project = Project(folder, files)
+    chance = random.Random("".join(files.values()))
+    sources = [path for path, text in files.items() if is_extracted(path) and text.strip()]
+    for path in chance.choices(sources, k=steps * EFFORT) if sources else ():
+        alike = (other for other in sources if other.rpartition(".")[2] == path.rpartition(".")[2])
+        borrowed = [line for other in alike for line in files[other].splitlines(keepends=True)]
+        edited = edited_lines(files[path], chance, borrowed)
+        for text in edited, files[path]:
+            project.write(path, text)
+            with naming((path, edited, "undone" if text is not edited else "made")):
+                outcomes[project.update()] += 1
+    shutil.rmtree(folder)
+
+
+def samples():
+    shop = (path for path in sorted(SHOP.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
+    yield pytest.param([{str(path.relative_to(SHOP)): path.read_text() for path in shop}], 12, id="shop")
+    yield pytest.param([case.values[0] for case in test_cases.cases()], 1, id="services")
+    yield pytest.param([case.files for case in conformance.cases()], 1, id="languages")
+
+
+@pytest.mark.parametrize(("projects", "steps"), list(samples()))
+def test_any_edit_gives_the_graph_of_a_whole_link(tmp_path, projects, steps):
+    outcomes = Counter()
+    for number, files in enumerate(filter(None, projects)):
+        edit_at_random(tmp_path / str(number), files, steps, outcomes)
+    assert 0.1 < outcomes[ALONE] / outcomes.total() < 0.9, outcomes
+
+
+PAYMENTS = files_of("""
+    --- compose.yaml
+    services:
+      api: {build: ., command: python api.py, environment: {MODE: live}}
+    --- Dockerfile
+    FROM python
+    COPY . .
+    --- pay.py
+    import os
+
+    class Card:
+        def charge(self): pass
+
+    class Cash:
+        def charge(self): pass
+
+    def choose():
+        return Card()
+
+    def use(means):
+        means.charge()
+
+    def log():
+        print("paid")
+
+    def mode():
+        return os.environ["MODE"]
+    --- api.py
+    from flask import Flask
+    import pay
+
+    app = Flask(__name__)
+
+    def idle():
+        pass
+
+    @app.post("/pay")
+    def checkout():
+        pay.choose().charge()
+        pay.use(pay.Card())
+        pay.refund()
+    --- README.md
+    # Paying
+    """)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "outcome"),
+    [
+        ("pay.py", 'print("paid")', "choose().charge()", ALONE),
+        ("pay.py", "def log", "def waive():\n    log()\n\ndef log", ALONE),
+        ("pay.py", "import os", "# Moves the read of MODE.\nimport os", ALONE),
+        ("api.py", "    pass", "    pay.log()\n    pay.missing()", ALONE),
+        ("README.md", "# Paying", "# Paying\n## By card", ALONE),
+        ("pay.py", "return Card()", "return Cash()", "a value that others depend on changed"),
+        ("api.py", "    pass", "    pay.use(pay.Cash())", "other results may depend on a new call"),
+        ("pay.py", "def log", "def refund(): pass\ndef log", "other code names a function that came or went"),
+        ("pay.py", "class Cash:", "class Cash(Card):", "a value that others depend on changed"),
+        ("pay.py", 'print("paid")', 'os.getenv("PORT")', "new code reads settings"),
+        ("api.py", '"/pay"', '"/buy"', "a value that others depend on changed"),
+        ("api.py", "import pay", "import pay, json", "the imports changed"),
+        ("compose.yaml", "live", "test", "a deployment changed"),
+    ],
+)
+def test_what_an_edit_takes(tmp_path, path, old, new, outcome):
+    project = Project(tmp_path, PAYMENTS)
+    project.write(path, PAYMENTS[path].replace(old, new))
+    assert project.update() == outcome
+
+
+def test_a_cycle_gives_the_same_from_whichever_file_it_is_entered(tmp_path):
+    files = files_of("""
+        --- cycle.py
+        class A:
+            def run(self): pass
+        class B:
+            def run(self): pass
+        def first(): return A() or second()
+        def second(): return B() or first()
+        --- a.py
+        from cycle import first
+        def go(): first().run()
+        --- b.py
+        from cycle import second
+        def go(): second().run()
+        """)
+    project = Project(tmp_path, files)
+    project.write("b.py", files["b.py"] + "\n")
+    assert project.update() == ALONE
+
+
+@pytest.mark.parametrize("kind", ["link", "graph", "facts"])
+def test_a_cache_that_has_lost_a_part_means_a_whole_link(tmp_path, kind):
+    project = Project(tmp_path, PAYMENTS)
+    project.cache.save(kind, {}, {})
+    project.write("pay.py", PAYMENTS["pay.py"] + "\n")
+    assert project.update() != ALONE
+    project.write("pay.py", PAYMENTS["pay.py"])
+    assert project.update() == ALONE
