@@ -46,7 +46,7 @@ def test_it_follows_saves_renames_branches_and_manifests(ingested, tmp_path):
 
 def test_a_save_during_linking_starts_the_update_again(ingested, tmp_path, monkeypatch):
     workspace = ingested("--- a.py\ndef first(): ...\n")
-    write(tmp_path / "repo", "--- a.py\ndef second(): ...\n")
+    write(tmp_path / "repo", "--- a.py\nimport os\ndef second(): ...\n")
     link, outcomes = build.link, []
 
     def link_slowly(*arguments):

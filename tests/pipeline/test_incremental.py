@@ -135,6 +135,18 @@ def test_an_edit_is_searchable_before_it_is_linked_and_heals_if_it_is_undone(ing
     assert workspace.search("charge").results[0].name == "charge"
 
 
+def test_an_edit_inside_a_function_links_no_other_file(ingested, tmp_path, monkeypatch):
+    workspace = ingested(CALLER)
+    write(tmp_path / "repo", f"--- pay.py\n{PYTHON[2]}def waive_late_fee(): charge()\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(build, "link", lambda *_: pytest.fail("It linked everything."))
+        result = workspace.refresh()
+    assert (result.parsed, result.owners_written) == (1, 1)
+    assert callers(workspace, "charge") == {"checkout", "refund", "waive_late_fee"}
+    assert workspace.search("waive a late fee").results[0].name == "waive_late_fee"
+    assert_clean(workspace)
+
+
 def test_no_change_means_no_parse_and_no_write(ingested, tmp_path, monkeypatch):
     workspace = ingested(CALLER)
     write(tmp_path / "repo", CALLER)

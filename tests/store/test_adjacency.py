@@ -10,7 +10,7 @@ from cypher.splice import spliced
 from cypher.writer import Writer
 from graph_model.adjacency import CONFIDENCES, EMPTY, packed, unpacked
 from graph_model.graph import Edge, Node
-from ingest import build, sketch
+from ingest import apply, build, sketch
 from tests.support.trees import write
 
 PAY = "--- pay.py\ndef charge(): ...\n"
@@ -87,6 +87,7 @@ def test_a_symbol_that_is_not_linked_yet_makes_it_a_lower_bound(ingested, tmp_pa
     workspace = ingested(PAY + SHOP)
     write(tmp_path / "repo", CART)
     monkeypatch.setattr(sketch, "FEWEST_FILES", 0)
+    monkeypatch.setattr(apply, "recall", lambda _: None)
     monkeypatch.setattr(build, "link", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         workspace.refresh()
