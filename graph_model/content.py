@@ -6,7 +6,7 @@ import os
 
 MARKDOWN_EXTENSIONS = (".md", ".markdown", ".mdx")
 # Those that editors save source in. Among all that exist, a short text fits some rare one best.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp"]
+_ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "big5", "cp949", "euc_jp"]
 _COARSEST_TICK_NS = 2_000_000_000
 
 
@@ -26,9 +26,16 @@ def is_settled(status: os.stat_result, now_ns: int) -> bool:
 
 def text_of(data: bytes) -> str:
     """Decoded, with `\\n` line ends and no BOM."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = _guessed(data)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _guessed(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # Left to guess, it reads a short UTF-8 file as Big5, or trusts an `encoding=` that the code passes on.
+    # Left to itself, it trusts an `encoding=` that the code only passes on.
     readings = from_bytes(data, preemptive_behaviour=False, threshold=math.inf, cp_isolation=_ENCODINGS)
-    text = str(min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=""))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return str(readings.best() or "")

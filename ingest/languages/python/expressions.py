@@ -76,7 +76,7 @@ class Expressions(Lowering):
             self.visit(node.child_by_field_name("object")),
             self.text(node.child_by_field_name("attribute")),
         )
-        return ex.Receiver("class") if (base, name) == (ex.SELF, "__class__") else ex.Attr(base, name)
+        return ex.Receiver("class") if name == "__class__" and base == ex.SELF else ex.Attr(base, name)
 
     def on_subscript(self, node: Node) -> Expr:
         base = self.visit(node.child_by_field_name("value"))
@@ -107,11 +107,12 @@ class Expressions(Lowering):
 
     def _without_call(self, callee: Expr, arguments: list[Expr], parts: list[Node]) -> Expr | None:
         """Built-in functions that are really syntax."""
-        if callee == ex.Name("super"):
+        name = callee.id if isinstance(callee, ex.Name) else ""
+        if name == "super":
             return ex.Receiver("super")
-        if callee == ex.Name("type") and arguments == [ex.SELF]:
+        if name == "type" and arguments == [ex.SELF]:
             return ex.Receiver("class")
-        if callee == ex.Name("getattr") and len(arguments) > 1 and isinstance(arguments[1], ex.Text):
+        if name == "getattr" and len(arguments) > 1 and isinstance(arguments[1], ex.Text):
             return ex.Attr(arguments[0], arguments[1].value)
         if len(arguments) == 2 and callee in _CASTS:
             return ex.Choice((annotation(self.text(parts[0]), self.type_variables), arguments[1]))
@@ -127,7 +128,7 @@ class Expressions(Lowering):
                 parts.append(self.literal(text))
             elif part.type == "interpolation":
                 parts.append(self.value(part.child_by_field_name("expression")))
-        return self.joined(parts)
+        return parts[0] if len(parts) == 1 and isinstance(parts[0], ex.Text) else self.joined(parts)
 
     def on_concatenated_string(self, node: Node) -> Expr:
         return self.joined(self.values(node.named_children))
