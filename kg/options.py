@@ -70,15 +70,18 @@ def answer(workspace: "Workspace", result: Result, as_json: bool, render: Callab
 
 
 def staleness_warnings(workspace: "Workspace", result: object) -> list[str]:
+    from query.freshness import staleness
+
+    finished, absent, changed = staleness(workspace.store, result)
     warnings = []
     advice = f"Run `kg ingest --workspace {workspace.name}`."
-    if not workspace.finished:
+    if not finished:
         warnings.append(f"An update is running or was cut short, so this may be incomplete. {advice}")
-    if absent := workspace.absent_roots:
+    if absent:
         warnings.append(
             f"{absent[0]} is not on this machine, so kg cannot tell whether its files have changed."
         )
-    if changed := workspace.changed_files(result):
+    if changed:
         named = ", ".join(changed[:3]) + (", ..." if len(changed) > 3 else "")
         warnings.append(
             f"{count(len(changed), 'file')} in this answer changed since the ingest ({named}). {advice}"

@@ -6,34 +6,48 @@ import time
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import msgspec
 
-from cypher.store import Store
+from cypher.store import Store, WorkspaceRecord
 from graph_model.content import digest_of, is_settled, signature_of
 from graph_model.ids import file_id
 
 _MOST_REMEMBERED = 20_000
+_HOLDERS = {dict, list, tuple}
+_Digests = dict[tuple[str, str], str | None]  # By repo and path. None for a file that was not ingested.
+_remembered: WeakKeyDictionary[Store, tuple[float, _Digests]] = WeakKeyDictionary()
+
+
+class Staleness(NamedTuple):
+    finished: bool
+    absent_roots: list[Path]
+    changed: list[str]  # The paths in a result whose files were edited or deleted since the ingest.
 
 
 def is_here(root: str | Path) -> bool:
     return os.path.isdir(root)  # noqa: PTH112 - pathlib raises without permission.
 
 
-def changed(store: Store, files: Iterable[tuple[str | None, str]]) -> set[tuple[str, str]]:
-    """Of these (repo, path) pairs, those edited or deleted since the ingest. With no repo, any is meant.
-
-    A root that is not on this machine has none: its reader uses a graph that someone else keeps.
-    """
-    roots = {repo: root for repo, root in store.roots().items() if is_here(root)}
-    stored = stored_digests(
-        store, ((name, path) for repo, path in files for name in ([repo] if repo else roots))
-    )
-    return {
-        (repo, path)
-        for (repo, path), digest in stored.items()
-        if repo in roots and _digest_now(f"{roots[repo]}/{path}") != digest
+def staleness(store: Store, result: object) -> Staleness:
+    """A root that is not on this machine has no changed files: its graph is one that someone else keeps."""
+    record = store.record()
+    if record is None:
+        return Staleness(False, [], [])
+    roots = {repo: root for repo, root in record.roots.items() if is_here(root)}
+    files = {(name, path) for repo, path in files_in(result) for name in ([repo] if repo else roots)}
+    stored = _remembered_digests(store, record)
+    if unasked := [file for file in files if file not in stored]:
+        stored.update(dict.fromkeys(unasked) | stored_digests(store, unasked))
+    changed = {
+        path
+        for repo, path in files
+        if repo in roots and stored[repo, path] and _digest_now(f"{roots[repo]}/{path}") != stored[repo, path]
     }
+    absent = [Path(root) for repo, root in record.roots.items() if repo not in roots]
+    return Staleness(record.finished, absent, sorted(changed))
 
 
 def stored_digests(
@@ -58,8 +72,18 @@ def files_in(result: object) -> set[tuple[str | None, str]]:
             value = value.values()
         elif not isinstance(value, list | tuple):
             continue
-        pending += [item for item in value if type(item) is not str]
+        pending += [item for item in value if type(item) in _HOLDERS]
     return found
+
+
+def _remembered_digests(store: Store, record: WorkspaceRecord) -> _Digests:
+    """Those that the server has given since the last update ended."""
+    if not record.finished:
+        return {}
+    known = _remembered.get(store)
+    if known is None or known[0] != record.ingested_at:
+        known = _remembered[store] = record.ingested_at, {}
+    return known[1]
 
 
 def _digest_now(path: str) -> str | None:

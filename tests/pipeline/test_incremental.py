@@ -295,6 +295,21 @@ def test_a_reader_that_stays_open_notices_an_edit_of_the_same_size(ingested, tmp
     assert workspace.changed_files(shown) == ["pay.py"]
 
 
+def test_a_reader_that_stays_open_compares_with_the_latest_ingest(ingested, tmp_path, monkeypatch):
+    workspace = ingested(CALLER)
+    shown = workspace.show("refund")
+    file = tmp_path / "repo/pay.py"
+    file.write_text(file.read_text() + "# Edited.\n")
+    assert workspace.changed_files(shown) == ["pay.py"]
+    workspace.refresh()
+    assert workspace.changed_files(shown) == []
+    file.write_text(file.read_text() + "# Again.\n")
+    monkeypatch.setattr(Writer, "finish", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        workspace.refresh()
+    assert (workspace.changed_files(shown), workspace.finished) == ([], False)
+
+
 def test_a_config_file_is_remembered_until_it_is_forgotten(ingested, tmp_path, database):
     workspace = ingested(CALLER)
     config = write(tmp_path, "--- other.toml\n[scan]\nexclude = ['pay.py']\n") / "other.toml"
