@@ -1,10 +1,12 @@
 """The `kg` command. Each module of kg.commands holds one click `command`, loaded when it is named."""
 
+import atexit
 import gc
 import io
 import os
 import pkgutil
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -47,6 +49,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    codes: list[int] = []
+    atexit.register(_end_at_once, codes)  # First, so that it runs after the other handlers.
     skip_driver_extras()
     # numpy's idle threads would spin for 2**26 cycles or more, on the cores that Neo4j needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
@@ -56,5 +60,16 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="kg")
-    finally:
-        gc.freeze()  # Or Python would search all that was made for garbage as it exits.
+    except SystemExit as end:
+        if isinstance(end.code, int):
+            codes.append(end.code)
+        raise
+
+
+def _end_at_once(codes: list[int]) -> None:
+    """Python would take its modules apart object by object, which is a tenth of a short command."""
+    with suppress(OSError, ValueError):  # It reports output that cannot be written by itself.
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        if codes:
+            os._exit(codes[0])

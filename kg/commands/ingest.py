@@ -1,3 +1,4 @@
+import gc
 import time
 from typing import Any
 
@@ -39,6 +40,8 @@ def command(
     import kg
     from kg.render.status import render_ingested, render_verified
 
+    if not (watch or verify):
+        gc.disable()  # The process ends with the ingest, so a search of its graph for garbage is wasted.
     verified = None
     with progress_bar() as progress:
         ingested = kg.ingest(*paths, limit=limit, progress=progress, **options)

@@ -94,7 +94,9 @@ def installed(tmp_path_factory):
         [*pip, "install", "--no-deps", "--no-index", "--no-compile", *folder.glob("*.whl")], check=True
     )
     Path(paths["purelib"], "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    return scripts
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONPATH", raising=False)  # It may name the checkout.
+        yield scripts
 
 
 def test_the_wheel_works_in_a_folder_with_the_same_module_names(installed, tmp_path, new_name):

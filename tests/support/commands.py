@@ -1,5 +1,6 @@
 """Running the command line in the test's own process."""
 
+import gc
 import json
 
 from click.testing import CliRunner
@@ -9,9 +10,10 @@ from kg.cli import cli
 
 def run(*arguments, **options):
     """The result has `exit_code`, `stdout` and `stderr`. What would be a traceback is raised."""
-    return CliRunner().invoke(
-        cli, [str(argument) for argument in arguments], catch_exceptions=False, **options
-    )
+    try:
+        return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False, **options)
+    finally:
+        gc.enable()  # A command expects to end its process.
 
 
 def run_json(*arguments):
