@@ -63,8 +63,7 @@ def read_state(store: Store) -> State | None:
 
 
 def read_words(store: Store, space: Space, words: Iterable[str]) -> dict[str, bytes]:
-    rows = store.rows("search/words", space=space.id, words=sorted(words))
-    return {row["word"]: row["vector"] for row in rows}
+    return dict(store.rows("search/words", space=space.id, words=sorted(words))[0]["vectors"])
 
 
 def label(workspace: str) -> str:

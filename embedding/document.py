@@ -9,6 +9,10 @@ import msgspec
 Bag = dict[str, float]
 Span = tuple[int, int]  # A slice of a file's lines.
 
+# Beside a weight of 1 for a document's body.
+NAME_WEIGHT = 0.7
+PATH_WEIGHT = 0.4
+
 
 class Document(msgspec.Struct, gc=False):
     """The words of one searchable node, separated by spaces."""
@@ -26,6 +30,13 @@ class Document(msgspec.Struct, gc=False):
 
     def vocabulary(self) -> set[str]:
         return set(f"{self.name} {self.path} {self.body}".split())
+
+    def weights(self) -> Bag:
+        found = bag(self.body)
+        for words, share in (self.name, NAME_WEIGHT), (self.path, PATH_WEIGHT):
+            for word, weight in bag(words).items():
+                found[word] = found.get(word, 0) + share * weight
+        return found
 
 
 def text_of(lines: list[str], spans: list[Span]) -> str:

@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from embedding.document import Document
+from embedding.document import NAME_WEIGHT, PATH_WEIGHT, Document
 from embedding.vectors import Floats, unit
 from embedding.word_table import WordTable, starting_vectors
 
-_NAME_WEIGHT = 0.7
-_PATH_WEIGHT = 0.4
 _MOST_WORDS = 50_000
 _MOST_PAIRS = 20_000
 _BATCH = 256
@@ -31,7 +29,7 @@ class Trained(NamedTuple):
 
 
 def train(documents: Sequence[Document]) -> Trained:
-    """The same documents always give the same table."""
+    """The same documents give the same table, but for rounding."""
     frequency = Counter(chain.from_iterable(document.vocabulary() for document in documents))
     words = sorted(frequency, key=lambda word: (-frequency[word], word))[:_MOST_WORDS]
     rarity = np.log(1 + len(documents) / np.array([frequency[word] for word in words], np.float32))
@@ -50,7 +48,7 @@ def embed_documents(table: WordTable, documents: Sequence[Document]) -> Floats:
         _damped(_counts((getattr(document, field) for document in documents), table.words))
         for field in ("name", "path", "body")
     )
-    return unit((body + _NAME_WEIGHT * name + _PATH_WEIGHT * path) @ table.vectors)
+    return unit((body + NAME_WEIGHT * name + PATH_WEIGHT * path) @ table.vectors)
 
 
 def _pairs(documents: Sequence[Document], words: list[str]) -> tuple[Sparse, Sparse]:
@@ -60,7 +58,7 @@ def _pairs(documents: Sequence[Document], words: list[str]) -> tuple[Sparse, Spa
     bodies = (_counts((document.body for document in sample), words) - questions).maximum(0)
     paths = _counts((document.path for document in sample), words)
     usable = np.flatnonzero((questions.sum(axis=1) > 0) & (bodies.sum(axis=1) > 1))
-    return _damped(questions)[usable], (_damped(bodies) + _PATH_WEIGHT * _damped(paths))[usable]
+    return _damped(questions)[usable], (_damped(bodies) + PATH_WEIGHT * _damped(paths))[usable]
 
 
 def _counts(texts: Iterable[str], words: list[str]) -> Sparse:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Protocol
 
+import numpy as np
 from msgspec.structs import replace
 
 from cypher.home import cache_home
@@ -20,6 +21,7 @@ from graph_model.tree import Tree
 # The table is trained again when the words that it lacks pass both this share of it and this count.
 _DRIFT_SHARE = 0.2
 _DRIFT_WORDS = 50
+_MOST_WITHOUT_SCIPY = 500_000  # Documents times words. Importing it takes longer than embedding so few.
 
 
 class Embedder(Protocol):
@@ -40,6 +42,8 @@ class WordEmbedder:
         return text_digest(f"{document.name}\n{document.path}\n{document.body}")
 
     def embed(self, documents: Sequence[Document]) -> Floats:
+        if len(documents) * len(self.table.words) <= _MOST_WITHOUT_SCIPY:
+            return np.array([self.table.embed(document.weights()) for document in documents])
         from embedding.training import embed_documents
 
         return embed_documents(self.table, documents)

@@ -1,10 +1,15 @@
 import shutil
 from itertools import product
 
+import numpy as np
 import pytest
 
 import kg
+from cypher.search_index import Space
 from embedding import hub, second_pass
+from embedding.document import Document
+from embedding.training import embed_documents
+from embedding.word_table import WordTable
 from graph_model.graph import Graph
 from ingest.search_documents import annotate
 from ingest.search_spaces import WordEmbedder
@@ -45,6 +50,14 @@ def test_an_update_embeds_only_what_changed(ingested, monkeypatch):
     assert embedded == ["sym:repo:cart.py:apply_voucher"]
     assert spaces(workspace) == before
     assert names(workspace.search("coupon", kinds=["function"]))[0] == "apply_voucher"
+
+
+def test_a_few_documents_get_the_vectors_that_they_get_among_many():
+    table = WordTable(["cart", "item", "mail"], np.random.default_rng(0).random((3, 8), np.float32))
+    texts = [("item", "cart cart", "item item mail other"), ("mail", "", ""), ("", "", "other")]
+    documents = [Document("", "", name, "", path, body, "", "", []) for name, path, body in texts]
+    few = WordEmbedder(Space("", 8), table).embed(documents)
+    assert np.allclose(few, embed_documents(table, documents), atol=1e-6)
 
 
 def test_what_is_deleted_is_no_longer_found(ingested):

@@ -1,3 +1,3 @@
 UNWIND $words AS word
 MATCH (w:KgWord {of: $workspace, word: word, space: $space})
-RETURN word, w.vector AS vector
+RETURN collect([word, w.vector]) AS vectors
