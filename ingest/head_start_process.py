@@ -6,6 +6,8 @@ from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
 from cypher.fast_import import skip_driver_extras
 from embedding.document import Document
 from graph_model.errors import KgError
@@ -13,13 +15,6 @@ from graph_model.graph import Node
 
 if TYPE_CHECKING:
     from cypher.search_index import Space
-    from cypher.writer import Warrant
-
-
-class Order(NamedTuple):
-    warrant: "Warrant"
-    nodes: list[Node]
-    documents: list[Document]  # To train on and embed.
 
 
 class Written(NamedTuple):
@@ -28,7 +23,10 @@ class Written(NamedTuple):
 
 
 def write_ahead(parent: Connection) -> None:
-    """Sends the name of each task, and last what was written. The parent meets any failure again itself."""
+    """Takes a warrant, the nodes, and the documents to train on and embed.
+
+    Sends the name of each task, and last what was written. The parent meets any failure again itself.
+    """
     # Threads of these libraries would spin on the cores that the linker and the server need.
     os.environ.update(OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
     gc.disable()
@@ -41,14 +39,18 @@ def write_ahead(parent: Connection) -> None:
     named = set()
 
     def progress(task: str, done: int = 0, total: int = 0) -> None:
-        if task not in named:  # The parent reads nothing while it links, so the pipe must not fill.
+        if task not in named:
             named.add(task)
             parent.send(task)
 
-    warrant, nodes, documents = parent.recv()
+    warrant = parent.recv()
+    nodes = [Node(**fields) for fields in msgspec.msgpack.decode(parent.recv_bytes())]
+    encoded = parent.recv_bytes()
     with suppress(KgError), closing(Channel(warrant.address)) as channel:
         store = Store(channel, warrant.workspace, warrant.server_version)
         writer = Writer(store, progress, token=warrant.token)
         writer.replace_nodes({node.owner for node in nodes}, nodes)
-        del nodes
+        del nodes  # The documents take their room.
+        documents = msgspec.msgpack.decode(encoded, type=list[Document])
+        del encoded
         parent.send(Written(writer.element_ids, search_index.start(writer, documents, progress)))

@@ -7,14 +7,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 import kg
 from cypher.home import cache_home
 from cypher.local.server import LocalServer
+from cypher.search_index import read_state
 from graph_model.content import digest_of
-from ingest import head_start
+from ingest import head_start, search_spaces
 from ingest.search_index import BUILDING
 from ingest.search_spaces import WordEmbedder
 from tests.support.commands import run
@@ -46,6 +48,8 @@ STAGES = [
     "Building the search indexes",
 ]
 UNSEARCHABLE = "MATCH (s:Symbol {workspace: $workspace}) WHERE s.embedding IS NULL RETURN s.id"
+VECTORS = """MATCH (n:Kg {workspace: $workspace}) WHERE n.embedding IS NOT NULL
+RETURN n.id AS id, n.embedding_key AS key, n.embedding AS vector ORDER BY id"""
 
 
 @pytest.fixture
@@ -154,6 +158,33 @@ class TestWritingAheadOfLinking:
         with kg.Workspace(name) as workspace:
             assert workspace.search("bank", kinds=["service"]).results[0].name == "bank"
             assert not workspace.refresh().changed
+
+    def test_it_gives_the_vectors_and_answers_of_an_ingest_without_it(self, root, new_name, monkeypatch):
+        (root / "compose.yaml").unlink()
+        write(root, EDIT + "--- README.md\n# Parcels\nEach is weighed.\n")
+
+        def outcome():
+            with kg.Workspace(kg.ingest(root, workspace=new_name()).workspace) as workspace:
+                hits = workspace.search("give the money back", limit=2).results
+                rows = workspace.store.read(VECTORS)
+                return [one.id for one in hits] + [row["id"] for row in rows], [row["vector"] for row in rows]
+
+        ids, vectors = outcome()
+        monkeypatch.setattr(head_start, "FEWEST_FILES", 10**6)
+        plain_ids, plain_vectors = outcome()
+        assert ids == plain_ids
+        assert len(vectors) > 600
+        assert np.allclose(vectors, plain_vectors, atol=1e-3)  # Another count of threads rounds otherwise.
+
+    def test_a_deployment_of_many_new_words_has_the_table_trained_again(self, root, new_name, monkeypatch):
+        monkeypatch.setattr(search_spaces, "_DRIFT_WORDS", 0)
+        monkeypatch.setattr(search_spaces, "_DRIFT_SHARE", 0)
+        name = kg.ingest(root, workspace=new_name()).workspace
+        assert_whole(name)
+        with kg.Workspace(name) as workspace:
+            space = read_state(workspace.store).space
+            assert {row["key"].partition(":")[0] for row in workspace.store.read(VECTORS)} == {space.id}
+            assert space.unseen == []
 
 
 def test_two_first_ingests_at_once(root, new_name):
