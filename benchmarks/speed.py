@@ -142,6 +142,8 @@ def main() -> None:
     parser.add_argument("--codegraph", metavar="PROGRAM")
     parser.add_argument("--edits", type=int, default=3, help="how many edits to time; 0 also skips --watch")
     given = parser.parse_args()
+    # Without its bytecode, Python would compile kg and its libraries in every command.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     name = f"benchmark-{uuid.uuid4().hex[:8]}"
 
     def run_kg(*words: str) -> None:
