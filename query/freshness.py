@@ -72,7 +72,8 @@ def files_in(result: object) -> set[tuple[str | None, str]]:
             value = value.values()
         elif not isinstance(value, list | tuple):
             continue
-        pending += [item for item in value if type(item) in _HOLDERS]
+        if not _HOLDERS.isdisjoint(map(type, value)):
+            pending += [item for item in value if type(item) in _HOLDERS]
     return found
 
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -153,7 +155,7 @@ def _tests(spread: Spread) -> list[Test]:
     network, nodes = spread.network, spread.network.nodes
     found = spread.reached[nodes.role.among(spread.reached, "test") & network.is_code(spread.reached)]
     is_test = nodes.entry.among(found, "test")
-    is_test[~is_test] = nodes.path.map(found[~is_test], lambda path: bool(_TEST_FILE.search(path or "")))
+    is_test[~is_test] = nodes.path.map(found[~is_test], _is_test_file)
     found = spread.ranked(found[is_test])
     files = network.places(found)
     first = np.sort(firsts(files))
@@ -167,10 +169,17 @@ def _tests(spread: Spread) -> list[Test]:
         )
         for file, node in zip(files[first].tolist(), found[first].tolist(), strict=True)
     }
-    is_named = nodes.entry.among(found, "test")
-    for file, node in zip(files[is_named].tolist(), found[is_named].tolist(), strict=True):
-        tests[file].names.append(nodes.title[node])
+    named = np.flatnonzero(nodes.entry.among(found, "test"))
+    named = named[np.argsort(files[named], kind="stable")]
+    titles = list(map(nodes.title.__getitem__, found[named].tolist()))
+    for start, end in pairwise([*firsts(files[named]).tolist(), len(named)]):
+        tests[files.item(named[start])].names = titles[start:end]
     return [test for test in tests.values() if test.path and not test.path.endswith("conftest.py")]
+
+
+@lru_cache(MAX_NODES)
+def _is_test_file(path: str | None) -> bool:
+    return _TEST_FILE.search(path or "") is not None
 
 
 def _services(spread: Spread, reached: Numbers, chosen: list[str]) -> list[Service]:

@@ -1,6 +1,7 @@
 """Following a change through the graph, one step at a time, by the surest way."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -178,5 +179,6 @@ class Spread:
         return steps._replace(confidence=np.full(len(steps.node), INFERRED))
 
 
+@lru_cache(MAX_NODES)
 def _is_called_implicitly(name: str) -> bool:
     return _CALLED_IMPLICITLY.fullmatch(name) is not None
