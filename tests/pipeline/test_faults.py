@@ -126,9 +126,10 @@ class TestWritingAheadOfLinking:
             assert not workspace.finished
         assert_heals(root, name)
 
-    def test_ctrl_c(self, root, new_name):
+    @pytest.mark.parametrize("stage", ["Linking", "Writing nodes"])
+    def test_ctrl_c(self, root, new_name, stage):
         name = new_name()
-        interrupted = start("tests.support.signalled", "SIGINT", "Writing nodes", "ingest", root, "-w", name)
+        interrupted = start("tests.support.signalled", "SIGINT", stage, "ingest", root, "-w", name)
         assert end_of(interrupted) == (130, "\nInterrupted.\n")
         assert_heals(root, name)
 
