@@ -73,7 +73,7 @@ class IndexReader:
 
     def describe(self, ids: Collection[str], vector: list[float] | None, space: str | None) -> list[Row]:
         """Those of the nodes that may be hits, each with its similarity to the vector."""
-        return [row["node"] for row in self._rows("describe", ids=sorted(ids), vector=vector, space=space)]
+        return list(self._rows("describe", ids=sorted(ids), vector=vector, space=space)[0]["nodes"])
 
     def links(self, ids: Sequence[str]) -> list[Row]:
         """Each `callee` of each `caller`, with how many `callers` it has in all."""

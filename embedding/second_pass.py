@@ -10,16 +10,18 @@ import numpy as np
 from embedding import hub
 from embedding.vectors import Floats, unit
 
-_TEXT_TOKENS = 48
+_TEXT_TOKENS = 32
 _QUESTION_TOKENS = 128
 _THREADS = 4
 
 
-def similarities(question: str, texts: list[str]) -> list[float]:
-    load()
+def embed_question(question: str) -> Floats:
+    return _embed(question, _QUESTION_TOKENS)
+
+
+def similarities(question: Floats, texts: list[str]) -> list[float]:
     with ThreadPoolExecutor(_THREADS) as threads:
-        asked = threads.submit(_embed, question, _QUESTION_TOKENS)
-        return [float(one @ asked.result()) for one in threads.map(_embed, texts, repeat(_TEXT_TOKENS))]
+        return [float(one @ question) for one in threads.map(_embed, texts, repeat(_TEXT_TOKENS))]
 
 
 @cache

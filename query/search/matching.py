@@ -42,6 +42,7 @@ class Matcher:
         self._vector = self._scale(lambda each: each.similarity or 0)
         self._exact = self._exact_ids(question)
         self._names_file = cache(mentions.names_file)
+        self._file_name = cache(self._share_of_words)
         self._named_files = len({c.path for c in pool.candidates.values() if self._names_file(c.path or "")})
 
     def score(self, candidate: Candidate) -> None:
@@ -60,7 +61,7 @@ class Matcher:
         if candidate.path and self._names_file(candidate.path):
             add("named file", max(self._named_files, 1) ** -0.5)
         if candidate.file:
-            add("file name", self._share_of_words(candidate.file))
+            add("file name", self._file_name(candidate.file))
         add("name words", _share_among(candidate.title, self._question.terms))
         add("role", *self._standing(candidate))
         add("size", math.log((min(len(candidate.terms), _LARGEST_SIZE) + 10) / _TYPICAL_SIZE))

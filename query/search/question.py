@@ -9,11 +9,14 @@ import msgspec
 from embedding.document import Bag, bag
 from embedding.words import analyse
 from graph_model.errors import KgError
+from query.search.pasted import prose
 
 _LONGEST_QUESTION = 100_000
 _MOST_TERMS = 200  # Lucene refuses more than 1,024 clauses.
 _MOST_IDENTIFIERS = 100
 _HEADLINE_WEIGHT = 3
+# A reproduction or a trace is mostly about the reporter's own code and the way to the fault.
+_PASTED_WEIGHT = 0.25
 _NAME = re.compile(r"[\w$]+(?:(?:\.|::|#|->)[\w$]+)*")
 _SEPARATOR = re.compile(r"::|#|->")
 _CODE_LIKE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w\w\.[^\W\d]\w")
@@ -43,6 +46,7 @@ _ASKS_FOR = {
 class Question(msgspec.Struct):
     text: str
     headline: str  # The first line, which in a bug report is the title.
+    prose: str  # The text without the code, traces and logs that were pasted into it.
     terms: Bag
     words: Bag
     pairs: set[tuple[str, str]]  # Of terms that stand next to each other.
@@ -62,14 +66,15 @@ def read(text: str) -> Question:
         raise KgError("The query is empty. Give some words or a name to search for.")
     if len(text) > _LONGEST_QUESTION:
         raise KgError(f"The query has {len(text):,} characters, and the limit is {_LONGEST_QUESTION:,}.")
-    headline = text.splitlines()[0]
-    whole, head = analyse(text), analyse(headline)
+    headline, written = text.splitlines()[0], prose(text)
+    whole, own, head = analyse(text), analyse(written), analyse(headline)
     bare = _SEPARATOR.sub(".", text.strip("`'\"").removesuffix("()"))
     return Question(
         text=text,
         headline=headline,
-        terms=_weigh(whole.terms, head.terms),
-        words=_weigh(whole.words, head.words),
+        prose=written if own.words else text,
+        terms=_weigh(whole.terms, own.terms, head.terms),
+        words=_weigh(whole.words, own.words, head.words),
         pairs=set(pairwise(whole.terms.split())),
         identifiers=_identifiers(text),
         paths=_paths(text),
@@ -83,9 +88,12 @@ def _wants(question: str) -> set[str]:
     return {kind for kind, asks in _ASKS_FOR.items() if re.search(rf"\b(?:{asks})\b", question, re.I)}
 
 
-def _weigh(whole: str, headline: str) -> Bag:
-    weights = Counter[str]()
-    weights.update(bag(whole))
+def _weigh(whole: str, written: str, headline: str) -> Bag:
+    weights, own = Counter[str](), bag(written)
+    weights.update(own)
+    weights.update(
+        {word: _PASTED_WEIGHT * (weight - own.get(word, 0)) for word, weight in bag(whole).items()}
+    )
     for word in set(headline.split()):
         weights[word] += _HEADLINE_WEIGHT
     return dict(weights.most_common(_MOST_TERMS))

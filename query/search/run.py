@@ -16,7 +16,7 @@ from query.search.matching import Matcher
 from query.search.mentions import Mentions
 from query.search.pool import Candidate, Pool, Signal
 from query.search.question import read
-from query.search.rerank import rerank
+from query.search.rerank import Judge, prepare, rerank
 
 _DEPTH = 150  # Candidates from each index.
 _DEPTH_FOR_ALL = 2_000
@@ -84,6 +84,7 @@ def rank(store: Store, text: str, options: Options, depth: int = _DEPTH) -> Rank
         embedding = None
         notes.append(f"This search used keywords alone. {error}")
 
+    judge = prepare(question.prose, options.reranker) if options.second_pass else None
     space = state.space.id if state.space and embedding else None
     pool = Pool(reader, question, embedding, space, depth)
     mentions = Mentions(reader, question)
@@ -95,8 +96,8 @@ def rank(store: Store, text: str, options: Options, depth: int = _DEPTH) -> Rank
     structure.lift_modules(pool)
     if near:
         structure.lift_near(pool, f"{near.repo}/{near.path}")
-    if options.second_pass:
-        notes += _second_pass(pool, question.text, options.reranker)
+    if judge:
+        notes += _second_pass(pool, judge, options.reranker)
     if admitted and not pool.keywords and not mentions.exact:
         notes.append(
             "No word of the query occurs in what was searched. These are only the nearest in meaning."
@@ -136,9 +137,9 @@ def _state(store: Store) -> State:
     return state
 
 
-def _second_pass(pool: Pool, question: str, reranker: str | None) -> list[str]:
+def _second_pass(pool: Pool, judge: Judge, reranker: str | None) -> list[str]:
     try:
-        rerank(pool.best(), question, reranker)
+        rerank(pool.best(), judge)
     except ModelError as error:
         if reranker:
             raise

@@ -4,7 +4,7 @@ WEIGHTS = {
     "keywords": 1.25,
     "file keywords": 0.5,
     "phrases": 0.4,
-    "vector": 1.0,
+    "vector": 0.7,
     "exact name": 5.0,
     "named symbol": 0.3,
     "named file": 0.5,

@@ -38,6 +38,17 @@ def test_a_helper_with_other_words_follows_its_caller(portal):
     assert "clamp" not in found[:5]
 
 
+def test_what_a_report_says_counts_more_than_what_is_pasted_into_it(portal):
+    refund, token = "a customer gets a partial refund", "a random token for tracking links"
+    report = "It goes wrong\n{}\n```\n{}\n```"
+    assert names(portal.search(report.format(refund, token), second_pass=False))[0] == "refund_customer"
+    assert names(portal.search(report.format(token, refund), second_pass=False))[0] == "make_token"
+
+
+def test_a_query_that_is_all_pasted_still_finds_its_code(portal):
+    assert names(portal.search("```\nq, r = divmod(n * d, 365)\n```"))[0] == "apportion"
+
+
 def test_the_last_line_of_a_long_function_finds_all_of_it(portal):
     hit = portal.search("watermark the spreadsheet").results[0]
     assert (hit.name, hit.line, hit.end_line) == ("monthly_report", 1, 303)

@@ -1,6 +1,7 @@
 UNWIND $ids AS id
 MATCH (n:Kg {workspace: $workspace, id: id}) WHERE n.embedding_key IS NOT NULL AND $accepted
-RETURN n {
+// One list reaches the client faster than a row for each node.
+RETURN collect(n {
   .id, .name, .qualified_name, .kind, .role, .repo, .path, .line, .start_line, .end_line,
   .signature, .doc, .reachable, .deprecated, .environment, .service,
   label: [label IN labels(n) WHERE NOT label STARTS WITH 'Kg'][0],
@@ -8,4 +9,4 @@ RETURN n {
   // Neo4j maps the cosine onto 0 to 1.
   similarity: CASE WHEN n.embedding_key STARTS WITH $space
     THEN 2 * vector.similarity.cosine(n.embedding, $vector) - 1 END
-} AS node
+}) AS nodes
