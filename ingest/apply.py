@@ -1,5 +1,6 @@
 """The last stage: build the graph and write what differs."""
 
+import gc
 from contextlib import suppress
 
 import msgspec
@@ -11,13 +12,12 @@ from graph_model.summary import CONFIG_NOTE, PROBLEMS_NOTE, SKIPPED_NOTE, SUMMAR
 from ingest import search_index
 from ingest.assemble import may_pass
 from ingest.build import Built, build, collector_paused, tidy
-from ingest.extract import extract
 from ingest.head_start import HeadStart
 from ingest.plan import Shares, plan
 from ingest.relink import record
 from ingest.relink.earlier import recall
 from ingest.relink.refusal import WiderEffectError
-from ingest.relink.update import relink
+from ingest.relink.update import Update
 from ingest.request import Request
 from ingest.sketch import sketch
 from ingest.summarise import summarise
@@ -72,12 +72,13 @@ def _next_graph(
     parsed = sketch(writer, survey, progress) if request.sketch_first else 0
     built = None
     if earlier:
-        edited = extract(survey.scan, survey.cache, progress, None, earlier.edited_sources)
-        parsed += edited.parsed
+        update = Update(survey, earlier, progress)
+        parsed += update.parsed
         with suppress(WiderEffectError):
-            built = relink(survey, earlier, edited.files, progress)
-    del earlier
+            built = update.link()
+        del earlier, update
     if built is None:
+        gc.collect()  # Or the last graph would stay in memory beside the next.
         parsed += 0 if request.sketch_first else sketch(writer, survey, progress)
         built = build(survey, progress, before_linking=head_start.begin)
     built.parsed += parsed

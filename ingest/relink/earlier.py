@@ -4,7 +4,7 @@ import msgspec
 
 from graph_model.code import FileFacts
 from ingest.extract import decode, stamps_of
-from ingest.extract_file import Extracted, is_extracted
+from ingest.extract_file import Extracted
 from ingest.relink import record
 from ingest.relink.record import Record
 from ingest.survey import Survey
@@ -16,7 +16,6 @@ class Earlier:
     def __init__(self, record: Record, edited: set[str], encoded: dict[str, bytes]) -> None:
         self.record = record
         self.edited = edited
-        self.edited_sources = sorted(filter(is_extracted, edited))
         self._encoded = encoded
 
     def extracted(self, file: str) -> Extracted:

@@ -13,12 +13,10 @@ from graph_model.graph import Edge, Graph, Node
 from graph_model.place import Problem
 from graph_model.usage import AddressLiteral
 from ingest import fingerprints
-from ingest.cache import Cache
 from ingest.link.calls import DeclaredNames
 from ingest.link.reachability import Doubts
 from ingest.link.roles import Judgement
 from ingest.plan import Share, Shares
-from ingest.relink.refusal import require
 from ingest.resolve.index import Index, Trail
 from ingest.resolve.modules import ModuleSystem
 from ingest.resolve.values import Unit
@@ -90,9 +88,8 @@ def load(survey: Survey) -> Record | None:
     return msgspec.msgpack.decode(encoded[""], type=Record) if encoded else None
 
 
-def load_graph(cache: Cache, record: Record) -> Graph:
-    encoded = cache.load("graph", record.owners)
-    require(len(encoded) == len(record.owners), "the cache lacks a part of the graph")
+def decode_graph(encoded: dict[str, bytes]) -> Graph:
+    """The shares are used up, to save memory."""
     graph = Graph()
     while encoded:
         nodes, edges = msgspec.msgpack.decode(encoded.popitem()[1])

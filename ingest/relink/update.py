@@ -1,6 +1,7 @@
 """The next graph from the last one and a few edited files."""
 
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
 from cypher.progress import Progress
@@ -14,7 +15,8 @@ from graph_model.tree import Tree
 from ingest import history
 from ingest.assemble import assemble
 from ingest.build import LINKING, Built, deep_stack, tidy
-from ingest.extract_file import Extracted
+from ingest.extract import extract
+from ingest.extract_file import Extracted, is_extracted
 from ingest.languages import languages
 from ingest.link.cochange import link_cochange
 from ingest.link.reachability import find_doubts, mark_reachable
@@ -22,15 +24,38 @@ from ingest.link.roles import Judgement, Roles
 from ingest.link.structure import add_structure
 from ingest.relink.code import EditedCode
 from ingest.relink.earlier import Earlier
-from ingest.relink.record import address_digests, deployment_digest, load_graph
+from ingest.relink.record import address_digests, decode_graph, deployment_digest
 from ingest.relink.refusal import require
 from ingest.relink.splice import splice
 from ingest.search_documents import annotate
 from ingest.survey import Survey
 
 
-def relink(survey: Survey, earlier: Earlier, files: Mapping[str, Extracted], progress: Progress) -> Built:
-    """`files` are the edited ones that have facts or sections."""
+class Update:
+    """Making one parses the edited files."""
+
+    def __init__(
+        self, survey: Survey, earlier: Earlier, progress: Progress, workers: int | None = None
+    ) -> None:
+        self._survey = survey
+        self._earlier = earlier
+        self._progress = progress
+        shares = survey.cache.load("graph", earlier.record.owners)
+        self._is_whole = len(shares) == len(earlier.record.owners)
+        with ThreadPoolExecutor(1) as meanwhile:  # This process only waits for the parser.
+            graph = meanwhile.submit(decode_graph, shares)
+            sources = sorted(filter(is_extracted, earlier.edited))
+            self._files, self.parsed = extract(survey.scan, survey.cache, progress, workers, sources)
+        self._graph = graph.result()
+
+    def link(self) -> Built:
+        require(self._is_whole, "the cache lacks a part of the graph")
+        return _relink(self._survey, self._earlier, self._graph, self._files, self._progress)
+
+
+def _relink(
+    survey: Survey, earlier: Earlier, graph: Graph, files: Mapping[str, Extracted], progress: Progress
+) -> Built:
     scan, record = survey.scan, earlier.record
     problems: list[Problem] = []
     environments = assemble(scan, survey.settings, survey.cache, progress, problems)
@@ -40,7 +65,7 @@ def relink(survey: Survey, earlier: Earlier, files: Mapping[str, Extracted], pro
     facts = {file: found.facts for file, found in files.items() if found.facts}
     code = EditedCode(earlier, scan.tree, facts)
 
-    graph, fresh = load_graph(survey.cache, record), Graph()
+    fresh = Graph()
     add_structure(
         fresh, Tree(scan.roots, {f: scan.digests[f] for f in earlier.edited}, scan.tree.text), facts
     )

@@ -10,13 +10,12 @@ from cypher.dump import differences, dump_of
 from cypher.progress import silent
 from ingest.build import build
 from ingest.cache import Cache
-from ingest.extract import extract
 from ingest.extract_file import is_extracted
 from ingest.plan import Shares
 from ingest.relink import record
 from ingest.relink.earlier import recall
 from ingest.relink.refusal import WiderEffectError, require
-from ingest.relink.update import relink
+from ingest.relink.update import Update
 from ingest.survey import Survey
 from tests.languages import conformance
 from tests.support.fixtures import SHOP
@@ -44,8 +43,7 @@ class Project:
         survey = Survey({"repo": self.root}, None, self.cache)
         try:
             require(earlier := recall(survey), "no earlier link applies")
-            edited = extract(survey.scan, self.cache, silent, 0, earlier.edited_sources).files
-            alone = relink(survey, earlier, edited, silent)
+            alone = Update(survey, earlier, silent, 0).link()
         except WiderEffectError as refusal:
             whole = build(survey, silent, 0)
             record.save(survey, whole.record, Shares(whole.graph))
