@@ -2,8 +2,8 @@
 
     python -m benchmarks.speed FOLDER --edit PATH --symbol NAME --question TEXT [--codegraph PROGRAM]
 
-The edit adds a function to the file at PATH. Times are wall time of whole commands, and medians where a
-command is repeated.
+One edit adds a function to the file at PATH, which kg links alone. Another adds an import, for which it links
+every file. Times are wall time of whole commands, and medians where a command is repeated.
 """
 
 import argparse
@@ -29,7 +29,7 @@ import kg
 from benchmarks.peer import codegraph, copy_of
 
 KG = [sys.executable, "-P", "-m", "kg"]
-WORK = ("first ingest", "no change", "one file edited", "impact", "a question")
+WORK = ("first ingest", "no change", "a function added", "an import added", "impact", "a question")
 CALLS = 60  # Of each MCP tool. The first ten warm it up.
 PRODUCTION_FUNCTIONS = """MATCH (f:Symbol {workspace: $workspace, role: 'production'})
 WHERE f.kind IN ['function', 'method'] RETURN f.id AS id ORDER BY id"""
@@ -39,6 +39,7 @@ FUNCTIONS = {
     ".ts": "\nexport function {0}(value: string) {{\n  return value\n}}\n",
     ".go": "\nfunc {0}(value string) string {{\n\treturn value\n}}\n",
 }
+IMPORTS = {".py": "\nimport {0}\n", ".ts": '\nimport "{0}"\n', ".go": '\nimport _ "{0}"\n'}
 
 
 def timed(work: Callable[[], object], times: int = 1, before: Callable[[], object] = lambda: None) -> float:
@@ -51,10 +52,10 @@ def timed(work: Callable[[], object], times: int = 1, before: Callable[[], objec
     return statistics.median(seconds or [math.nan])
 
 
-def add_function(file: Path) -> str:
+def append(file: Path, templates: dict[str, str]) -> str:
     name = f"added{uuid.uuid4().hex[:8]}"
     with file.open("a") as opened:
-        opened.write(FUNCTIONS[file.suffix].format(name))
+        opened.write(templates[file.suffix].format(name))
     return name
 
 
@@ -80,14 +81,13 @@ def time_commands(
 ) -> list[float]:
     first, again, impact, question = (partial(run, *words) for words in commands)
     with peak_memory(title):
-        seconds = [timed(first)]
-    return [
-        *seconds,
-        timed(again, 5),
-        timed(again, repeats, lambda: add_function(edited)),
-        timed(impact, 5),
-        timed(question, 5),
-    ]
+        seconds = [
+            timed(first),
+            timed(again, 5),
+            timed(again, repeats, lambda: append(edited, FUNCTIONS)),
+            timed(again, min(repeats, 1), lambda: append(edited, IMPORTS)),
+        ]
+    return [*seconds, timed(impact, 5), timed(question, 5)]
 
 
 async def time_tools(workspace: kg.Workspace, question: str) -> None:
@@ -123,7 +123,7 @@ def time_watching(workspace: kg.Workspace, edited: Path) -> None:
             while save < 3 and not workspace.finished:
                 time.sleep(1)
             time.sleep(6)
-            name, started = add_function(edited), time.perf_counter()
+            name, started = append(edited, FUNCTIONS), time.perf_counter()
             while not workspace.cypher(INDEXED, {"name": name}).rows:
                 time.sleep(0.1)
             seconds.append(time.perf_counter() - started)
