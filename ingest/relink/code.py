@@ -14,7 +14,7 @@ from ingest.languages import languages
 from ingest.link import link_code
 from ingest.link.calls import declared_names
 from ingest.link.deployment import Topology
-from ingest.link.program import Program, module_systems
+from ingest.link.program import Program, module_systems, symbols_of
 from ingest.link.roles import Judgement
 from ingest.link.wire.libraries import Libraries, plain
 from ingest.relink.earlier import Earlier
@@ -69,6 +69,11 @@ class EditedCode:
         for unit in (*self._versions, *self._versions.values()):
             for definition in (one for one in unit.facts.definitions if one.name in names):
                 require(_is_plain_function(definition, unit), "the declarations changed")
+        for new, old in self._versions.items():
+            kept = {*symbols_of(old.file, old.facts)}
+            for id, definition in zip(symbols_of(new.file, new.facts), new.facts.definitions, strict=True):
+                # Nothing of it would be compared, and it would keep its joins.
+                require(definition.name not in names or id not in kept, "the declarations changed")
         asked = self.resolved.trail.members
         for name in names:
             is_known = name in asked or plain(name) in asked or self._earlier.is_held_elsewhere(name)

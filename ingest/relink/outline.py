@@ -166,6 +166,8 @@ class _Comparison:
         bindings = ([one for one in v.bindings if v.actors[one.origin] == id] for v in (old, new))
         for binding, other_binding in _pairs(next(bindings), next(bindings), changed):
             self._binding(binding, other_binding)
+            # A nested function may give the variable its default.
+            self._compare_locals(binding.name, binding.scope, other_binding.scope)
             lines.add((binding.line, other_binding.line))
         for first, second in pairwise(sorted(lines)):
             require(min(second[0] - first[0], _NEAR_LINES) == min(second[1] - first[1], _NEAR_LINES), changed)
@@ -175,6 +177,7 @@ class _Comparison:
         while index >= 0 and other_index >= 0:
             one, other = self._old.facts.guards[index], self._new.facts.guards[other_index]
             self._lines.add((one.line, other.line))
+            self._lines.add((one.line + 0.75, other.line + 0.75))  # It is evaluated as of the next line.
             self._same((one.condition, one.outcome), (other.condition, other.outcome), one.scope, other.scope)
             index, other_index = one.parent, other.parent
         require(index == other_index, "a condition on a setting changed")

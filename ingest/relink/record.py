@@ -64,7 +64,7 @@ def deployment_digest(environments: list[Environment], problems: list[Problem]) 
 def address_digests(addresses: Iterable[AddressLiteral]) -> dict[str, str]:
     by_file = defaultdict(list)
     for one in addresses:
-        by_file[one.place.file].append((one.text, one.source, one.context, one.callee))
+        by_file[one.place.file].append(one)
     return {file: fingerprints.fingerprint(found) for file, found in by_file.items()}
 
 

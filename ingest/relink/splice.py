@@ -18,7 +18,7 @@ _RELINKED = ("CONTAINS", "IMPORTS", "CALLS", "REFERENCES")
 _INHERITANCE = ("EXTENDS", "IMPLEMENTS", "OVERRIDES")
 _JOINED = ("entry", "unmatched_requests")  # What later stages put on symbols and files.
 # The lists of texts that hold line numbers, and where in each text.
-_LINES_IN = {"branches": re.compile(r"^\d+|(?<=\d-)\d+(?= )"), "unmatched_requests": re.compile(r"\d+$")}
+_LINES_IN = {"branches": re.compile(r"^\d+-\d+"), "unmatched_requests": re.compile(r"\d+$")}
 
 Lines = Mapping[int, int]
 
@@ -38,11 +38,7 @@ def splice(graph: Graph, fresh: Graph, lines: Mapping[str, Lines]) -> None:
     added |= {key: edge for key, edge in fresh.edges.items() if edge.type in _INHERITANCE}
     _drop_gone(graph, old.keys() - new.keys(), added)
     _move_joins(graph, old, owners, lines)
-    handlers = {source for source, type, _, _ in graph.edges if type in ("HANDLES", "CONSUMES")}
     for id in old.keys() & new.keys():
-        entry = old[id].properties.get("entry")
-        is_joined = entry == "command" or (entry == "handler" and id in handlers)
-        require(is_joined or entry == new[id].properties.get("entry"), "an entry point changed")
         _keep_joined(old[id], new[id], owners[new[id].owner])
     graph.nodes.update(new)
     graph.edges.update(added)
@@ -99,11 +95,14 @@ def _move(properties: dict[str, Property], moves: Lines) -> None:
         require(int(str(line)) in moves, "a line that a join rests on changed")
         return moves[int(str(line))]
 
+    def moved_span(span: re.Match[str]) -> str:
+        return "-".join(str(moved(line)) for line in span[0].split("-"))
+
     if "line" in properties:
         properties["line"] = moved(properties["line"])
     for name in _LINES_IN.keys() & properties.keys():
         texts = cast(list[str], properties[name])
-        properties[name] = [_LINES_IN[name].sub(lambda line: str(moved(line[0])), text) for text in texts]
+        properties[name] = [_LINES_IN[name].sub(moved_span, text) for text in texts]
 
 
 def _keep_joined(old: Node, new: Node, moves: Lines) -> None:

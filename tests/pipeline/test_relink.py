@@ -13,7 +13,7 @@ from ingest.cache import Cache
 from ingest.extract_file import is_extracted
 from ingest.plan import Shares
 from ingest.relink import record
-from ingest.relink.earlier import recall
+from ingest.relink.earlier import Earlier, recall
 from ingest.relink.refusal import WiderEffectError, require
 from ingest.relink.update import Update
 from ingest.survey import Survey
@@ -156,6 +156,79 @@ def test_what_an_edit_takes(tmp_path, path, old, new, outcome):
     project = Project(tmp_path, PAYMENTS)
     project.write(path, PAYMENTS[path].replace(old, new))
     assert project.update() == outcome
+
+
+CACHED = """
+--- compose.yaml
+services:
+  api: {build: ., command: python api.py, depends_on: [cache]}
+  cache: {image: redis}
+--- Dockerfile
+FROM python
+COPY . .
+"""
+# Each has some files, and an edit to the last of them.
+SUBTLE = {
+    "a subscriber moves": (
+        "--- handlers.py\ndef on_order(message): pass\n--- a.py\nimport nats\nfrom handlers import on_order\n"
+        'def start(nc):\n    nc.subscribe("orders", on_order)\n',
+        ("import nats", "\nimport nats"),
+    ),
+    "a cited address moves": (
+        CACHED + '--- api.py\nURL = "redis://cache/0"\ndef f():\n x = 1\n url = "redis://cache/1"\n y = 2\n',
+        (' x = 1\n url = "redis://cache/1"\n', ' url = "redis://cache/1"\n x = 1\n'),
+    ),
+    "a nested function gives a default": (
+        "--- a.js\nfunction f() {\n let port = process.env.PORT\n function fix() {\n"
+        '  if (!port) {\n port = "80" } }\n}\n',
+        ('"80"', '"81"'),
+    ),
+    "a method becomes public and reads another variable": (
+        "--- A.java\nimport org.springframework.beans.factory.annotation.Value;\n"
+        'class A { void f(@Value("${OLD}") String port) {} }\n',
+        ('void f(@Value("${OLD}")', 'public void f(@Value("${NEW}")'),
+    ),
+    "a gate's value looks like lines": (
+        '--- a.py\nimport os\ndef f(): pass\ndef go():\n if os.getenv("SLA") == "3-5 days":\n  f()\n',
+        ("import os", "\nimport os"),
+    ),
+    "a branch ends after a guard's line": (
+        "--- a.js\nfunction f() {}\nfunction go(c) {\n let m = process.env.A\n"
+        " if (c) { m = process.env.B\n if (m) { f() } }\n}\n",
+        ("f() } }", "f() }\n }"),
+    ),
+    "a function stops being a test": (
+        "--- lib.rs\n#[cfg(test)]\nmod tests {\nfn make() {}\n}\n",
+        ("mod tests {\nfn make() {}\n", "fn make() {}\nmod tests {\n"),
+    ),
+}
+
+
+@pytest.mark.parametrize(("fixture", "edit"), SUBTLE.values(), ids=SUBTLE)
+def test_a_subtle_edit_leaves_nothing_stale(tmp_path, fixture, edit):
+    *_, (path, text) = (files := files_of(fixture)).items()
+    project = Project(tmp_path, files)
+    project.write(path, text.replace(*edit))
+    assert edit[0] in text and project.update() != "no earlier link applies"
+
+
+def test_what_is_joined_to_code_follows_it_to_its_new_lines(tmp_path):
+    outcomes = Counter()
+    for number, case in enumerate(test_cases.cases()):
+        project = Project(tmp_path / str(number), files := case.values[0])
+        for path in filter(is_extracted, files):
+            project.write(path, files[path].replace("\n", "\n\n", 1))
+            with naming(path):
+                outcomes[project.update()] += 1
+    assert outcomes[ALONE] > outcomes.total() / 2
+
+
+def test_files_that_an_edit_does_not_need_are_not_decoded(tmp_path, monkeypatch):
+    project = Project(tmp_path, {**PAYMENTS, "other.py": "def apart(): pass\n"})
+    project.write("api.py", PAYMENTS["api.py"] + "\n")
+    decoded, facts = set(), Earlier.facts
+    monkeypatch.setattr(Earlier, "facts", lambda self, file: decoded.add(file) or facts(self, file))
+    assert (project.update(), decoded) == (ALONE, {"repo/api.py", "repo/pay.py"})
 
 
 def test_a_cycle_gives_the_same_from_whichever_file_it_is_entered(tmp_path):

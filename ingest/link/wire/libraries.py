@@ -150,13 +150,18 @@ class Libraries:
             for origin in self.flow.origins(Term(argument, site.at)):
                 if isinstance(origin, Term) and (found := _part_named(origin, names)):
                     key, value = found
-                    return (
-                        value if origin.at.unit is site.unit and not origin.frames else ex.Attr(argument, key)
-                    )
+                    is_near = origin.at.unit is site.unit and not origin.frames
+                    is_same = is_near and self._means_the_same(value, origin.at, site.at)
+                    return value if is_same else ex.Attr(argument, key)
         for store in site.unit.facts.stores:  # An object initialiser.
             if store.scope == call.scope and plain(ex.last_name(store.target)) in names:
                 return store.value
         return None
+
+    def _means_the_same(self, expression: Expr, here: At, there: At) -> bool:
+        if isinstance(expression, ex.Name):
+            return self.resolver.lookup(expression.id, here) == self.resolver.lookup(expression.id, there)
+        return all(self._means_the_same(inner, here, there) for inner in ex.inner_expressions(expression))
 
     def text(self, expression: Expr | None, at: At) -> str | None:
         """With variables at their defaults."""

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from graph_model.findings import Finding
+from graph_model.graph import Confidence, located
 from graph_model.ids import make_id
 from graph_model.secrets import redact_text
 from ingest.link.deployment import Deployed
@@ -136,8 +137,10 @@ def _add(libraries: Libraries, use: Use, deployed: Deployed | None) -> str | Non
     if name == HOLE or not _NAME.fullmatch(name):
         return None
     id = _topic(libraries, use.system, name, hosts)
+    confidence: Confidence = "inferred" if is_guess or HOLE in name else "exact"
+    # A handler may be subscribed in another file.
     edge = libraries.graph.add_edge(
-        use.source, use.type, id, "inferred" if is_guess or HOLE in name else "exact", line=use.at.line
+        use.source, use.type, id, confidence, distinct="", **located(use.at.place)
     )
     if deployed is not None:
         listed = cast(list[str], edge.properties.get("environments", []))
