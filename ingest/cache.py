@@ -11,6 +11,7 @@ from graph_model.content import digest_of
 
 _TABLE = """CREATE TABLE IF NOT EXISTS entries (
     kind TEXT, key TEXT, stamp TEXT, checksum INTEGER, value BLOB, PRIMARY KEY (kind, key))"""
+_ENTRY = "SELECT checksum, value FROM entries WHERE kind = ? AND key = ? AND stamp = ?"
 
 
 class Cache:
@@ -26,11 +27,12 @@ class Cache:
     def load(self, kind: str, stamps: Mapping[str, str]) -> dict[str, bytes]:
         """The values of the keys whose stamps still hold."""
         with self._surviving_faults(), closing(self._connect()) as database:
-            rows = database.execute("SELECT key, stamp, checksum, value FROM entries WHERE kind = ?", [kind])
+            database.execute("BEGIN")  # Or each query would lock the file anew.
             return {
                 key: value
-                for key, stamp, checksum, value in rows
-                if stamps.get(key) == stamp and isinstance(value, bytes) and zlib.crc32(value) == checksum
+                for key, stamp in stamps.items()
+                for checksum, value in database.execute(_ENTRY, [kind, key, stamp])
+                if isinstance(value, bytes) and zlib.crc32(value) == checksum
             }
         return {}
 
