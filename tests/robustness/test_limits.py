@@ -1,7 +1,9 @@
 """Input past a limit is refused quickly and by name, and costs nothing but itself."""
 
+import resource
 import time
 
+import psutil
 import pytest
 
 from graph_model.deployment import UNKNOWN
@@ -13,6 +15,7 @@ from tests.support.build import build
 from tests.support.terraform import apply
 
 DEEP = 5000
+SPARE_BYTES = 2**30  # Of address space, of which libraries reserve far more than they use.
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +24,14 @@ def _quickly():
     start = time.process_time()
     yield
     assert time.process_time() - start < 10
+
+
+@pytest.fixture(autouse=True)
+def _in_little_memory():
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + SPARE_BYTES, hard))
+    yield
+    resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
 
 
 def queue(name='"q"', more=""):
