@@ -19,6 +19,7 @@ from ingest.link.cochange import link_cochange
 from ingest.link.deployment import NotUsed, Topology, add_findings, link_deployment
 from ingest.link.entry_points import mark_entry_points
 from ingest.link.env_reads import link_env_reads
+from ingest.link.finders import Contributions
 from ingest.link.imports import link_imports
 from ingest.link.inheritance import link_inheritance
 from ingest.link.mentions import Unread, link_mentions
@@ -30,7 +31,7 @@ from ingest.link.references import link_references
 from ingest.link.roles import Judgement, Roles, mark_roles
 from ingest.link.stages import Stages
 from ingest.link.structure import add_files, add_symbols
-from ingest.link.wire import link_wire
+from ingest.link.wire import FINDERS, link_wire
 from ingest.resolve.index import Index, Trail
 from ingest.resolve.modules import ModuleSystem
 from ingest.resolve.resolver import Resolver
@@ -96,11 +97,15 @@ def link(
         resolver.index_classes()
     usage = link_code(program, declared, judgements, bool(environments))
     stage = program.stages.stage
+    contributed: dict[str, list[object]] = {}
+    for finder in FINDERS:
+        with stage(finder.name):
+            contributed[finder.name] = [item for unit in program.units for item in finder.find(program, unit)]
     with stage("the history", Scope()):
         link_cochange(graph, history)
 
     def across_services(topology: Topology) -> None:
-        link_wire(program, topology)
+        link_wire(program, topology, Contributions(contributed))
         with stage("observations", Scope(environments=(ANY,))):
             add_findings(graph, settings, link_observations(graph, topology, observations))
 

@@ -1,7 +1,10 @@
 """What happens between services: flags, routes, RPC, queues and tables."""
 
+from typing import Any
+
 from graph_model.findings import Finding
 from ingest.link.deployment import Topology, add_findings
+from ingest.link.finders import Contributions, Finder
 from ingest.link.program import Program
 from ingest.link.wire.contracts import Contract, link_contracts
 from ingest.link.wire.flags import link_flags
@@ -13,8 +16,10 @@ from ingest.link.wire.rpc import link_rpc
 from ingest.link.wire.tables import link_tables
 from ingest.link.wire.unjoined import link_unjoined_requests
 
+FINDERS: tuple[Finder[Any], ...] = ()
 
-def link_wire(program: Program, topology: Topology) -> None:
+
+def link_wire(program: Program, topology: Topology, contributions: Contributions) -> None:
     libraries, stage = Libraries(program, topology), program.stages.stage
     findings: list[Finding] = []
     routes = Routes([], [])
