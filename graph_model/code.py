@@ -141,6 +141,15 @@ class Import(_Fact):
     names: tuple[str, ...] = ()  # What it takes from the module.
 
 
+class Lookup(_Fact):
+    """A name that a framework finds in a registry of its own: a global component, a filter, a helper."""
+
+    scope: int
+    line: int
+    registry: str
+    name: str
+
+
 class FileFacts(_Fact):
     language: str
     scopes: list[Scope] = []  # The first is the file's.
@@ -155,3 +164,4 @@ class FileFacts(_Fact):
     traits: list[Trait] = []  # Of the file as a whole: a script is an "entry".
     syntax_error_line: int = 0  # The first line that the parser could not read.
     unread: dict[str, int] = {}  # The identifiers that no fact accounts for, each with its first line.
+    lookups: list[Lookup] = []

@@ -51,7 +51,7 @@ _DIALECTS = {
             ("bat cmd zsh fish psm1", Dialect("code")),
             ("razor cshtml xaml axaml aspx ascx master", Dialect("template", ("csharp", *_WEB))),
             ("erb haml slim", Dialect("template", ("ruby", *_WEB))),
-            ("vue svelte astro ejs pug hbs handlebars njk marko", Dialect("template", _WEB)),
+            ("ejs pug hbs handlebars njk marko", Dialect("template", _WEB)),
             ("jsp jspx jspf tag ftl ftlh vm xhtml fxml gsp", Dialect("template", (*_JVM, *_WEB))),
             ("twig phtml latte", Dialect("template", ("php", *_WEB))),
             ("eex heex leex", Dialect("template", ("elixir", *_WEB))),
@@ -124,6 +124,8 @@ def dialect_of(file: str) -> Dialect | None:
 
 
 def hosts_of(language: str) -> tuple[str, ...]:
+    if language in ("vue", "svelte", "astro"):
+        return _WEB
     return next((family for family in (_WEB, _JVM, _C) if language in family), (language,))
 
 

@@ -1,4 +1,4 @@
-"""The source languages. Each folder here is one, and exposes it as LANGUAGE."""
+"""The source languages. Each folder here but `templates` is one, and exposes it as LANGUAGE."""
 
 import importlib
 import pkgutil
@@ -10,21 +10,28 @@ UNCOVERED = {
     ".clj": "Clojure", ".cr": "Crystal", ".dart": "Dart", ".erl": "Erlang", ".f90": "Fortran", ".fs": "F#",
     ".groovy": "Groovy", ".hs": "Haskell", ".jl": "Julia", ".lua": "Lua", ".m": "Objective-C",
     ".ml": "OCaml", ".mm": "Objective-C", ".nim": "Nim", ".pl": "Perl", ".pm": "Perl", ".ps1": "PowerShell",
-    ".r": "R", ".scala": "Scala", ".sol": "Solidity", ".svelte": "Svelte", ".swift": "Swift",
-    ".vb": "Visual Basic", ".vue": "Vue", ".zig": "Zig",
+    ".r": "R", ".scala": "Scala", ".sol": "Solidity", ".swift": "Swift",
+    ".vb": "Visual Basic", ".zig": "Zig",
 }  # fmt: skip
 
 
 @cache
 def languages() -> dict[str, Language]:
     folders = sorted(found.name for found in pkgutil.iter_modules(__path__) if found.ispkg)
+    folders.remove("templates")
     found = [importlib.import_module(f"{__name__}.{folder}").LANGUAGE for folder in folders]
     return {language.name: language for language in found}
 
 
 @cache
 def _by_extension() -> dict[str, Language]:
-    return {extension: language for language in languages().values() for extension in language.grammars}
+    from ingest.languages.templates import COMPONENTS
+
+    return {
+        extension: language
+        for language in (*languages().values(), *COMPONENTS)
+        for extension in language.grammars
+    }
 
 
 def language_of(file: str) -> Language | None:

@@ -1,10 +1,11 @@
 """What a language provides."""
 
 import posixpath
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from graph_model.code import FileFacts
-from ingest.languages.lowering import Lowering
+from ingest.languages.lowering import Lowering, parse
 from ingest.resolve.modules import ModuleSystem
 from ingest.resolve.semantics import Semantics
 
@@ -22,15 +23,16 @@ class Language:
     loaded_files: tuple[str, ...] = ()  # Globs of `/path`, of files that a framework loads by convention.
     scans_classes: bool = False  # Its frameworks find, by reflection, the classes that extend theirs.
     is_auxiliary: bool = False  # Its files start or describe a service, and are not what it is written in.
+    reader: Callable[[str, str], FileFacts] | None = None  # For files that no one grammar parses.
 
     def extract(self, file: str, text: str) -> FileFacts:
-        from tree_sitter_language_pack import get_parser
-
+        if self.reader:
+            return self.reader(file, text)
         source = self.lowering.prepare(text.encode(errors="replace"))
         grammar = self.grammars[extension_of(file)]
-        parser, masked = get_parser(grammar), self.lowering.mask(source)  # type: ignore[arg-type]
-        root = parser.parse(masked).root_node
-        if root.has_error and masked != source and not (plain := parser.parse(source).root_node).has_error:
+        masked = self.lowering.mask(source)
+        root = parse(grammar, masked)
+        if root.has_error and masked != source and not (plain := parse(grammar, source)).has_error:
             root = plain
         return self.lowering(self.name, file, source).lower(root)
 

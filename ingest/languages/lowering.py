@@ -4,9 +4,10 @@ each kind of node that matters, and any other node is searched for those."""
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, ClassVar, Literal
 
-from tree_sitter import Node
+from tree_sitter import Node, Parser
 
 from graph_model import code
 from graph_model import expressions as ex
@@ -25,6 +26,17 @@ _ROUTING = re.compile(
 )
 _ROUTE = re.compile(r"(?:[A-Z]+ )?/\S{0,200}")
 _READS = (ex.Name, ex.Attr, ex.Index)
+
+
+def parse(grammar: str, source: bytes) -> Node:
+    return _parser(grammar).parse(source).root_node
+
+
+@cache
+def _parser(grammar: str) -> Parser:
+    from tree_sitter_language_pack import get_parser
+
+    return get_parser(grammar)  # type: ignore[arg-type]
 
 
 def line_of(node: Node) -> int:
@@ -70,7 +82,7 @@ class Lowering:
 
     def lower(self, root: Node) -> FileFacts:
         self.visit(root)
-        self.facts.syntax_error_line = _first_error(root)
+        self.facts.syntax_error_line = first_error(root)
         self.facts.uses = list(self._uses_worth_keeping())
         self.facts.unread = unread_names(self.facts, root, self.source, self._unread)
         return self.facts
@@ -430,7 +442,7 @@ def _is_imported(value: Expr | None) -> bool:
     return isinstance(value, ex.Module)
 
 
-def _first_error(node: Node) -> int:
+def first_error(node: Node) -> int:
     if not node.has_error:
         return 0
     while not node.is_error and (inner := next((c for c in node.children if c.has_error), None)):

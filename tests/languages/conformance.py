@@ -41,7 +41,7 @@ _EDGES = {
     "implements": "IMPLEMENTS", "overrides": "OVERRIDES", "imports": "IMPORTS", "reads": "READS_ENV",
     "uses": "USES_ENV",
 }  # fmt: skip
-_CLAIMS = re.compile(r"\bkg: (.*?)\s*(?:\*/|-->)?$")
+_CLAIMS = re.compile(r"\bkg: (.*?)\s*(?:\*/|-->|#\}|--\}\}|%>|\*@)?$")
 
 
 class Case(NamedTuple):
@@ -62,8 +62,8 @@ class Case(NamedTuple):
                     yield path, line, kind, [] if listed == "nothing" else listed.split(", ")
 
 
-def cases():
-    for file in sorted((Path(__file__).parent / "cases").glob("*.txt")):
+def cases(folder="cases"):
+    for file in sorted((Path(__file__).parent / folder).glob("*.txt")):
         pieces = re.split(r"^=== (\w+): (.*)\n", file.read_text(encoding="utf-8"), flags=re.MULTILINE)
         for capability, title, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
             yield Case(file.stem, capability, title, files_of(text))

@@ -4,7 +4,7 @@ import kg
 from ingest.languages import languages
 from tests.languages.conformance import CAPABILITIES, cases, failures, key_of
 
-CASES = [case for case in cases() if not case.absent_because]
+CASES = [case for case in (*cases(), *cases("templates")) if not case.absent_because]
 
 
 def linked(case, folder, save):
@@ -36,7 +36,7 @@ def test_each_capability_is_shown_or_said_to_be_absent(language):
     assert {case.capability for case in cases() if case.language == language} == set(CAPABILITIES)
 
 
-@pytest.mark.parametrize("language", languages())
+@pytest.mark.parametrize("language", sorted({case.language for case in CASES}))
 def test_half_written_files_do_not_stop_linking(language, tmp_path):
     """Editors save files cut at any point, and with any line missing."""
     written = 0

@@ -14,14 +14,16 @@ from ingest.languages.typescript.tsconfig import Configs, best_match
 from ingest.resolve.modules import ModuleSystem, Outside, Package
 from ingest.resolve.values import Unit
 
-_EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
+_EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts", ".vue")
 _EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
-_ASSET = re.compile(
-    r"\.(?:s?css|less|sass|json|svg|png|jpe?g|gif|webp|html|vue|svelte|mdx?|wasm|ya?ml|gql)\b"
-)
+_ASSET = re.compile(r"\.(?:s?css|less|sass|json|svg|png|jpe?g|gif|webp|html|mdx?|wasm|ya?ml|gql)\b")
 _BUILT = re.compile(r"(?:\./)?(?:dist|build|lib|out|es|esm|cjs)/(?:(?:esm?|cjs|types|src)/)?")
 _PACKAGE = re.compile(r"((?:@[\w.-]+/)?\w[\w.-]*)(/.*)?")
 _STARTED = re.compile(r"\b(?:node|nodemon|tsx|ts-node|bun|deno)\b([^&|;]*)")
+_ALIASES = {
+    "$lib": ("src/lib",), "#shared": ("shared",),
+    **dict.fromkeys(("@", "~"), ("src", "app", ".")), **dict.fromkeys(("@@", "~~"), (".",)),
+}  # fmt: skip
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _STANDARD = frozenset(
     [
@@ -96,6 +98,8 @@ class NodeModules(ModuleSystem):
             return found
         if found := self._built(project, best_match(table(self._manifests, project, "imports"), spec)):
             return found
+        if found := self._first(self._by_convention(project, spec)):
+            return found
         named = _PACKAGE.fullmatch(spec)
         if named is None or (aliases and self._version(file, named[1]) is None):
             return Outside(spec.removeprefix("node:")) if ":" in spec or _ASSET.search(spec) else None
@@ -106,6 +110,11 @@ class NodeModules(ModuleSystem):
         if len(folders) == 1 and (found := self._exported(folders[0], "." + (named[2] or ""))):
             return found
         return Outside(spec, Package("npm", name, version or ""))
+
+    def _by_convention(self, project: str, spec: str) -> list[str | None]:
+        """The aliases that SvelteKit, Nuxt and Vue's tools set in files that a build generates."""
+        alias, _, path = spec.partition("/")
+        return [self.tree.join(project, f"{folder}/{path}") for folder in _ALIASES.get(alias, ()) if project]
 
     def _version(self, file: str, name: str) -> str | None:
         lists = (

@@ -6,6 +6,7 @@ from graph_model import expressions as ex
 from ingest.languages.typescript.lowering import WHOLE
 from ingest.languages.typescript.schemas import parsed_by_schema, schema_variables
 from ingest.languages.typescript.types import CALL_MEMBER
+from ingest.languages.typescript.vue import MIXINS, mixed_in, store_maker
 from ingest.resolve import containers
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
@@ -31,6 +32,8 @@ from ingest.resolve.values import (
 _SAME_AS_FIRST = frozenset({
     "Object.freeze", "Object.assign", "Object.seal", "structuredClone", "Promise.resolve", "Array.from",
     "react.memo", "react.forwardRef", "react.useCallback", "util.promisify", "lodash.debounce",
+    "vue.reactive", "vue.shallowReactive", "vue.readonly", "vue.markRaw", "vue.defineComponent",
+    "$state", "$state.raw", "$derived",
 })  # fmt: skip
 _CONFIG_SERVICE = "@nestjs/config.ConfigService()"
 
@@ -87,6 +90,10 @@ class TypeScriptSemantics(Semantics):
     def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
         if isinstance(value, External):
             return [value] if name == "default" and "()" not in value.path else None
+        if isinstance(value, Instance) and resolver.own_slots(value.body, MIXINS):
+            return resolver.memory.recall(
+                (MIXINS, value, name), lambda: mixed_in(resolver, value, name), None
+            )
         if isinstance(value, Function) and name == "bind":
             return [Callback((), (value,))]
         if not isinstance(value, Space) or name in (table := resolver.table_of(value)):
@@ -107,6 +114,10 @@ class TypeScriptSemantics(Semantics):
             return None
         if (parsed := parsed_by_schema(resolver, site, callee)) is not None or not site.call.arguments:
             return parsed
+        if store := store_maker(resolver, site, callee):
+            return store
+        if callee.name == "defineAsyncComponent":
+            return _loaded(resolver, site, resolver.evaluate(site.call.arguments[0], site.at))
         if callee.path in _SAME_AS_FIRST:
             return resolver.evaluate(site.call.arguments[0], site.at)
         if callee.path in ("Object.values", "Object.entries", "react.useMemo"):
@@ -141,6 +152,12 @@ def _outside_map(resolver: Resolver, value: ex.Expr, at: At) -> Values:
 
 def _returned(resolver: Resolver, functions: Values) -> Values:
     return union(resolver.returned(function) for function in functions if isinstance(function, Function))
+
+
+def _loaded(resolver: Resolver, site: Site, loaders: Values) -> Values | None:
+    """The default export of what `() => import("./Cart.vue")` loads."""
+    modules = (module for module in _returned(resolver, loaders) if isinstance(module, Space))
+    return union(resolver.values_of(resolver.member(m, "default", site.unit)) for m in modules) or None
 
 
 def _required(resolver: Resolver, module: Value) -> Values:
