@@ -48,6 +48,7 @@ class Settings(_Table, frozen=True):
     dependencies: dict[str, DependencySettings] = {}
     # Values for all environments, and a table of them under the name of each that has its own.
     holes: dict[str, str | dict[str, str]] = {}
+    libraries: dict[str, dict[str, Any]] = {}  # Each role reads its own rows.
     scan: ScanSettings = ScanSettings()
     render: RenderSettings = RenderSettings()
     flags: FlagSettings = FlagSettings()

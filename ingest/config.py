@@ -16,13 +16,29 @@ FILE_NAME = "kg.toml"
 
 def read_settings(path: Path) -> Settings:
     try:
-        return msgspec.convert(tomllib.loads(text_of(path.read_bytes())), Settings)
+        text = text_of(path.read_bytes())
+        settings = msgspec.convert(tomllib.loads(text), Settings)
     except OSError as error:
         raise KgError(f"Cannot read the configuration {path}: {error.strerror}. Check the path.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise KgError(f"{path} is not valid TOML: {error}.") from None
     except msgspec.ValidationError as error:
         raise KgError(f"{path} has a wrong setting: {_explain(str(error))}") from None
+    if settings.libraries:
+        _check_rows(settings, path, text)
+    return settings
+
+
+def _check_rows(settings: Settings, path: Path, text: str) -> None:
+    from ingest.link.libraries.loading import RowError, line_of, read_tables  # The linker is slow to import.
+
+    try:
+        read_tables(settings.libraries)
+    except RowError as error:
+        line = line_of(text, ("libraries", *error.keys))
+        raise KgError(
+            f"{path}:{line} has a wrong row in [libraries.{error.keys[0]}]: {error.reason}"
+        ) from None
 
 
 def _explain(message: str) -> str:
