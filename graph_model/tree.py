@@ -2,9 +2,10 @@
 
 import os
 import posixpath
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from fnmatch import fnmatchcase
+from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -66,12 +67,8 @@ class Tree:
 
     def named(self, *patterns: str) -> list[str]:
         """The files whose own name matches one of these lower-case globs, in any letter case."""
-        return sorted(
-            file
-            for name, files in self._by_name.items()
-            if any(fnmatchcase(name, pattern) for pattern in patterns)
-            for file in files
-        )
+        matches = re.compile("|".join(map(translate, patterns))).fullmatch
+        return sorted(file for name, files in self._by_name.items() if matches(name) for file in files)
 
     def join(self, folder: str, relative: str) -> str | None:
         """The key that a path leads to from a folder, in whichever root. None when it leaves them all."""

@@ -7,16 +7,28 @@ from ingest.link.deployment import Topology, add_findings
 from ingest.link.finders import Contributions, Finder
 from ingest.link.program import Program
 from ingest.link.wire.contracts import Contract, link_contracts
+from ingest.link.wire.flag_checks import FLAG_CHECKS
 from ingest.link.wire.flags import link_flags
+from ingest.link.wire.gates import GATED_CALLS
 from ingest.link.wire.http_clients import link_requests
 from ingest.link.wire.libraries import Libraries
-from ingest.link.wire.queues import link_queues
+from ingest.link.wire.models import MODEL_USES, MODELS
+from ingest.link.wire.queues import QUEUE_USES, link_queues
 from ingest.link.wire.routes import Routes, link_routes
 from ingest.link.wire.rpc import link_rpc
+from ingest.link.wire.statements import STATEMENTS, TEST_TABLES
 from ingest.link.wire.tables import link_tables
 from ingest.link.wire.unjoined import link_unjoined_requests
 
-FINDERS: tuple[Finder[Any], ...] = ()
+FINDERS: tuple[Finder[Any], ...] = (
+    FLAG_CHECKS,
+    GATED_CALLS,
+    QUEUE_USES,
+    STATEMENTS,
+    TEST_TABLES,
+    MODELS,
+    MODEL_USES,
+)
 
 
 def link_wire(program: Program, topology: Topology, contributions: Contributions) -> None:
@@ -32,13 +44,13 @@ def link_wire(program: Program, topology: Topology, contributions: Contributions
     with stage("OpenAPI files"):
         contracts, drift = link_contracts(libraries, routes)
     with stage("flags"):
-        findings += link_flags(libraries)
+        findings += link_flags(program.graph, program.tree, topology, contributions)
     findings += drift
     with stage("requests"):
         findings += link_requests(libraries, routes, contracts)
         link_unjoined_requests(program.graph)
     with stage("queues"):
-        findings += link_queues(libraries)
+        findings += link_queues(program.graph, topology, contributions)
     with stage("tables"):
-        findings += link_tables(libraries)
+        findings += link_tables(program.graph, program.tree, topology, contributions, program.problems)
     add_findings(program.graph, program.settings, findings)

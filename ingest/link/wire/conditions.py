@@ -4,12 +4,14 @@ from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from graph_model.gates import Gate
 from graph_model.secrets import redact_value
-from ingest.link.wire.flag_checks import Checks
-from ingest.link.wire.libraries import Libraries, name_of, receiver_of
+from ingest.link.wire.flag_keys import FlagKeys
+from ingest.link.wire.libraries import name_of, receiver_of
+from ingest.link.wire.named_calls import name_test
 from ingest.resolve.flow import Env, constant
-from ingest.resolve.origins import Term
+from ingest.resolve.origins import Origin, Term
 from ingest.resolve.values import END, At, Body, Site
 
+ACCESSOR_FIELDS = "value(withdetails)?|(is)?enabled"
 _MAX_DEPTH = 8
 _NOTHING = (ex.Scalar("null"), ex.Text(""), ex.Scalar("false"), ex.Scalar("0"))
 _EQUALS = ("equals", "equalsignorecase", "equalfold", "eq")
@@ -17,10 +19,9 @@ _SAME_VALUE = ("unwrap", "unwrapor", "unwraporelse", "unwrapordefault", "value",
 
 
 class Conditions:
-    def __init__(self, libraries: Libraries, checks: Checks) -> None:
-        self._libraries = libraries
-        self._flow = libraries.flow
-        self._checks = checks
+    def __init__(self, keys: FlagKeys) -> None:
+        self._flow = keys.flow
+        self._keys = keys
 
     def gates(self, term: Term, outcome: bool, depth: int = 0) -> list[Gate]:
         """What must hold for an expression to have an outcome."""
@@ -46,8 +47,8 @@ class Conditions:
             return self._compared(term, "==", operands[-2:], outcome, depth + 1) if operands[1:] else []
         if isinstance(expression, ex.Choice) and expression.fallback and not outcome:
             return self._all(term, expression.options, outcome, depth)
-        if subject := self.subject(term, depth):
-            return [subject if outcome else subject.opposite]
+        if subjects := self.subjects(term, depth):
+            return [subject if outcome else subject.opposite for subject in subjects]
         origins = [origin for origin in self._flow.origins(term) if not _is_nothing(origin) or not outcome]
         if len(origins) == 1 and isinstance(origins[0], Term) and origins[0].expression != expression:
             return self.gates(origins[0], outcome, depth + 1)
@@ -67,40 +68,45 @@ class Conditions:
         if operator not in ("==", "!="):
             return []
         is_equal = outcome == (operator == "==")
-        subject = self.subject(term.of(left), depth)
-        # A variable that is `0` is set all the same.
-        if right == ex.Scalar("true") or (
-            right in _NOTHING and (right in _NOTHING[:2] or not subject or subject.kind == "flag")
-        ):
+        if right == ex.Scalar("true") or right in _NOTHING[:2]:
             return self.gates(term.of(left), is_equal == (right == ex.Scalar("true")), depth)
-        value = self._flow.texts(term.of(right)) if subject else []
-        if subject is None or len(value) != 1 or (text := constant(value[0])) is None:
+        subjects = self.subjects(term.of(left), depth)
+        # A variable that is `0` is set all the same.
+        if right in _NOTHING and all(subject.kind == "flag" for subject in subjects):
+            return self.gates(term.of(left), not is_equal, depth)
+        value = self._flow.texts(term.of(right)) if subjects else []
+        if len(value) != 1 or (text := constant(value[0])) is None:
             return []
         return [
             subject._replace(when="equals" if is_equal else "differs", value=redact_value(subject.name, text))
+            for subject in subjects
         ]
 
-    def subject(self, term: Term, depth: int = 0) -> Gate | None:
-        """The flag or the variable whose value an expression has, as the gate for its being on."""
-        if flag := self.flag(term, depth):
-            return flag
-        found = self._flow.texts(term)
-        read = [template[0] for template in found if len(template) == 1 and isinstance(template[0], Env)]
-        others = [template for template in found if constant(template) is None]
-        return Gate("env", read[0].name, "on") if len(read) == len(others) == 1 else None
+    def subjects(self, term: Term, depth: int = 0) -> list[Gate]:
+        """The flag or the variable whose value an expression has, as the gate for its being on.
+
+        A helper that is named for flags may read a variable. It gives both, and the join keeps what exists.
+        """
+        origins = self._flow.origins(term)
+        templates = self._flow.texts_of(origins)
+        read = [template[0] for template in templates if len(template) == 1 and isinstance(template[0], Env)]
+        others = [template for template in templates if constant(template) is None]
+        variable = Gate("env", read[0].name, "on") if len(read) == len(others) == 1 else None
+        return [gate for gate in (self._flag(term, origins, depth), variable) if gate]
 
     def flag(self, term: Term, depth: int = 0) -> Gate | None:
-        if not self._checks.found or depth > _MAX_DEPTH:
-            return None
-        if term.site in self._checks.keys:
-            return self._checked(term)
-        origins = [origin for origin in self._flow.origins(term) if not _is_nothing(origin)]
+        return self._flag(term, self._flow.origins(term), depth) if depth <= _MAX_DEPTH else None
+
+    def _flag(self, term: Term, origins: list[Origin], depth: int) -> Gate | None:
+        if gate := self._checked(term):
+            return gate
+        origins = [origin for origin in origins if not _is_nothing(origin)]
         if len(origins) != 1 or not isinstance(origin := origins[0], Term):
             return None
         expression, site = origin.expression, origin.site
-        if site in self._checks.keys:
-            return self._checked(origin)
-        if key := self._checks.member_key(expression, origin.at):
+        if gate := self._checked(origin):
+            return gate
+        if key := self._keys.member_key(expression, origin.at):
             return Gate("flag", key, "on")
         if site is not None and (body := self.held_function(site)):
             return self.returned_by(body, depth + 1)
@@ -109,16 +115,17 @@ class Conditions:
         return self.flag(origin.of(named.base), depth + 1) if is_same and isinstance(named, ex.Attr) else None
 
     def _checked(self, term: Term) -> Gate | None:
-        site = term.site
-        assert site is not None
-        keys = self._flow.texts(Term(self._checks.keys[site], site.at, term.frames))
-        if len(keys) != 1 or not (key := constant(keys[0])):
+        if (site := term.site) is None or (key := self._keys.of(site)) is None:
             return None
-        return Gate("flag", key, "off" if name_of(site) in ("isoff", "isdisabled") else "on")
+        texts = self._flow.texts(Term(key.expression, site.at, term.frames))
+        if len(texts) != 1 or not (name := constant(texts[0])):
+            return None
+        return Gate("flag", name, "off" if key.is_negated else "on")
 
     def held_function(self, site: Site) -> Body | None:
         """The lambda in a field, as generated accessors have them."""
-        origins = self._flow.origins(Term(site.call.callee, site.at))
+        is_named = name_test(ACCESSOR_FIELDS)(ex.last_name(site.call.callee))
+        origins = self._flow.origins(Term(site.call.callee, site.at)) if is_named else []
         if (
             len(origins) == 1
             and isinstance(origins[0], Term)
@@ -128,7 +135,7 @@ class Conditions:
         return None
 
     def returned_by(self, body: Body, depth: int = 0) -> Gate | None:
-        written = self._libraries.resolver.results_of(body)
+        written = self._flow.resolver.results_of(body)
         results = [Term(result, At(body.unit, scope, END)) for scope, result in written]
         found = {self.flag(result, depth) for result in results if not _is_nothing(result)}
         return found.pop() if len(found) == 1 else None

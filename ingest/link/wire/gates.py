@@ -1,123 +1,140 @@
 """GATED_BY: the calls that happen only in one state of a flag or a variable."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
 from typing import cast
 
+import msgspec
+
 from graph_model.gates import Gate
-from graph_model.graph import Edge, located
+from graph_model.graph import Edge, Graph, located
 from graph_model.ids import env_var_id, flag_id
+from graph_model.place import Place
+from ingest.link.finders import Finder
+from ingest.link.program import Program
 from ingest.link.wire.conditions import Conditions
-from ingest.link.wire.libraries import Libraries
+from ingest.link.wire.flag_keys import FlagKeys
 from ingest.resolve.origins import Term
 from ingest.resolve.values import At, Class, Site, Unit
 
 _READING = ("CHECKS_FLAG", "READS_ENV", "USES_ENV")
+_WAYS = ("CALLS", "REFERENCES", "OVERRIDES")
 
 
-def link_gates(libraries: Libraries, conditions: Conditions) -> None:
-    graph, program = libraries.graph, libraries.program
-    readers = {source for source, type, _, _ in graph.edges if type in _READING}
-    libraries.resolver.trail.readers |= readers
-    readers |= {source for source, type, target, _ in graph.edges if type == "CALLS" and target in readers}
-    libraries.resolver.trail.gating |= readers
-    gated: dict[tuple[str, str], dict[int, set[Gate]]] = {}
-    for unit in program.units:
-        branches: dict[tuple[str, Gate], list[int]] = {}
-        for site, gates in _gated_calls(libraries, conditions, unit, readers):
-            caller = program.actor(site.at)
-            for gate in gates:
-                branches.setdefault((caller, gate), []).append(site.call.line)
-            for callee in _targets(libraries, site):
-                lines = gated.setdefault((caller, callee), {})
-                lines[site.call.line] = lines.get(site.call.line, gates) & gates
-                for gate in sorted(gates):
-                    _add(libraries, site, callee, gate)
-        for (caller, gate), numbers in sorted(branches.items()):
-            _note_branch(libraries, caller, gate, numbers)
-    for (caller, callee), lines in gated.items():
-        if edge := graph.edges.get((caller, "CALLS", callee, "")):
-            each = cast(list[int], edge.properties.get("lines", [edge.properties["line"]]))
-            if shared := set.intersection(*(lines.get(line, set()) for line in each)):
-                edge.properties["gates"] = sorted(map(str, shared))
-    _mark_sole_ways(libraries)
+class GatedCall(msgspec.Struct, frozen=True):
+    caller: str
+    place: Place
+    callees: tuple[str, ...]
+    gates: tuple[Gate, ...]
 
 
-def _gated_calls(
-    libraries: Libraries, conditions: Conditions, unit: Unit, readers: set[str]
-) -> Iterator[tuple[Site, set[Gate]]]:
-    @cache
-    def gates_of(index: int) -> frozenset[Gate]:
-        guard = unit.facts.guards[index]
-        return frozenset(
-            conditions.gates(Term(guard.condition, At(unit, guard.scope, guard.line + 1)), guard.outcome)
-        )
+def find_gated_calls(program: Program, unit: Unit) -> Iterator[GatedCall]:
+    if unit.role == "test" or not unit.facts.guards:
+        return
+    conditions = Conditions(FlagKeys(program))
 
+    guards = unit.facts.guards
+    under: dict[int, frozenset[Gate]] = {-1: frozenset()}
     for number, call in enumerate(unit.facts.calls):
-        site, index = Site(unit, number), call.guard
-        if index >= 0 and unit.role != "test" and libraries.program.actor(site.at) in readers:
-            gates: set[Gate] = set()
-            while index >= 0:
-                gates |= gates_of(index)
-                index = unit.facts.guards[index].parent
-            if gates := {gate for gate in gates if _id_of(gate) in libraries.graph.nodes}:
-                yield site, gates
+        unread, index = [], call.guard
+        while index not in under:
+            unread.append(index)
+            index = guards[index].parent
+        for index in reversed(unread):
+            guard = guards[index]
+            condition = Term(guard.condition, At(unit, guard.scope, guard.line + 1))
+            under[index] = under[guard.parent].union(conditions.gates(condition, guard.outcome))
+        if gates := under[call.guard]:
+            site = Site(unit, number)
+            yield GatedCall(
+                program.actor(site.at), site.at.place, _targets(program, site), tuple(sorted(gates))
+            )
 
 
-def _targets(libraries: Libraries, site: Site) -> list[str]:
-    callees = libraries.resolver.callees(site)
-    bodies = [
-        found.body for found in callees.functions or [v for v in callees.values if isinstance(v, Class)]
-    ]
-    return [id for body in bodies if (id := libraries.program.id_of(body))]
+def _targets(program: Program, site: Site) -> tuple[str, ...]:
+    callees = program.resolver.callees(site)
+    called = callees.functions or [value for value in callees.values if isinstance(value, Class)]
+    return tuple(id for value in called if (id := program.id_of(value.body)))
+
+
+GATED_CALLS = Finder("gates", GatedCall, find_gated_calls)
+
+
+def link_gates(graph: Graph, calls: Iterable[GatedCall], spelled: Callable[[str], str]) -> list[Edge]:
+    """`spelled` gives a flag's key as its definition has it."""
+    added: dict[tuple[str, str, Gate], Edge] = {}
+    branches: dict[tuple[str, Gate], list[int]] = {}
+    by_line: dict[tuple[str, str], dict[int, set[Gate]]] = {}
+    for call in calls:
+        named = (
+            gate._replace(name=spelled(gate.name)) if gate.kind == "flag" else gate for gate in call.gates
+        )
+        gates, line = {gate for gate in named if _id_of(gate) in graph.nodes}, call.place.line
+        for gate in gates:
+            branches.setdefault((call.caller, gate), []).append(line)
+        for callee in call.callees if gates else ():
+            lines = by_line.setdefault((call.caller, callee), {})
+            lines[line] = lines.get(line, gates) & gates
+            for gate in sorted(gates):
+                added[call.caller, callee, gate] = _add(graph, call, callee, gate)
+    _note_branches(graph, branches)
+    for (caller, callee), lines in by_line.items():
+        if edge := graph.edges.get((caller, "CALLS", callee, "")):
+            numbers = cast(list[int], edge.properties.get("lines", [edge.properties["line"]]))
+            if shared := set.intersection(*(lines.get(line, set()) for line in numbers)):
+                edge.properties["gates"] = sorted(map(str, shared))
+    _mark_sole_ways(graph, list(added.values()))
+    return list(added.values())
 
 
 def _id_of(gate: Gate) -> str:
     return flag_id(gate.name) if gate.kind == "flag" else env_var_id(gate.name)
 
 
-def _add(libraries: Libraries, site: Site, callee: str, gate: Gate) -> None:
-    caller = libraries.program.actor(site.at)
-    libraries.graph.add_edge(
+def _add(graph: Graph, call: GatedCall, callee: str, gate: Gate) -> Edge:
+    return graph.add_edge(
         callee,
         "GATED_BY",
         _id_of(gate),
         "exact",
-        distinct=f"{caller} {gate}",
+        distinct=f"{call.caller} {gate}",
         gate=str(gate),
         when=gate.when,
         value=gate.value or None,
-        caller=caller,
+        caller=call.caller,
         only=False,
-        **located(site.at.place),
+        **located(call.place),
     )
 
 
-def _note_branch(libraries: Libraries, reader: str, gate: Gate, lines: list[int]) -> None:
-    edges = (libraries.graph.edges.get((reader, type, _id_of(gate), "")) for type in _READING)
-    if edge := next(filter(None, edges), None):
-        noted = cast(list[str], edge.properties.setdefault("branches", []))
-        noted.append(f"{min(lines)}-{max(lines)} {gate}")
+def _note_branches(graph: Graph, branches: dict[tuple[str, Gate], list[int]]) -> None:
+    noted: dict[tuple[str, str], list[str]] = {}
+    for (reader, gate), lines in sorted(branches.items()):
+        noted.setdefault((reader, _id_of(gate)), []).append(f"{min(lines)}-{max(lines)} {gate}")
+    for (reader, subject), texts in noted.items():
+        edges = (graph.edges.get((reader, type, subject, "")) for type in _READING)
+        if edge := next(filter(None, edges), None):
+            edge.properties["branches"] = texts
 
 
-def _mark_sole_ways(libraries: Libraries) -> None:
-    graph = libraries.graph
-    gated = [edge for edge in graph.edges.values() if edge.type == "GATED_BY"]
-    ways: dict[str, list[Edge]] = {edge.source: [] for edge in gated}
-    for edge in graph.edges.values() if gated else ():
-        if (
-            edge.type in ("CALLS", "REFERENCES", "OVERRIDES")
-            and edge.target in ways
-            and edge.source != edge.target
-        ):
-            if graph.nodes[edge.source].properties["role"] != "test":
-                ways[edge.target].append(edge)
-        elif edge.type == "OVERRIDES" and edge.source in ways:
-            ways[edge.source].append(edge)
-    for edge in gated:
-        symbol = graph.nodes[edge.source].properties
-        is_sole = all(
-            edge.properties["gate"] in cast(list[str], way.properties.get("gates", []))
-            for way in ways[edge.source]
-        )
-        edge.properties["only"] = is_sole and "entry" not in symbol
+def _mark_sole_ways(graph: Graph, gated: list[Edge]) -> None:
+    # Only a symbol whose gated call is gated on every line can have a sole way, which spares most searches.
+    hopeful = [
+        edge
+        for edge in gated
+        if "entry" not in graph.nodes[edge.source].properties
+        and _is_under(graph.edges.get((str(edge.properties["caller"]), "CALLS", edge.source, "")), edge)
+    ]
+    ways: dict[str, list[Edge]] = {edge.source: [] for edge in hopeful}
+    for key in [key for key in graph.edges if key[2] in ways or key[0] in ways] if ways else ():
+        source, type, target, _ = key
+        if type in _WAYS and target in ways and source != target:
+            if graph.nodes[source].properties["role"] != "test":
+                ways[target].append(graph.edges[key])
+        elif type == "OVERRIDES" and source in ways:
+            ways[source].append(graph.edges[key])
+    for edge in hopeful:
+        edge.properties["only"] = all(_is_under(way, edge) for way in ways[edge.source])
+
+
+def _is_under(way: Edge | None, gated: Edge) -> bool:
+    return way is not None and gated.properties["gate"] in cast(list[str], way.properties.get("gates", []))

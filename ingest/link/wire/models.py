@@ -3,14 +3,19 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from graph_model.place import Place
+from ingest.link.deployment import Topology
+from ingest.link.finders import Finder
+from ingest.link.program import Program
 from ingest.link.wire.libraries import Libraries, chain, name_of, plain, receiver_of
+from ingest.link.wire.named_calls import calls_named
 from ingest.resolve.annotations import annotations
-from ingest.resolve.values import At, Body, Class, External, Instance, Listed, Member, Site, Values
+from ingest.resolve.values import Body, Class, External, Instance, Listed, Member, Site, Unit, Values
 
 _WRITING = re.compile(
     r"(bulk|getor|updateor)?(save|create|insert|upsert|update|delete|remove|destroy|persist|merge|add)"
@@ -21,15 +26,22 @@ _READING = (
     r"|exclude|all|first|last|take|where|values(list)?|aggregate|scan|tolist|firstordefault"
 )
 _SESSIONS = re.compile(r"sqlalchemy|sqlmodel|gorm|entitymanager|session")
-_PRISMA_MODEL = re.compile(r"^model\s+(\w+)\s*\{(.*?)^\}", re.MULTILINE | re.DOTALL)
 
 
-class Model(NamedTuple):
+class Model(msgspec.Struct, frozen=True):
+    key: str  # The id of its class, or `prisma NAME`.
     table: str
     place: Place
-    columns: list[str]
-    cls: Body | None = None
-    client_name: str = ""  # Prisma's client has it as a member.
+    source: str
+    columns: tuple[str, ...] = ()
+    class_name: str = ""
+
+
+class ModelUse(msgspec.Struct, frozen=True):
+    key: str  # It may turn out to be no model's.
+    writes: bool
+    source: str
+    place: Place
 
 
 def _snake(name: str) -> str:
@@ -40,41 +52,30 @@ def _plural(name: str) -> str:
     return re.sub(r"(?<![aeiou])y$", "ie", name) + ("es" if name.endswith(("s", "x", "ch", "sh")) else "s")
 
 
-def find_models(libraries: Libraries) -> Iterator[Model]:
-    migrated = {
-        body
-        for site in libraries.calls("automigrate")
+def find_models(program: Program, unit: Unit) -> Iterator[Model]:
+    """A struct that GORM is told to migrate is a model too, wherever it is declared."""
+    libraries = Libraries(program, Topology([]))
+    has_gorm = any("gorm" in found.spec for found in unit.facts.imports)
+    declared = [
+        (Body(unit, index), False)
+        for index, scope in enumerate(unit.scopes if unit.role == "production" else ())
+        if scope.kind == "class" and (scope.bases or scope.decorators or has_gorm)
+    ]
+    migrated = [
+        (body, True)
+        for site in calls_named(unit, "automigrate")
         for given in site.call.arguments
         for body in _classes(libraries.values(given, site.at))
-    }
-    for cls in libraries.resolver.index.classes:
-        is_candidate = (
-            cls.facts.bases
-            or cls.facts.decorators
-            or "gorm" in libraries.imports_of(cls.unit)
-            or cls in migrated
-        )
-        if (
-            is_candidate
-            and cls.definition
-            and cls.unit.role == "production"
-            and (table := _table(libraries, cls, cls in migrated))
-        ):
-            fields = [
-                name
-                for name, slots in cls.unit.tables.get(cls.scope, {}).items()
-                if slots[0].binding.definition < 0
-            ]
-            yield Model(table.lower(), cls.header.place, [_snake(f) for f in fields if f[:1].isalpha()], cls)
-    tree = libraries.program.tree
-    for file in tree.named("*.prisma"):
-        for found in _PRISMA_MODEL.finditer(text := tree.text(file)):
-            mapped = re.search(r'@@map\(\s*(?:name:\s*)?"([^"]+)"', found[2])
-            place, columns = (
-                Place(file, text.count("\n", 0, found.start()) + 1),
-                re.findall(r"^\s*(\w+)\s", found[2], re.MULTILINE),
+        if body.unit.role == "production"
+    ]
+    for part, is_migrated in (*declared, *migrated):
+        cls = program.resolver.whole(part)
+        if (id := program.id_of(cls)) and (table := _table(libraries, cls, is_migrated)):
+            fields = cls.unit.tables.get(cls.scope, {}).items()
+            columns = (
+                _snake(n) for n, slots in fields if slots[0].binding.definition < 0 and n[:1].isalpha()
             )
-            yield Model((mapped or found)[1].lower(), place, columns, None, found[1].lower())
+            yield Model(id, table.lower(), cls.header.place, id, tuple(columns), cls.name.lower())
 
 
 def _table(libraries: Libraries, cls: Body, is_migrated: bool) -> str | None:
@@ -132,23 +133,18 @@ def _classes(values: Values) -> Iterator[Body]:
             yield from (inner.body for group in groups for inner in group if isinstance(inner, Instance))
 
 
-def model_uses(libraries: Libraries, models: list[Model]) -> Iterator[tuple[Model, bool, At]]:
-    """Each with whether it writes."""
-    by_class = {model.cls: model for model in models if model.cls}
-    by_member = {model.client_name: model for model in models if model.client_name}
-    for site in libraries.calls(f"{_WRITING.pattern}|{_READING}", "test") if models else ():
-        functions = libraries.resolver.callees(site).functions
-        if any(not function.body.has("abstract") for function in functions):
+def find_model_uses(program: Program, unit: Unit) -> Iterator[ModelUse]:
+    libraries = Libraries(program, Topology([]))
+    for site in calls_named(unit, f"{_WRITING.pattern}|{_READING}") if unit.role != "test" else ():
+        if any(not function.body.has("abstract") for function in program.resolver.callees(site).functions):
             continue
-        found = [by_class[body] for body in _subjects(libraries, site) if body in by_class]
-        receiver = receiver_of(site)
-        if (
-            isinstance(receiver, ex.Attr)
-            and plain(receiver.name) in by_member
-            and _is_prisma(libraries, site, receiver)
-        ):
-            found.append(by_member[plain(receiver.name)])
-        yield from ((model, bool(_WRITING.fullmatch(name_of(site))), site.at) for model in found)
+        keys = [program.id_of(body) for body in _subjects(libraries, site)]
+        if isinstance(receiver := receiver_of(site), ex.Attr) and _is_prisma(libraries, site, receiver):
+            keys.append(f"prisma {plain(receiver.name)}")
+        for key in filter(None, dict.fromkeys(keys)):
+            yield ModelUse(
+                key, bool(_WRITING.fullmatch(name_of(site))), program.actor(site.at), site.at.place
+            )
 
 
 def _is_prisma(libraries: Libraries, site: Site, receiver: ex.Attr) -> bool:
@@ -182,3 +178,7 @@ def _subjects(libraries: Libraries, site: Site) -> Iterator[Body]:
             for given in step.call.arguments[:1]
             for body in _classes(libraries.values(given, site.at))
         )
+
+
+MODELS = Finder("models", Model, find_models)
+MODEL_USES = Finder("the uses of models", ModelUse, find_model_uses)

@@ -2,53 +2,97 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import cast
+
+import msgspec
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from graph_model.findings import Finding
-from graph_model.graph import Confidence, located
-from graph_model.ids import make_id
+from graph_model.graph import Confidence, Graph, located
+from graph_model.ids import make_id, symbol_id
+from graph_model.place import Place
 from graph_model.secrets import redact_text
-from ingest.link.deployment import Deployed
-from ingest.link.wire.libraries import HOLE, Libraries, filled, is_live, name_of, plain, receiver_of
+from ingest.link.deployment import Deployed, Topology
+from ingest.link.deployment.dependencies import dependencies_of
+from ingest.link.finders import Contributions, Finder
+from ingest.link.program import Program
+from ingest.link.wire.code_findings import code_finding
+from ingest.link.wire.libraries import (
+    HOLE,
+    Libraries,
+    filled,
+    is_decorated,
+    name_of,
+    plain,
+    receiver_of,
+)
+from ingest.link.wire.named_calls import calls_named, is_outside
 from ingest.link.wire.queue_clients import ANNOTATIONS, CLIENTS, CONSUMES, PUBLISHES, Client
 from ingest.resolve.annotations import annotations
 from ingest.resolve.flow import Env, Template
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Function, Site
+from ingest.resolve.origins import Param, Term
+from ingest.resolve.values import At, Body, Function, Site, Unit
 
 _HOSTS = ("queue", "topic", "stream")
 _NAME = re.compile(r"[\w$*>#{][\w.:*>#{}/-]{0,199}")
-_WIRING = (PUBLISHES, CONSUMES, "HOSTED_BY", "DEPENDS_ON")
+_METHODS = "|".join(client.methods for client in CLIENTS)
 _TRIGGER = re.compile(r"event_source|subscription|trigger")
 
 
-class Use(NamedTuple):
+class Use(msgspec.Struct, frozen=True):
     type: str
     system: str
-    name: Template
-    at: At
+    name: tuple[str | Env | None, ...]
+    place: Place
     source: str
+    role: str
+    is_handler: bool = False
 
 
-def link_queues(libraries: Libraries) -> list[Finding]:
-    uses = [use for client in CLIENTS for use in _by_client(libraries, client)]
-    uses += [*_by_annotation(libraries), *_by_celery(libraries)]
+def find_uses(program: Program, unit: Unit) -> Iterator[Use]:
+    libraries = Libraries(program, Topology([]))
+    for client in CLIENTS if any(calls_named(unit, _METHODS)) else ():
+        yield from _by_client(libraries, unit, client)
+    yield from _by_annotation(program, unit)
+    yield from _by_celery(libraries, unit)
+
+
+QUEUE_USES = Finder("queues", Use, find_uses)
+
+
+def _use(program: Program, type: str, system: str, name: Template, at: At, handler: str | None = None) -> Use:
+    parts = tuple(None if isinstance(part, Param) else part for part in name)
+    actor = program.actor(at)
+    return Use(type, system, parts, at.place, handler or actor, at.unit.role, handler not in (None, actor))
+
+
+def link_queues(graph: Graph, topology: Topology, contributions: Contributions) -> list[Finding]:
     topics: dict[str, list[Use]] = {}
-    for use in dict.fromkeys(uses):
-        services: list[Deployed | None] = [*libraries.running(use.at.unit)] or [None]
-        for deployed in services if use.at.unit.role not in ("test", "generated") else ():
-            if id := _add(libraries, use, deployed):
-                topics.setdefault(id, []).append(use)
-    _link_triggers(libraries)
-    unknown = {(use.type, use.system) for use in uses if all(use not in found for found in topics.values())}
-    edges = [key[:3] for key in libraries.graph.edges if key[1] in _WIRING] if topics else []
-    return [f for id, found in topics.items() for f in _one_sided(libraries, id, found, unknown, edges)]
+    hosts: dict[str, set[Deployed]] = {}
+    unknown = set()
+    for use in dict.fromkeys(contributions.of(QUEUE_USES)):
+        services: list[Deployed | None] = [*topology.running(use.place.file)] or [None]
+        is_counted = use.role not in ("test", "generated")
+        ids = {id for deployed in services if is_counted and (id := _add(graph, use, deployed, hosts))}
+        for id in sorted(ids):
+            topics.setdefault(id, []).append(use)
+        if not ids:
+            unknown.add((use.type, use.system))
+    triggered = set(_link_triggers(graph, topology))
+    needs = [(d.source, d.target) for one in topology.services if hosts for d in dependencies_of(one)]
+    return [
+        finding
+        for id, uses in topics.items()
+        if id not in triggered or uses[0].type == CONSUMES
+        for finding in _one_sided(graph, topology, id, uses, unknown, hosts.get(id, set()), needs)
+    ]
 
 
-def _by_client(libraries: Libraries, client: Client) -> Iterator[Use]:
-    for site in libraries.outside_calls(client.methods, client.library):
+def _by_client(libraries: Libraries, unit: Unit, client: Client) -> Iterator[Use]:
+    for site in calls_named(unit, client.methods):
+        if not is_outside(libraries, site, client.library):
+            continue
         named = _name_given(libraries, site, client)
         handlers = [
             v.body
@@ -59,13 +103,7 @@ def _by_client(libraries: Libraries, client: Client) -> Iterator[Use]:
         handler = libraries.program.id_of(handlers[-1]) if handlers and client.type == CONSUMES else None
         for one in _listed(libraries, named, site.at) if named else ():
             for traced in libraries.traced(one):
-                yield Use(
-                    client.type,
-                    client.system,
-                    traced.template,
-                    traced.at,
-                    handler or libraries.program.actor(traced.at),
-                )
+                yield _use(libraries.program, client.type, client.system, traced.template, traced.at, handler)
 
 
 def _name_given(libraries: Libraries, site: Site, client: Client) -> Expr | None:
@@ -93,41 +131,48 @@ def _listed(libraries: Libraries, expression: Expr, at: At) -> Iterator[Term]:
     return iter([Term(expression, at)])
 
 
-def _by_annotation(libraries: Libraries) -> Iterator[Use]:
-    for body in libraries.decorated("|".join(map(plain, ANNOTATIONS))):
-        for mark in annotations(libraries.flow, body):
+def _decorated(unit: Unit, names: str) -> Iterator[Body]:
+    for index, scope in enumerate(unit.scopes):
+        if scope.decorators and is_decorated(unit.facts, scope, names):
+            yield Body(unit, index)
+
+
+def _by_annotation(program: Program, unit: Unit) -> Iterator[Use]:
+    for body in _decorated(unit, "|".join(map(plain, ANNOTATIONS))):
+        for mark in annotations(program.flow, body):
             system, keywords = ANNOTATIONS.get(mark.name, ("", ()))
             for text in mark.texts(*keywords) if system else ():
                 setting = re.fullmatch(r"\$\{([^:}]+)(?::(.*))?\}", text)
                 name = Env(setting[1], setting[2], True) if setting else text
-                yield Use(CONSUMES, system, (name,), mark.site.at, libraries.program.actor(body.header))
-
-
-def _by_celery(libraries: Libraries) -> Iterator[Use]:
-    """A task is a topic of its own."""
-    if not any("celery" in libraries.imports_of(unit) for unit in libraries.program.units):
-        return
-    tasks = {}
-    for body in libraries.decorated("task|sharedtask"):
-        marks = list(annotations(libraries.flow, body))
-        if {*map(ex.last_name, body.facts.decorators), *(mark.name for mark in marks)} & {
-            "task",
-            "shared_task",
-        }:
-            project = body.unit.modules.project_of(body.unit)
-            module = body.unit.file.removeprefix(project).removesuffix(".py").removeprefix("/src").strip("/")
-            given = [name for mark in marks for name in mark.texts("name", positional=False)]
-            tasks[body] = (*given, f"{module.replace('/', '.')}.{body.name}")[0]
-            yield Use(CONSUMES, "celery", (tasks[body],), body.header, libraries.program.actor(body.header))
-    for site in libraries.calls("delay|apply|s|si|delayoncommit"):
-        for value in libraries.values(receiver_of(site), site.at):
-            if isinstance(value, Function) and value.body in tasks:
                 yield Use(
-                    PUBLISHES, "celery", (tasks[value.body],), site.at, libraries.program.actor(site.at)
+                    CONSUMES, system, (name,), mark.site.at.place, program.actor(body.header), unit.role
                 )
 
 
-def _add(libraries: Libraries, use: Use, deployed: Deployed | None) -> str | None:
+def _by_celery(libraries: Libraries, unit: Unit) -> Iterator[Use]:
+    """A task is a topic of its own."""
+    program = libraries.program
+    for body in _decorated(unit, "task|sharedtask"):
+        if name := _task_name(libraries, body):
+            yield _use(program, CONSUMES, "celery", (name,), body.header)
+    for site in calls_named(unit, "delay|apply|s|si|delayoncommit"):
+        for value in libraries.values(receiver_of(site), site.at):
+            if isinstance(value, Function) and (name := _task_name(libraries, value.body)):
+                yield _use(program, PUBLISHES, "celery", (name,), site.at)
+
+
+def _task_name(libraries: Libraries, body: Body) -> str | None:
+    marks = list(annotations(libraries.flow, body))
+    names = {*map(ex.last_name, body.facts.decorators), *(mark.name for mark in marks)}
+    if body.unit.facts.language != "python" or not names & {"task", "shared_task"}:
+        return None
+    project = body.unit.modules.project_of(body.unit)
+    module = body.unit.file.removeprefix(project).removesuffix(".py").removeprefix("/src").strip("/")
+    given = [name for mark in marks for name in mark.texts("name", positional=False)]
+    return (*given, f"{module.replace('/', '.')}.{body.name}")[0]
+
+
+def _add(graph: Graph, use: Use, deployed: Deployed | None, hosted: dict[str, set[Deployed]]) -> str | None:
     text, variable = redact_text(filled(use.name, deployed)), use.name[0] if len(use.name) == 1 else None
     hosts: list[Deployed] = []
     if deployed is not None:
@@ -138,76 +183,69 @@ def _add(libraries: Libraries, use: Use, deployed: Deployed | None) -> str | Non
     name = hosts[0].name if hosts else f"${variable.name}" if is_guess and isinstance(variable, Env) else name
     if name == HOLE or not _NAME.fullmatch(name):
         return None
-    id = _topic(libraries, use.system, name, hosts)
+    id = _topic(graph, use.system, name, hosts)
+    if hosts:
+        hosted.setdefault(id, set()).update(hosts)
     confidence: Confidence = "inferred" if is_guess or HOLE in name else "exact"
     # A handler may be subscribed in another file.
-    edge = libraries.graph.add_edge(
-        use.source, use.type, id, confidence, distinct="", **located(use.at.place)
-    )
+    edge = graph.add_edge(use.source, use.type, id, confidence, distinct="", **located(use.place))
     if deployed is not None:
         listed = cast(list[str], edge.properties.get("environments", []))
         edge.properties["environments"] = sorted({*listed, deployed.site.name})
-    if use.type == CONSUMES and use.source != libraries.program.actor(use.at):
-        libraries.graph.nodes[use.source].properties.setdefault("entry", "handler")
+    if use.is_handler:
+        graph.nodes[use.source].properties.setdefault("entry", "handler")
     return id
 
 
-def _topic(libraries: Libraries, system: str, name: str, hosts: list[Deployed]) -> str:
+def _topic(graph: Graph, system: str, name: str, hosts: list[Deployed]) -> str:
     id = make_id("topic", system, name)
-    libraries.graph.add_node("Topic", id, id, name, kind=system)
+    graph.add_node("Topic", id, id, name, kind=system)
     for host in hosts:
-        libraries.graph.add_edge(id, "HOSTED_BY", host.id)
+        graph.add_edge(id, "HOSTED_BY", host.id)
     return id
 
 
-def _link_triggers(libraries: Libraries) -> None:
-    """A function that a queue triggers consumes it with no call of its own."""
-    handlers: dict[str, list[str]] = {}
-    for node in libraries.graph.nodes.values() if libraries.topology.sites else ():
-        if node.label == "Symbol" and "entry" in node.properties:
-            handlers.setdefault(f"{node.properties['repo']}/{node.properties['path']}", []).append(node.id)
-    for deployed in libraries.topology.services:
-        started = [
-            id
-            for file in deployed.entries
-            for id in handlers.get(file, ())
-            if id.rpartition(":")[2] in deployed.started_symbols
-        ]
-        for lead in (
-            lead
-            for lead in deployed.leads
-            if started and lead.use == "declared" and _TRIGGER.search(lead.via)
-        ):
-            for host in (
-                one for one in deployed.site.at(list(lead.match.targets)) if one.service.kind in _HOSTS
-            ):
-                libraries.graph.add_edge(
-                    started[0], CONSUMES, _topic(libraries, host.service.technology, host.name, [host])
-                )
+def _link_triggers(graph: Graph, topology: Topology) -> Iterator[str]:
+    """A function that a queue triggers consumes it with no call of its own. Gives the topics' ids."""
+    for deployed in topology.services:
+        leads = [lead for lead in deployed.leads if lead.use == "declared" and _TRIGGER.search(lead.via)]
+        named = (
+            symbol_id(file, name) for file in deployed.entries for name in sorted(deployed.started_symbols)
+        )
+        handler = next((id for id in named if id in graph.nodes), None) if leads else None
+        for lead in leads:
+            for host in deployed.site.at(list(lead.match.targets)):
+                if handler and host.service.kind in _HOSTS:
+                    id = _topic(graph, host.service.technology, host.name, [host])
+                    graph.add_edge(handler, CONSUMES, id)
+                    yield id
 
 
 def _one_sided(
-    libraries: Libraries,
+    graph: Graph,
+    topology: Topology,
     id: str,
     uses: list[Use],
     unknown: set[tuple[str, str]],
-    edges: list[tuple[str, str, str]],
+    hosts: set[Deployed],
+    needs: list[tuple[Deployed, Deployed]],
 ) -> Iterator[Finding]:
     """Exchanges, fan-out topics and patterns reach their other side by bindings that code does not show."""
-    use, name = uses[0], str(libraries.graph.nodes[id].properties["name"])
+    use, name = uses[0], str(graph.nodes[id].properties["name"])
     missing = CONSUMES if use.type == PUBLISHES else PUBLISHES
-    present = {type for _, type, target in edges if target == id}
-    hosts = {target for source, _, target in edges if source == id}
-    others = {source for source, type, target in edges if type == "DEPENDS_ON" and target in hosts}
-    is_wired = any(source in hosts and type == "DEPENDS_ON" for source, type, _ in edges)
-    if missing in present or (missing, use.system) in unknown or is_wired or len(others) > len(hosts):
+    if any(other.type == missing for other in uses) or (missing, use.system) in unknown:
+        return
+    others = {source for source, target in needs if target in hosts} if hosts else set()
+    if len(others) > len(hosts) or (hosts and any(source in hosts for source, _ in needs)):
         return
     if (
         use.system not in ("rabbitmq", "sns", "pubsub", "celery")
         and not re.search(r"[$*>#{]", name)
-        and is_live(use.at.unit)
+        and use.role == "production"
     ):
         rule, lack = (
             ("unconsumed-topic", "consumes") if missing == CONSUMES else ("unfed-topic", "publishes to")
         )
-        yield libraries.finding(rule, "note", name, f"No code in the workspace {lack} {name}.", use.at.place)
+        yield code_finding(
+            topology, rule, "note", name, f"No code in the workspace {lack} {name}.", use.place
+        )

@@ -21,6 +21,7 @@ _PIECE = re.compile(r"(?:--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*'|(\$\w*\$).*?\1|[^;])+
 _LEADING_COMMENTS = re.compile(r"(?:\s+|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _DOWN = re.compile(r"--\s*(?:\+goose |\+migrate |migrate:)down", re.IGNORECASE)
 _DEFINING = re.compile(r"(?:create|alter|drop)\s+(?:\w+\s+){0,3}(?:table|view)\b", re.IGNORECASE)
+_CREATED = re.compile(r"""create\s+table\s+(?:if\s+not\s+exists\s+)?[`"\[]?([\w-]+)""")
 _GUARD = re.compile(
     r"\bif\s+(?:object_id\s*\([^()]*\)\s*is\s+(?:not\s+)?null|(?:not\s+)?exists\s*\((?:[^()]|\([^()]*\))*\))"
     r"\s*(?:begin\s+((?:create|alter|drop)\b.*?)\bend\b|(?=(?:create|alter|drop)\b))",
@@ -37,6 +38,12 @@ class Effect(NamedTuple):
 def unguarded(text: str) -> str:
     """T-SQL has no `create table if not exists`, and puts an `if` before the statement instead."""
     return _GUARD.sub(r";\1;", text).lstrip("; \t\r\n")
+
+
+def created_names(text: str) -> list[str]:
+    """Of the tables that any text, such as a test's source, seems to create."""
+    lowered = text.lower()
+    return sorted(set(_CREATED.findall(lowered))) if "table" in lowered else []
 
 
 def definitions(script: str) -> Iterator[tuple[int, str]]:
