@@ -43,11 +43,10 @@ class WorkspaceBusyError(DatabaseError):
 
 
 class Lease:
-    def __init__(self, store: Store, seconds: float = LEASE_SECONDS, token: str = "") -> None:
-        """With the token of a lease that is held, it is that lease."""
+    def __init__(self, store: Store, seconds: float = LEASE_SECONDS) -> None:
         self._store = store
         self._seconds = seconds
-        self.token = token or secrets.token_hex(16)
+        self.token = secrets.token_hex(16)
         self._terms = {"workspace": store.workspace, "token": self.token, "milliseconds": seconds * 1000}
         self._released = threading.Event()
         self._heartbeat = threading.Thread(target=self._keep_alive, daemon=True)

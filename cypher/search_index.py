@@ -12,9 +12,9 @@ import msgspec
 from cypher.query_files import query_text
 from cypher.schema import quoted, text_index_name, vector_index_name
 from cypher.store import Store
+from cypher.writer import Writer
 
 if TYPE_CHECKING:
-    from cypher.writer import Writer
     from embedding.vectors import Floats
 
 _STATE_NOTE = "search"
@@ -76,7 +76,7 @@ def statement(name: str, workspace: str) -> str:
 
 
 class IndexWriter:
-    def __init__(self, writer: "Writer") -> None:
+    def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self.store = writer.store
         self._workspace = writer.store.workspace
@@ -103,12 +103,8 @@ class IndexWriter:
 
     def drop_space(self) -> None:
         """Drop the vector index and the word table. Old vectors stay until replaced, known by their keys."""
-        self._drop_index(vector_index_name(self._workspace))
+        self._writer.drop_index(vector_index_name(self._workspace))
         self._writer.drain(query_text("search/delete_words"))
-
-    def drop_all(self) -> None:
-        self.drop_space()
-        self._drop_index(text_index_name(self._workspace))
 
     def put_words(self, space: Space, words: dict[str, bytes]) -> None:
         self._writer.change_schema(_WORD_INDEX)
@@ -129,9 +125,6 @@ class IndexWriter:
     def _indexes(self, space: Space | None) -> dict[str, str]:
         vectors = {vector_index_name(self._workspace): _VECTOR_INDEX} if space else {}
         return {text_index_name(self._workspace): _TEXT_INDEX, **vectors}
-
-    def _drop_index(self, name: str) -> None:
-        self._writer.change_schema(f"DROP INDEX {quoted(name)} IF EXISTS")
 
     def _write(self, name: str, rows: Sequence[object], task: str, **parameters: object) -> None:
         self._writer.write_batches(statement(name, self._workspace), rows, _BATCH, task, **parameters)

@@ -42,15 +42,6 @@ def storable_node(node: Node) -> dict[str, object]:
     return storable(node.properties) | {name: index_key(text) for name, text in keys.items()}
 
 
-def storable_changes(old: Node, new: Node) -> dict[str, object]:
-    """What to set on a stored node to make it the new one. None removes a property."""
-    before, after = old.properties, new.properties
-    changes = storable({name: value for name, value in after.items() if before.get(name) != value})
-    if "name" in changes or old.owner != new.owner:
-        changes = storable_node(new)
-    return dict.fromkeys(before.keys() - after.keys()) | changes
-
-
 def storable(properties: Mapping[str, Property]) -> dict[str, object]:
     return {
         name: value if type(value) is str and value.isascii() else _storable_value(value)

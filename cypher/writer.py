@@ -12,18 +12,16 @@ Owners are dirty from before their first change until `finish`, so the next run 
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
-from cypher.address import Address
 from cypher.batches import Batches
 from cypher.channel import Row
 from cypher.failures import is_already_there
 from cypher.lease import Lease
 from cypher.progress import Progress, silent
 from cypher.query_files import query_text
-from cypher.schema import EMBEDDING_PREFIX, ensure_schema, quoted
-from cypher.search_index import IndexWriter
-from cypher.storable import index_key, storable, storable_changes, storable_node
+from cypher.schema import EMBEDDING_PREFIX, ensure_schema, quoted, text_index_name, vector_index_name
+from cypher.storable import index_key, storable, storable_node
 from cypher.store import Store
 from graph_model.errors import DatabaseError
 from graph_model.graph import Edge, Node
@@ -33,31 +31,16 @@ _EDGE_BATCH = 20_000
 _WAIT_SECONDS = 600
 
 
-class Warrant(NamedTuple):
-    """What another process needs to write under a writer's lease."""
-
-    address: Address
-    workspace: str
-    server_version: tuple[int, ...]
-    token: str
-
-
 class Writer:
-    """Holds the workspace's lease while it is entered, after waiting up to `wait` seconds for it.
+    """Holds the workspace's lease while it is entered, after waiting up to `wait` seconds for it."""
 
-    Given the token of a warrant, it writes without being entered, for as long as that lease is held.
-    """
-
-    def __init__(
-        self, store: Store, progress: Progress = silent, *, wait: float = _WAIT_SECONDS, token: str = ""
-    ) -> None:
+    def __init__(self, store: Store, progress: Progress = silent, *, wait: float = _WAIT_SECONDS) -> None:
         self.store = store
         self._progress = progress
         self._wait = wait
-        self._lease = Lease(store, token=token)
+        self._lease = Lease(store)
         self._batches = Batches(store, self._lease)
         self.element_ids: dict[str, str] = {}  # Of the nodes written so far, by their stored id.
-        self._adopted: dict[str, Node] = {}
 
     def __enter__(self) -> Self:
         ensure_schema(self.store.channel)
@@ -66,18 +49,6 @@ class Writer:
 
     def __exit__(self, *error: object) -> None:
         self._lease.release()
-
-    def warrant(self) -> Warrant:
-        store = self.store
-        return Warrant(store.channel.address, store.workspace, store.server_version, self._lease.token)
-
-    def adopt(self, nodes: Iterable[Node], element_ids: Mapping[str, str]) -> None:
-        """Take these as all that is stored, with no edges and dirty owners, as a warrant's holder left them.
-
-        The next `replace_nodes` must be of the whole workspace, and sends only what differs.
-        """
-        self._adopted = {index_key(node.id): node for node in nodes}
-        self.element_ids.update(element_ids)
 
     def begin(self, roots: Mapping[str, str]) -> None:
         """Create the workspace if it is new, record its roots, and show readers that it is unfinished."""
@@ -95,25 +66,11 @@ class Writer:
         wanted = {index_key(node.id): node for node in nodes}
         if strays := {node.owner for node in wanted.values()}.difference(owners):
             raise ValueError(f"{min(strays)} has nodes here, but is not among the owners to replace")
-        if self._adopted:
-            self._complete_adopted(owners, wanted)
-            return
         self.mark_dirty(owners)
         stored = self._stored_nodes(owners, wanted)
         self._delete_edges("delete_outgoing_edges", [row["element"] for row in stored.values()])
         self._drop([row for id, row in stored.items() if id not in wanted])
         self._put(wanted, stored)
-
-    def sketch(self, owners: Collection[str], nodes: Iterable[Node], kinds: tuple[str, ...]) -> None:
-        """Write part of what the owners have, and leave them dirty. Edges and other properties stay.
-
-        Their other nodes go if their ids start with one of `kinds`.
-        """
-        wanted = {index_key(node.id): node for node in nodes}
-        self.mark_dirty(owners)
-        stored = self._stored_nodes(owners, wanted)
-        self._drop([row for id, row in stored.items() if id not in wanted and id.startswith(kinds)])
-        self._put(wanted, {id: {**row, "keys": []} for id, row in stored.items()})
 
     def add_edges(self, edges: Iterable[Edge]) -> None:
         """Both ends of each must be stored already."""
@@ -148,7 +105,9 @@ class Writer:
         """Delete the workspace. If that is cut short, what is left can be removed or ingested again."""
         self._run("mark_all_dirty")
         self._run("delete_notes")
-        IndexWriter(self).drop_all()
+        self.drop_index(vector_index_name(self.store.workspace))
+        self.drain(query_text("search/delete_words"))
+        self.drop_index(text_index_name(self.store.workspace))
         self._delete_nodes(self.store.rows("writer/all_elements")[0]["elements"])
         self.element_ids.clear()
         self._forget_empty_owners()
@@ -181,17 +140,8 @@ class Writer:
             if not is_already_there(error):
                 raise
 
-    def _complete_adopted(self, owners: Collection[str], wanted: Mapping[str, Node]) -> None:
-        adopted, self._adopted = self._adopted, {}
-        self.mark_dirty(set(owners).difference(node.owner for node in adopted.values()))
-        self._delete_nodes([self.element_ids.pop(id) for id in adopted if id not in wanted])
-        rows = [
-            (self.element_ids[id], changed)
-            for id, node in wanted.items()
-            if id in adopted and (changed := storable_changes(adopted[id], node))
-        ]
-        self.write_batches(query_text("writer/update_nodes"), rows, _NODE_BATCH, "Updating nodes")
-        self._create_nodes([node for id, node in wanted.items() if id not in adopted])
+    def drop_index(self, name: str) -> None:
+        self.change_schema(f"DROP INDEX {quoted(name)} IF EXISTS")
 
     def _stored_nodes(self, owners: Collection[str], wanted: Mapping[str, Node]) -> dict[str, Row]:
         """By id, the owners' nodes and those that they take over from other owners."""

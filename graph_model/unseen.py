@@ -3,7 +3,7 @@
 A linking stage calls `add_unseen`. An answer asks `query.unseen.touching`, with a scope of its own.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
 import msgspec
@@ -90,7 +90,11 @@ def add_unseen(graph: Graph, record: Unseen) -> None:
 
 
 def unseen_in(graph: Graph) -> list[Unseen]:
-    return sorted(_record(node) for node in graph.nodes.values() if node.label == "Unseen")
+    return unseen_among(graph.nodes.values())
+
+
+def unseen_among(nodes: Iterable[Node]) -> list[Unseen]:
+    return sorted(_record(node) for node in nodes if node.label == "Unseen")
 
 
 def _record(node: Node) -> Unseen:

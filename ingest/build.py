@@ -1,98 +1,103 @@
-"""From scanned files to the whole graph. Nothing here touches the database."""
+"""The link stage's inputs and its result. Nothing here touches the database."""
 
 import gc
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from cypher.progress import Progress
 from embedding.document import Document
-from graph_model.deployment import Environment
 from graph_model.graph import Graph
+from graph_model.ids import file_id
 from graph_model.place import Problem
 from graph_model.secrets import redact_text
-from ingest import history
-from ingest.assemble import assemble
-from ingest.extract import extract
-from ingest.extract_file import Extracted
-from ingest.extract_mentions import extract_mentions
+from ingest.assemble import Assembly
+from ingest.extract import Extraction
+from ingest.extract.mentions import Mentions
 from ingest.link import Linked, link
 from ingest.link.mentions import Unread
-from ingest.link.stages import STAGE_FAILED
-from ingest.relink.record import FileRecord, Record, Resolved, address_digests, deployment_digest
-from ingest.search_documents import annotate
-from ingest.survey import Survey
+from ingest.scan.survey import Survey
+from ingest.search.documents import Part, searchable_part
+from ingest.state import State
 
 LINKING = "Linking"
 _FRAMES = 10_000
 
 
-@dataclass
+class Sources(NamedTuple):
+    """All that linking reads. Later updates share these objects, so linking must not change them."""
+
+    survey: Survey
+    extraction: Extraction
+    mentions: Mapping[str, Mentions]
+    assembly: Assembly
+    history: Mapping[str, list[list[str]]]
+
+
+def link_sources(sources: Sources, state: State, progress: Progress) -> Linked:
+    survey, extraction, mentions, assembly, history = sources
+    with deep_stack():
+        return link(
+            survey.scan.tree,
+            extraction.facts,
+            assembly.environments,
+            survey.settings,
+            history,
+            extraction.heads,
+            survey.observations,
+            lambda: progress(LINKING, 0, 0),
+            Unread(mentions, survey.scan.skipped),
+            assembly.problems,
+        )
+
+
 class Built:
-    graph: Graph
-    problems: list[Problem]  # What was read and not fully understood.
-    skipped: list[Problem]  # What was not read.
-    environments: list[Environment]
-    # What the search index embeds: of at least these owners, or of all.
-    documents: Callable[[Collection[str] | None], list[Document]]
-    parsed: int  # Files whose facts were not in the cache.
-    record: Record | None  # For the next update, if it can use one.
+    def __init__(self, sources: Sources, linked: Linked) -> None:
+        self.linked = linked
+        self._extraction = sources.extraction
+        self.environments = sources.assembly.environments
+        self.skipped = sources.survey.scan.skipped  # What was not read.
+        self.parsed = sources.extraction.parsed  # Files whose facts were not in the cache.
+        self.problems = tidy(  # What was read and not fully understood.
+            [
+                *sources.extraction.problems,
+                *sources.assembly.problems,
+                *(
+                    problem
+                    for environment in self.environments
+                    for problem in environment.deployment.problems
+                ),
+                *linked.problems,
+            ]
+        )
 
+    @property
+    def graph(self) -> Graph:
+        return self._whole.graph
 
-def build(
-    survey: Survey,
-    progress: Progress,
-    workers: int | None = None,
-    before_linking: Callable[[Mapping[str, Extracted]], None] = lambda _: None,
-) -> Built:
-    scan, settings = survey.scan, survey.settings
-    problems: list[Problem] = []
-    with collector_paused():
-        files, parsed = extract(scan, survey.cache, progress, workers)
-        environments = assemble(scan, settings, survey.cache, progress, problems)
-        before_linking(files)
-        unparsed = (file for file in scan.tree.files if file not in files or not files[file].facts)
-        unread = Unread(extract_mentions(scan, unparsed, survey.cache), scan.skipped)
-        deployment = deployment_digest(environments, problems)
-        with deep_stack():
-            linked = link(
-                scan.tree,
-                {file: found.facts for file, found in files.items() if found.facts},
-                environments,
-                settings,
-                {repo: history.commits(scan.roots[repo], repo) for repo in scan.commits},
-                {file: found.head for file, found in files.items()},
-                survey.observations,
-                lambda: progress(LINKING, 0, 0),
-                unread,
-                problems,
-            )
-        texts = {file: found.search for file, found in files.items() if found.search}
-        documents = annotate(linked.graph, linked.symbol_ids, texts)
-        problems += (problem for environment in environments for problem in environment.deployment.problems)
-        problems = tidy(problems + linked.problems)
-        # Observations are joined to the lines and calls of any function.
-        is_kept = survey.cache.exists() and not survey.observations
-        is_kept = is_kept and all(problem.kind != STAGE_FAILED for problem in problems)
-        record = _record(survey, deployment, files, linked, problems) if is_kept else None
-    problems = tidy([*problems, *(found.problem for found in files.values() if found.problem)])
-    return Built(linked.graph, problems, scan.skipped, environments, lambda _: documents, parsed, record)
+    @property
+    def changed(self) -> Set[str] | None:
+        """The owners that may differ from the last graph built with the same state. None for any."""
+        if self.linked.changed is None:
+            return None
+        return self.linked.changed | set(map(file_id, self._extraction.renewed))
 
+    def part(self, owners: Collection[str] | None) -> Part:
+        """What at least these owners have, or all, with its search terms."""
+        return self._whole if owners is None else self._part(owners)
 
-def _record(
-    survey: Survey, deployment: str, files: Mapping[str, Extracted], linked: Linked, problems: list[Problem]
-) -> Record:
-    records = {
-        file: FileRecord(survey.scan.digests[file], found) for file, found in linked.judgements.items()
-    }
-    for file, found in files.items():
-        records[file].problem = found.problem
-        records[file].language = found.facts.language if found.facts else ""
-    resolver = linked.resolver
-    resolved = Resolved(resolver.index, resolver.trail, linked.declared).encode(resolver.units)
-    addresses = address_digests(linked.addresses)
-    return Record(deployment, survey.scan.commits, records, problems, linked.doubts, addresses, resolved)
+    def documents(self, owners: Collection[str] | None) -> list[Document]:
+        return self.part(owners).documents
+
+    @cached_property
+    def _whole(self) -> Part:
+        return self._part(None)
+
+    def _part(self, owners: Collection[str] | None) -> Part:
+        with collector_paused():
+            return searchable_part(self.linked.graph, owners, self.linked.symbol_ids, self._extraction.texts)
 
 
 def tidy(problems: list[Problem]) -> list[Problem]:

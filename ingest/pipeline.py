@@ -1,163 +1,36 @@
-"""Brings a stored workspace up to date. Parsers and the linker are loaded only when something changed."""
+"""The stages of an ingest, in order. A first ingest and an update of one file run the same ones."""
 
-from collections.abc import Callable, Collection
-from pathlib import Path
-from typing import NamedTuple
-
-import msgspec
-
-from cypher.home import remove_earlier_caches
 from cypher.progress import Progress
-from cypher.schema import FORMAT_VERSION, stored_format
-from cypher.store import Store, WorkspaceRecord
-from cypher.writer import Writer
-from graph_model.errors import KgError
-from graph_model.observation import OBSERVATIONS_NOTE, Observation
-from ingest import search_index
-from ingest.moves import moved_roots, require_present
-from ingest.request import Request
-from ingest.roots import add_roots
-from ingest.survey import (
-    UNTRUSTED_NOTE,
-    Survey,
-    cache_of,
-    is_untrusted,
-    remembered_config,
-    stored_observations,
-    stored_roots,
-    survey_stored,
-)
+from ingest.assemble import assemble
+from ingest.build import Built, Sources, collector_paused, link_sources
+from ingest.extract import extract
+from ingest.extract.mentions import extract_mentions
+from ingest.history import read_history
+from ingest.scan.survey import Survey
+from ingest.state import State
+from ingest.write import Destination
 
 
-class Outcome(NamedTuple):
-    survey: Survey
-    changed: bool
-    parsed: int = 0
-    owners_written: int = 0
-
-
-def update(store: Store, request: Request, progress: Progress) -> Outcome:
-    _upgrade(store, progress)
-    if request.rebuild:
-        cache_of(store.workspace).clear()
-    before = store.record()
-    if before and request.untrusted not in (None, is_untrusted(store)):
-        # First, so that a watch obeys it even if this update fails or has nothing to do.
-        with Writer(store, progress) as writer:
-            _remember_trust(writer, bool(request.untrusted))
-    survey = _survey(store, request, progress)
-    if _is_current(store, survey, request):
-        return Outcome(survey, changed=False)
-    with Writer(store, progress) as writer:
-        if _state(store.record()) != _state(before):
-            # Another update came first. It may have added a root, or done all the work.
-            survey = _survey(store, request, progress)
-        if survey.untrusted:
-            _remember_trust(writer, untrusted=True)
-        if _is_current(store, survey, request):
-            return Outcome(survey, changed=False)
-        return _apply(writer, survey, request, progress)
-
-
-def remove_roots(store: Store, repos: Collection[str], progress: Progress) -> Path | None:
-    """What remains is linked again. A workspace with no root left is removed.
-
-    Gives the file that its observations were saved in.
-    """
-    _upgrade(store, progress)
-    with Writer(store, progress) as writer:
-        if roots := {repo: root for repo, root in stored_roots(store).items() if repo not in repos}:
-            _apply(writer, survey_stored(store, roots), Request(), progress)
-            return None
-        progress(f"Removing {store.workspace}", 0, 0)
-        saved = _archive(store, stored_observations(store))
-        writer.remove()
-        cache_of(store.workspace).clear()
-        return saved
-
-
-def change_observations(
-    store: Store, change: Callable[[list[Observation]], list[Observation]], progress: Progress
-) -> Path | None:
-    """They are stored as soon as the roots are found, so that a run that is cut short loses none.
-
-    Gives the file that those which the change drops were saved in.
-    """
-    _upgrade(store, progress)
-    with Writer(store, progress) as writer:
-        survey = _survey(store, Request(), progress)
-        before, survey.observations = survey.observations, change(list(survey.observations))
-        kept = {observation.id for observation in survey.observations}
-        saved = _archive(store, [observation for observation in before if observation.id not in kept])
-        writer.set_note(OBSERVATIONS_NOTE, msgspec.json.encode(survey.observations).decode())
-        if not _is_current(store, survey, Request()):
-            _apply(writer, survey, Request(), progress)
-        return saved
-
-
-def _archive(store: Store, observations: list[Observation]) -> Path | None:
-    if not observations:
-        return None
-    from ingest.observe import archive
-
-    return archive.save(store.workspace, observations)
-
-
-def _remember_trust(writer: Writer, untrusted: bool) -> None:
-    writer.set_note(UNTRUSTED_NOTE, "yes" if untrusted else "")
-
-
-def parse_ahead(workspace: str, request: Request, progress: Progress) -> int:
-    """Fill the cache of a new workspace while the database starts, and say how many files were parsed."""
-    cache = cache_of(workspace)
-    if cache.exists():
-        return 0
-    from ingest.extract import extract
-
-    # Only the database knows whether the workspace is untrusted. What that leaves out is parsed later.
-    try:
-        survey = Survey(add_roots({}, request.roots), request.config, cache, untrusted=True)
-    except KgError:
-        return 0  # The update itself reports what is wrong.
-    return extract(survey.scan, cache, progress, None).parsed
-
-
-def _upgrade(store: Store, progress: Progress) -> None:
-    remove_earlier_caches()
-    if 0 < stored_format(store.channel) < FORMAT_VERSION:
-        from cypher.upgrade import upgrade
-
-        upgrade(store.channel, store.server_version, progress)
-
-
-def _survey(store: Store, request: Request, progress: Progress) -> Survey:
-    progress("Scanning", 0, 0)
-    known = stored_roots(store)
-    moved = moved_roots(store, known, request.roots)
-    kept = known | moved
-    require_present(store.workspace, kept, [root for root in request.roots if root not in kept.values()])
-    return Survey(
-        add_roots(kept, request.roots),
-        request.config or (None if request.forget_config else remembered_config(store, moved)),
-        cache_of(store.workspace),
-        stored_observations(store),
-        untrusted=is_untrusted(store) if request.untrusted is None else request.untrusted,
-    )
-
-
-def _state(record: WorkspaceRecord | None) -> object:
-    return record and (record.roots, record.ingested_at)
-
-
-def _is_current(store: Store, survey: Survey, request: Request) -> bool:
-    record = store.record()
-    if request.rebuild or record is None or not record.finished:
-        return False
-    summary = store.summary()
-    return summary.fingerprint == survey.fingerprint() and search_index.is_current(store, request.search)
-
-
-def _apply(writer: Writer, survey: Survey, request: Request, progress: Progress) -> Outcome:
-    from ingest.apply import apply
-
-    return Outcome(survey, True, *apply(writer, survey, request, progress))
+def build(
+    survey: Survey,
+    progress: Progress,
+    workers: int | None = None,
+    state: State | None = None,
+    destination: Destination | None = None,
+) -> Built:
+    """The survey is the result of the first stage, the scan. With no destination, no database is used."""
+    state = state or State()
+    scan, cache = survey.scan, survey.cache
+    with collector_paused(), state.cleared_on_failure():
+        extraction = extract(scan, cache, state, progress, workers)
+        mentions = extract_mentions(scan, extraction.facts, cache, state)
+        assembly = assemble(scan, survey.settings, cache, state, progress)
+        history = read_history(scan, state)
+        sources = Sources(survey, extraction, mentions, assembly, history)
+        built = Built(sources, link_sources(sources, state, progress))
+        if destination:
+            changes = destination.plan(built)
+            destination.write_graph(changes)
+            unindexed = destination.write_search(built, changes)
+            destination.finish(built, changes, unindexed)
+    return built

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ingest import search_index
+from ingest.search import index as search_index
 
 
 class Request(NamedTuple):
@@ -13,5 +13,4 @@ class Request(NamedTuple):
     forget_config: bool = False
     rebuild: bool = False  # Trust neither the cache nor the stored digests.
     search: search_index.Options = search_index.Options()
-    sketch_first: bool = False  # Make edits searchable soonest, though the whole update takes longer.
     untrusted: bool | None = None  # None keeps what the workspace remembers.

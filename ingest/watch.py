@@ -8,7 +8,7 @@ from threading import Event, Thread
 from watchfiles import Change, DefaultFilter, watch
 
 from graph_model.errors import KgError
-from ingest.extract_file import is_extracted
+from ingest.extract.file import is_extracted
 
 _QUIET_MILLISECONDS = 50
 _LONGEST_WAIT_MILLISECONDS = 2000

@@ -12,7 +12,6 @@ from typing import Any
 
 import click
 
-from cypher.fast_import import skip_driver_extras
 from graph_model.errors import KgError
 from kg import commands
 from kg.render.plain import printable
@@ -51,7 +50,6 @@ def cli() -> None:
 def main() -> None:
     codes: list[int] = []
     atexit.register(_end_at_once, codes)  # First, so that it runs after the other handlers.
-    skip_driver_extras()
     # numpy's idle threads would spin for 2**26 cycles or more, on the cores that Neo4j needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.

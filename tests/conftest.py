@@ -2,12 +2,8 @@ import os
 
 import pytest
 
-from cypher.fast_import import skip_driver_extras
 from cypher.local.server import LocalServer
 from tests.support.servers import any_server, new_home
-
-# The command line does this, and the tests should pass only what it can.
-skip_driver_extras()
 
 pytest_plugins = ["tests.support.fixtures"]
 

@@ -48,6 +48,8 @@ class Linked(NamedTuple):
     judgements: dict[str, Judgement]
     doubts: dict[str, Doubts]
     addresses: list[AddressLiteral]
+    # The owners whose nodes or edges differ from the graph that this linker gave last. None for unknown.
+    changed: set[str] | None = None
 
 
 def link(

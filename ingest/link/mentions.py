@@ -13,7 +13,7 @@ from graph_model.ids import file_id, make_id
 from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree, folders_above
 from graph_model.unseen import ANY, Kind, Scope, Unseen, add_unseen
-from ingest.extract_mentions import Dialect, Mentions, dialect_of, digest, hosts_of, is_compound
+from ingest.extract.mentions import Dialect, Mentions, dialect_of, digest, hosts_of, is_compound
 from ingest.languages import language_of, languages
 from ingest.languages.language import extension_of
 from ingest.link.reachability import Doubts

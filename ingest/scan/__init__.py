@@ -1,4 +1,4 @@
-"""The first stage: the files of every root with their digests, and each skipped one with its reason."""
+"""The scan stage: the files of every root with their digests, and each skipped one with its reason."""
 
 import functools
 import re
@@ -11,11 +11,11 @@ from graph_model.place import Place, Problem, split_key
 from graph_model.settings import ScanSettings
 from graph_model.tree import Checkout, Tree
 from ingest.cache import Cache
-from ingest.roots import require_readable
 from ingest.scan import git
 from ingest.scan.contents import Content, Contents
 from ingest.scan.ignores import IgnoreFiles
 from ingest.scan.listing import Boundary, Listing
+from ingest.scan.roots import require_readable
 
 # Binary files that deployments are rendered from.
 _ARCHIVES = re.compile(r"(^|/)charts/[^/]+\.tgz$")

@@ -10,8 +10,7 @@ from typing import Literal
 import msgspec
 
 from graph_model.content import decode, digest_of, is_settled, signature_of
-from ingest import fingerprints
-from ingest.cache import Cache
+from ingest.cache import Cache, fingerprints
 
 _SNIFFED_BYTES = 8000  # As git does.
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)

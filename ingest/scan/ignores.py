@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from graph_model.content import digest_of, text_of
-from ingest import fingerprints
-from ingest.cache import Cache
+from ingest.cache import Cache, fingerprints
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

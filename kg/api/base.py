@@ -9,6 +9,7 @@ from cypher.progress import Progress, silent
 from cypher.store import Store, WorkspaceRecord
 from graph_model.errors import NotIngestedError
 from graph_model.settings import Settings
+from ingest.state import State
 from query import freshness
 
 
@@ -22,6 +23,7 @@ class Session:
         self, name: str | None = None, *, progress: Progress = silent, database: Database | None = None
     ) -> None:
         self.progress = progress
+        self.state = State()  # What its updates keep in memory.
         self._asked_name = name
         self._database = database
         self._owns_database = database is None
@@ -66,6 +68,7 @@ class Session:
         return sorted({path for _, path in freshness.staleness(self.store, result).changed})
 
     def close(self) -> None:
+        self.state = State()
         if self._owns_database and self._database is not None:
             self._database.close()
             self._database = None

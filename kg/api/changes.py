@@ -44,7 +44,7 @@ class Changes(Session):
             starts += range(network.size, network.size + len(unlinked))
             notes = [f"An unfinished update has not linked {node.title} yet." for node in unlinked[:1]]
             return answer(network.with_nodes(unlinked), starts, OldSide(), notes)
-        from ingest.diff import base_revisions, changes, old_side
+        from ingest.history.diff import base_revisions, changes, old_side
 
         revisions = base_revisions(self.roots, diff)
         changed, uncompared = changes(revisions)

@@ -36,8 +36,8 @@ class Evaluation(Session):
         return evaluation.evaluate(self.store, cases, Options(reranker=reranker), limit, self.progress)
 
     def _from_history(self, commits: int) -> list[Case]:
+        from ingest.history.questions import changes
         from ingest.scan.git import GitError
-        from ingest.search_changes import changes
         from query.search.evaluation import Case
 
         cases, refusals, roots = [], [], self.roots

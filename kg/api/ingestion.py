@@ -17,6 +17,7 @@ from cypher.schema import checked_workspace_name, workspace_name_from
 from cypher.store import WorkspaceRecord
 from graph_model.errors import KgError
 from graph_model.place import split_key
+from ingest.state import State
 from kg.api.base import Session, holding, select
 from query import status
 
@@ -68,7 +69,9 @@ class Removed(msgspec.Struct):
 class Ingestion(Session):
     def refresh(self, *paths: StrPath) -> Ingested:
         """Bring the graph up to date with the files, adding these roots if they are new or have moved."""
-        return ingest(*paths, workspace=self.name, progress=self.progress, database=self.database)
+        return ingest(
+            *paths, workspace=self.name, progress=self.progress, database=self.database, state=self.state
+        )
 
     def watch(self, stop: threading.Event | None = None) -> Iterator[Ingested | KgError]:
         """Refresh after each burst of edits, until `stop` is set. A refresh that fails yields its error."""
@@ -76,7 +79,7 @@ class Ingestion(Session):
         from ingest.request import Request
         from ingest.watch import Edits, OvertakenError
 
-        for module in "ingest.apply", "ingest.search_spaces", "embedding.training":
+        for module in "ingest.pipeline", "ingest.search.spaces", "embedding.training":
             import_module(module)  # Now, so that the first save does not wait for it.
         edits = Edits(self.roots.values(), stop)
 
@@ -87,7 +90,7 @@ class Ingestion(Session):
 
         for _ in edits:
             try:
-                ingested = _update(self.database, self.name, Request(sketch_first=True), progress)
+                ingested = _update(self.database, self.name, Request(), self.state, progress)
             except OvertakenError:
                 continue
             except KgError as error:
@@ -99,7 +102,7 @@ class Ingestion(Session):
 
     def verify(self, *, limit: int = 20) -> Verified:
         """Compare the stored graph, but for its vectors, with one built now and from no cache."""
-        from ingest.verify import verify
+        from ingest.write.verify import verify
 
         differences = verify(self.store, self.progress)
         return Verified(not differences, len(differences), differences[: limit or None])
@@ -109,10 +112,10 @@ class Ingestion(Session):
 
         The observations of a workspace that is dropped are saved in a file first.
         """
-        from ingest.pipeline import remove_roots
+        from ingest.update import remove_roots
 
         repos = self.repos_of(*roots) or list(self.roots)
-        saved = remove_roots(self.store, repos, self.progress)
+        saved = remove_roots(self.store, repos, self.state, self.progress)
         return Removed(self.name, repos, list(self.roots), str(saved) if saved else None)
 
     def repos_of(self, *roots: StrPath) -> list[str]:
@@ -142,6 +145,7 @@ def ingest(
     limit: int = _LISTED,
     progress: Progress = silent,
     database: Database | None = None,
+    state: State | None = None,
 ) -> Ingested:
     """Add or refresh roots. No root is ever dropped.
 
@@ -149,12 +153,14 @@ def ingest(
     first. With no paths, it is the one that holds the current folder, else a new one of that folder.
     A `config` file stands in for the first root's kg.toml, and is remembered until `forget_config`.
     `rebuild` parses and writes everything again. An `untrusted` workspace reads nothing from outside its
-    roots and downloads nothing for them, until an ingest says False.
+    roots and downloads nothing for them, until an ingest says False. With the `state` of a Workspace, or one
+    that an earlier call had, only what has changed since is worked out again.
     """
-    from ingest import pipeline, search_index
-    from ingest.config import read_settings
+    from ingest import update
     from ingest.request import Request
-    from ingest.roots import resolve_root
+    from ingest.scan.config import read_settings
+    from ingest.scan.roots import resolve_root
+    from ingest.search import index as search_index
 
     started = time.monotonic()
     # Wrong input is refused before a database is installed for it.
@@ -173,10 +179,10 @@ def ingest(
     if opened is None:
         connecting = _connect_in_background(progress)
         if roots and wait([connecting], _SECONDS_TO_CONNECT).not_done:
-            parsed = pipeline.parse_ahead(workspace or workspace_name_from(roots[0].name), request, progress)
+            parsed = update.parse_ahead(workspace or workspace_name_from(roots[0].name), request, progress)
         opened = connecting.result()
     try:
-        ingested = _update(opened, workspace, request, progress, limit)
+        ingested = _update(opened, workspace, request, state or State(), progress, limit)
         ingested.parsed += parsed
         ingested.seconds = round(time.monotonic() - started, 2)
         return ingested
@@ -186,15 +192,20 @@ def ingest(
 
 
 def _update(
-    database: Database, workspace: str | None, request: "Request", progress: Progress, limit: int = _LISTED
+    database: Database,
+    workspace: str | None,
+    request: "Request",
+    state: State,
+    progress: Progress,
+    limit: int = _LISTED,
 ) -> Ingested:
-    from ingest import pipeline
+    from ingest.update import update
 
     started = time.monotonic()
     name, roots = _target(database.workspaces(), workspace, request.roots)
     store = database.store(name)
     before = store.roots()
-    outcome = pipeline.update(store, request._replace(roots=roots), progress)
+    outcome = update(store, request._replace(roots=roots), state, progress)
     survey, scan = outcome.survey, outcome.survey.scan
     return Ingested(
         **msgspec.structs.asdict(status.report(store, limit)),
@@ -220,10 +231,10 @@ def build_graph(
     untrusted: bool = False,
 ) -> "Built":
     """Link these roots in memory, with no database and no cache. With 0 workers, parse in this process."""
-    from ingest.build import build
     from ingest.cache import Cache
-    from ingest.roots import add_roots, resolve_root
-    from ingest.survey import Survey
+    from ingest.pipeline import build
+    from ingest.scan.roots import add_roots, resolve_root
+    from ingest.scan.survey import Survey
 
     roots = add_roots({}, map(resolve_root, (path, *more_paths)))
     config_path = None if config is None else Path(config).absolute()
@@ -243,7 +254,7 @@ def _target(
 
 
 def _name_for(records: list[WorkspaceRecord], roots: list[Path]) -> str:
-    from ingest.roots import unique_name
+    from ingest.scan.roots import unique_name
 
     asked = set(map(str, roots))
     if sharing := [record for record in records if asked & set(record.roots.values())]:

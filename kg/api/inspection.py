@@ -21,7 +21,7 @@ class Inspection(Session):
 
     def status(self, *, limit: int = 5) -> status.Status:
         """Freshness, counts and coverage, with up to `limit` skipped files and problems of each kind."""
-        from ingest.survey import survey_stored
+        from ingest.scan.survey import survey_stored
 
         if absent := self.absent_roots:
             freshness = status.Freshness(fresh=False, error=f"{absent[0]} is not on this machine.")

@@ -37,8 +37,8 @@ class Observations(Session):
         """
         from ingest.observe import archive, read_file
         from ingest.observe.pinning import pin_coverage
-        from ingest.pipeline import change_observations, update
         from ingest.request import Request
+        from ingest.update import change_observations, update
 
         known, chosen = environments.chosen(self.store, None), environments.chosen(self.store, environment)
         meant = chosen[0] if len(chosen) == 1 else None
@@ -50,7 +50,9 @@ class Observations(Session):
                 observation.environment = meant if environment else None
                 _require_environment(observation, known)
         if any(observation.lines for observation in new):
-            update(self.store, Request(), self.progress)  # Lines are those of the files as they are now.
+            update(
+                self.store, Request(), self.state, self.progress
+            )  # Lines are those of the files as they are now.
         for reading in readings:
             if reading.observation.symbols:
                 archive.follow_renamed_repos(reading.observation, self.store.file_digests())
@@ -58,7 +60,10 @@ class Observations(Session):
             if reading.why_empty and not _described(reading.observation).holds:
                 raise KgError(f"Nothing was loaded from {reading.observation.source}: {reading.why_empty}.")
         change_observations(
-            self.store, lambda old: list({one.id: one for one in (*old, *new)}.values()), self.progress
+            self.store,
+            lambda old: list({one.id: one for one in (*old, *new)}.values()),
+            self.state,
+            self.progress,
         )
         return AllObserved(list(map(_described, new)))
 
@@ -67,7 +72,7 @@ class Observations(Session):
 
         The removed ones are saved in a file first.
         """
-        from ingest.pipeline import change_observations
+        from ingest.update import change_observations
 
         known = [name for one in self.observations().observations for name in (one.id, one.source)]
         if unknown := set(observations) - set(known):
@@ -77,6 +82,7 @@ class Observations(Session):
         saved = change_observations(
             self.store,
             lambda old: [one for one in old if {one.id, one.source}.isdisjoint(observations)],
+            self.state,
             self.progress,
         )
         return AllObserved(self.observations().observations, str(saved) if saved else None)

@@ -8,7 +8,8 @@ import pytest
 
 from cypher.progress import silent
 from graph_model.errors import KgError
-from ingest import diff, history
+from ingest import history
+from ingest.history import diff
 from tests.support.commands import run
 from tests.support.repositories import commit, git
 from tests.support.trees import write

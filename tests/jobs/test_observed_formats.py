@@ -7,9 +7,9 @@ import pytest
 from cypher.progress import silent
 from graph_model.errors import KgError
 from ingest import observe
-from ingest.build import build
 from ingest.cache import Cache
-from ingest.survey import Survey
+from ingest.pipeline import build
+from ingest.scan.survey import Survey
 from tests.support.build import named_edges
 from tests.support.trees import write
 

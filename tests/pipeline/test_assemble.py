@@ -5,7 +5,8 @@ from graph_model.place import Place, Problem
 from infra_parsers import environments
 from ingest.assemble import assemble
 from ingest.cache import Cache
-from ingest.survey import Survey
+from ingest.scan.survey import Survey
+from ingest.state import State
 from tests.support.trees import write
 
 PROJECT = """
@@ -35,7 +36,7 @@ def run(tmp_path, monkeypatch):
         formats.clear()
         cache = Cache(tmp_path / "cache")
         survey = Survey({"repo": write(tmp_path / "repo", edit)}, None, cache)
-        found = assemble(survey.scan, survey.settings, cache, silent, [])
+        found = assemble(survey.scan, survey.settings, cache, State(), silent).environments
         return sorted(formats), {environment.name: environment.deployment for environment in found}
 
     monkeypatch.setattr(environments, "assemble", noting)

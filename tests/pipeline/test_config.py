@@ -1,7 +1,7 @@
 import pytest
 
 from graph_model.errors import KgError
-from ingest.config import read_settings
+from ingest.scan.config import read_settings
 from tests.support.build import build
 
 

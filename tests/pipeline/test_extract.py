@@ -7,11 +7,11 @@ import pytest
 import kg
 from cypher.progress import silent
 from graph_model.settings import ScanSettings
-from ingest import fingerprints
-from ingest.cache import Cache
+from ingest.cache import Cache, fingerprints
 from ingest.extract import extract
-from ingest.extract_workers import in_workers
+from ingest.extract.workers import in_workers
 from ingest.scan import Scan
+from ingest.state import State
 from tests.support.build import build, edges
 from tests.support.faulty_work import work
 from tests.support.trees import write
@@ -32,19 +32,20 @@ def run(tmp_path):
     def scan_and_extract(between=lambda: None):
         scan = Scan({"repo": root}, ScanSettings(), cache)
         between()
-        return extract(scan, cache, silent, workers=0)
+        return extract(scan, cache, State(), silent, workers=0)
 
     return scan_and_extract
 
 
 def names(extraction, file):
-    return [definition.name for definition in extraction.files[file].facts.definitions]
+    return [definition.name for definition in extraction.facts[file].definitions]
 
 
 def test_only_what_changed_is_parsed_again(run, tmp_path):
     first = run()
     assert first.parsed == 2
-    assert run() == (first.files, 0)
+    second = run()
+    assert (second.facts, second.texts, second.parsed) == (first.facts, first.texts, 0)
     write(tmp_path / "repo", "--- a.py\ndef renamed(): pass\n")
     third = run()
     assert (third.parsed, names(third, "repo/a.py")) == (1, ["renamed"])
@@ -66,17 +67,17 @@ def test_facts_are_never_cached_under_the_digest_of_other_content(run, tmp_path)
     "damage", [lambda data: b"not a database" * 100, lambda data: data[: len(data) // 2]]
 )
 def test_a_corrupt_cache_heals(run, tmp_path, damage):
-    clean, cache = run().files, tmp_path / "cache.sqlite"
+    clean, cache = run().facts, tmp_path / "cache.sqlite"
     cache.write_bytes(damage(cache.read_bytes()))
-    assert run().files == clean
+    assert run().facts == clean
     assert run().parsed == 0
 
 
 def test_a_damaged_entry_is_parsed_again(run, tmp_path):
-    clean = run().files
+    clean = run().facts
     with closing(sqlite3.connect(tmp_path / "cache.sqlite")) as database, database:
         database.execute("UPDATE entries SET value = x'c1' WHERE key = 'repo/a.py'")
-    assert run() == (clean, 1)
+    assert (result := run()).facts == clean and result.parsed == 1
 
 
 def test_a_cache_that_cannot_be_written_stops_nothing(tmp_path):

@@ -1,24 +1,18 @@
 """After any fault, the next ingest gives the graph of a clean one, and search works."""
 
-import multiprocessing
 import resource
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 
 import kg
 from cypher.home import cache_home
 from cypher.local.server import LocalServer
-from cypher.search_index import read_state
 from graph_model.content import digest_of
-from ingest import head_start, search_spaces
-from ingest.search_index import BUILDING
-from ingest.search_spaces import WordEmbedder
 from tests.support.commands import run
 from tests.support.servers import kill, new_home
 from tests.support.trees import write
@@ -106,86 +100,6 @@ def test_ctrl_c(root, new_name, stage):
     interrupted = start("tests.support.signalled", "SIGINT", stage, "ingest", root, "-w", name)
     assert end_of(interrupted) == (130, "\nInterrupted.\n")
     assert_heals(root, name)
-
-
-class TestWritingAheadOfLinking:
-    @pytest.fixture
-    def root(self, root):
-        for number in range(head_start.FEWEST_FILES):
-            (root / f"part{number}.py").write_text("def weigh(parcel): return parcel.grams\n")
-        return root
-
-    @pytest.mark.parametrize(
-        "stage", ["Linking", "Writing nodes", "Writing vectors", "Updating nodes", BUILDING]
-    )
-    def test_a_kill(self, root, new_name, stage):
-        name = new_name()
-        killed = start("tests.support.signalled", "SIGKILL", stage, "ingest", root, "-w", name)
-        assert end_of(killed)[0] == -signal.SIGKILL
-        with kg.Workspace(name) as workspace:
-            assert not workspace.finished
-        assert_heals(root, name)
-
-    @pytest.mark.parametrize("stage", ["Linking", "Writing nodes"])
-    def test_ctrl_c(self, root, new_name, stage):
-        name = new_name()
-        interrupted = start("tests.support.signalled", "SIGINT", stage, "ingest", root, "-w", name)
-        assert end_of(interrupted) == (130, "\nInterrupted.\n")
-        assert_heals(root, name)
-
-    @pytest.mark.parametrize("stage", ["Linking", "Writing word vectors"])
-    def test_the_ingest_goes_on_if_the_process_dies(self, root, new_name, stage):
-        killed = []
-
-        def progress(task, *_):
-            for child in multiprocessing.active_children() if task == stage else ():
-                child.kill()
-                killed.append(child)
-
-        name = kg.ingest(root, workspace=new_name(), progress=progress).workspace
-        assert killed
-        assert_whole(name)
-
-    def test_only_what_linking_adds_is_left_to_embed(self, root, new_name, monkeypatch):
-        embedded, embed = [], WordEmbedder.embed
-        monkeypatch.setattr(
-            WordEmbedder, "embed", lambda self, some: embedded.extend(d.id for d in some) or embed(self, some)
-        )
-        name = kg.ingest(root, workspace=new_name()).workspace
-        assert embedded
-        assert not [id for id in embedded if id.startswith(("sym:", "file:"))]
-        assert multiprocessing.active_children() == []
-        assert_whole(name)
-        with kg.Workspace(name) as workspace:
-            assert workspace.search("bank", kinds=["service"]).results[0].name == "bank"
-            assert not workspace.refresh().changed
-
-    def test_it_gives_the_vectors_and_answers_of_an_ingest_without_it(self, root, new_name, monkeypatch):
-        (root / "compose.yaml").unlink()
-        write(root, EDIT + "--- README.md\n# Parcels\nEach is weighed.\n")
-
-        def outcome():
-            with kg.Workspace(kg.ingest(root, workspace=new_name()).workspace) as workspace:
-                hits = workspace.search("give the money back", limit=2).results
-                rows = workspace.store.read(VECTORS)
-                return [one.id for one in hits] + [row["id"] for row in rows], [row["vector"] for row in rows]
-
-        ids, vectors = outcome()
-        monkeypatch.setattr(head_start, "FEWEST_FILES", 10**6)
-        plain_ids, plain_vectors = outcome()
-        assert ids == plain_ids
-        assert len(vectors) > 600
-        assert np.allclose(vectors, plain_vectors, atol=1e-3)  # Another count of threads rounds otherwise.
-
-    def test_a_deployment_of_many_new_words_has_the_table_trained_again(self, root, new_name, monkeypatch):
-        monkeypatch.setattr(search_spaces, "_DRIFT_WORDS", 0)
-        monkeypatch.setattr(search_spaces, "_DRIFT_SHARE", 0)
-        name = kg.ingest(root, workspace=new_name()).workspace
-        assert_whole(name)
-        with kg.Workspace(name) as workspace:
-            space = read_state(workspace.store).space
-            assert {row["key"].partition(":")[0] for row in workspace.store.read(VECTORS)} == {space.id}
-            assert space.unseen == []
 
 
 def test_two_first_ingests_at_once(root, new_name):

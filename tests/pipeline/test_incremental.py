@@ -11,7 +11,7 @@ import kg
 from cypher.adjacency import has_adjacency_of
 from cypher.dump import differences, dump, dump_of
 from cypher.writer import Writer
-from ingest import build, extract, sketch
+from ingest import build, extract
 from tests.support.repositories import commit, git
 from tests.support.trees import write
 
@@ -88,9 +88,7 @@ def mutate(root, chance):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_any_sequence_of_edits_gives_the_graph_of_a_clean_ingest(ingested, tmp_path, monkeypatch, seed):
-    if seed:
-        monkeypatch.setattr(sketch, "FEWEST_FILES", 0)
+def test_any_sequence_of_edits_gives_the_graph_of_a_clean_ingest(ingested, tmp_path, seed):
     chance = random.Random(seed)
     workspace = ingested("--- LICENSE\n")
     for step in range(10):
@@ -115,32 +113,43 @@ def callers(workspace, name):
     }
 
 
-def test_an_edit_is_searchable_before_it_is_linked_and_heals_if_it_is_undone(ingested, tmp_path, monkeypatch):
+def test_a_link_that_fails_changes_nothing_and_is_not_built_upon(ingested, tmp_path, monkeypatch):
     workspace = ingested(CALLER)
-    monkeypatch.setattr(sketch, "FEWEST_FILES", 0)
-    write(
-        tmp_path / "repo", "--- pay.py\ndef refund(): pass\ndef waive_late_fee(): pass\n--- new/a.py\nX = 1\n"
-    )
-    with monkeypatch.context() as patch:
-        patch.setattr(build, "link", lambda *_: 1 / 0)
-        with pytest.raises(ZeroDivisionError):
-            workspace.refresh()
-    assert workspace.search("waive a late fee").results[0].name == "waive_late_fee"
-    assert "charge" not in [hit.name for hit in workspace.search("charge").results]
-    assert not workspace.finished
-    write(tmp_path / "repo", CALLER)
-    shutil.rmtree(tmp_path / "repo" / "new")
+    write(tmp_path / "repo", "--- new/a.py\nX = 1\n")
+    workspace.refresh()
+    stored = dump(workspace.store)
+    write(tmp_path / "repo", "--- pay.py\ndef refund(): pass\ndef waive_late_fee(): pass\n")
+
+    def fail_in_linking(task, *_):
+        if task == build.LINKING:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(workspace, "progress", fail_in_linking)
+        workspace.refresh()
+    assert (dump(workspace.store), workspace.finished) == (stored, True)
+    assert (workspace.state.linker, workspace.state.stored) == (None, None)
     workspace.refresh()
     assert_clean(workspace)
-    assert workspace.search("charge").results[0].name == "charge"
+    assert workspace.search("waive a late fee").results[0].name == "waive_late_fee"
 
 
-def test_an_edit_inside_a_function_links_no_other_file(ingested, tmp_path, monkeypatch):
+def test_an_update_by_another_process_is_noticed(ingested, tmp_path, database):
+    workspace = ingested(CALLER)
+    write(tmp_path / "repo", "--- a.py\ndef first(): pass\n")
+    workspace.refresh()
+    write(tmp_path / "repo", "--- a.py\ndef second(): pass\n--- b.py\n")
+    kg.ingest(workspace=workspace.name, database=database)
+    write(tmp_path / "repo", "--- a.py\ndef first(): pass\n")
+    (tmp_path / "repo/b.py").unlink()
+    assert workspace.refresh().nodes["File"] == 3
+    assert_clean(workspace)
+
+
+def test_an_edit_inside_a_function_writes_no_other_file(ingested, tmp_path):
     workspace = ingested(CALLER)
     write(tmp_path / "repo", f"--- pay.py\n{PYTHON[2]}def waive_late_fee(): charge()\n")
-    with monkeypatch.context() as patch:
-        patch.setattr(build, "link", lambda *_: pytest.fail("It linked everything."))
-        result = workspace.refresh()
+    result = workspace.refresh()
     assert (result.parsed, result.owners_written) == (1, 1)
     assert callers(workspace, "charge") == {"checkout", "refund", "waive_late_fee"}
     assert workspace.search("waive a late fee").results[0].name == "waive_late_fee"

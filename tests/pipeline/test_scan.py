@@ -8,8 +8,8 @@ from graph_model.content import text_of
 from graph_model.errors import KgError
 from graph_model.settings import ScanSettings
 from ingest.cache import Cache
-from ingest.roots import add_roots, resolve_root
 from ingest.scan import Scan, contents, ignores
+from ingest.scan.roots import add_roots, resolve_root
 from tests.support.repositories import commit, git
 from tests.support.trees import write
 

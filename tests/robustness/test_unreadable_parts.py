@@ -11,7 +11,7 @@ import pytest
 
 import kg
 from cypher.store import Store
-from ingest import search_index
+from ingest.search import index as search_index
 from tests.support.trees import files_of, write
 
 SEED = 15

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import kg
-from ingest.search_changes import changes
+from ingest.history.questions import changes
 from tests.support.commands import run, run_json
 from tests.support.repositories import git
 from tests.support.trees import write

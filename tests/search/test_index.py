@@ -11,8 +11,8 @@ from embedding.document import Document
 from embedding.training import embed_documents
 from embedding.word_table import WordTable
 from graph_model.graph import Graph
-from ingest.search_documents import annotate
-from ingest.search_spaces import WordEmbedder
+from ingest.search.documents import searchable_part
+from ingest.search.spaces import WordEmbedder
 from tests.search.project import names
 from tests.support.commands import run
 
@@ -129,6 +129,7 @@ def test_a_workspace_with_no_code_answers_with_nothing(ingested):
 def test_a_node_is_searchable_by_its_label_alone(label):
     graph = Graph()
     node = graph.add_node(label, "x:1", "x:1", "orderItems", columns=["shipped_at"], path="elsewhere.sql")
-    (document,) = annotate(graph, {}, {})
+    _, searchable, (document,) = searchable_part(graph, None, {}, {})
     assert set(document.body.split()) == {"order", "items", label.lower(), "shipped"}
-    assert "orderitems" in node.properties["search_terms"]
+    assert "orderitems" in searchable.nodes[node.id].properties["search_terms"]
+    assert "search_terms" not in node.properties

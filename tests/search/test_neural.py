@@ -17,7 +17,7 @@ RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 def embedded(monkeypatch, tmp_path):
     """The texts that a model has been given, starting from an empty cache."""
     texts, embed = [], neural.Encoder._embed_whole
-    monkeypatch.setattr("ingest.search_spaces.cache_home", lambda: tmp_path / "cache")
+    monkeypatch.setattr("ingest.search.spaces.cache_home", lambda: tmp_path / "cache")
     monkeypatch.setattr(
         neural.Encoder, "_embed_whole", lambda self, some: texts.extend(some) or embed(self, some)
     )

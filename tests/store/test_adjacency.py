@@ -10,7 +10,6 @@ from cypher.splice import spliced
 from cypher.writer import Writer
 from graph_model.adjacency import CONFIDENCES, EMPTY, packed, unpacked
 from graph_model.graph import Edge, Node
-from ingest import apply, build, sketch
 from tests.support.trees import write
 
 PAY = "--- pay.py\ndef charge(): ...\n"
@@ -86,9 +85,7 @@ def test_an_unfinished_update_answers_from_one_whole_graph(ingested, tmp_path, s
 def test_a_symbol_that_is_not_linked_yet_makes_it_a_lower_bound(ingested, tmp_path, monkeypatch):
     workspace = ingested(PAY + SHOP)
     write(tmp_path / "repo", CART)
-    monkeypatch.setattr(sketch, "FEWEST_FILES", 0)
-    monkeypatch.setattr(apply, "recall", lambda _: None)
-    monkeypatch.setattr(build, "link", lambda *_: 1 / 0)
+    monkeypatch.setattr("ingest.write.update_adjacency", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         workspace.refresh()
     found = workspace.impact("cart")

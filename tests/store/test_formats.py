@@ -11,7 +11,7 @@ from cypher.connection import Database, connect
 from cypher.home import cache_home
 from cypher.local.server import LocalServer
 from cypher.schema import FORMAT_VERSION
-from ingest.survey import stored_observations
+from ingest.scan.survey import stored_observations
 from tests.support import stored_graphs
 from tests.support.servers import throwaway_server
 from tests.support.trees import write

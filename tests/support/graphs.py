@@ -3,7 +3,7 @@
 from cypher.dump import differences, dump, dump_of
 from cypher.writer import Writer
 from graph_model.graph import Graph
-from ingest.plan import Shares, plan
+from ingest.write.plan import plan, shares_of
 
 
 def graph_of(calls, **properties):
@@ -19,7 +19,7 @@ def graph_of(calls, **properties):
 
 def save(store, graph):
     with Writer(store) as writer:
-        changes = plan(Shares(graph), store.digests())
+        changes = plan(shares_of(graph), store.digests())
         writer.begin({"repo": "/roots/repo"})
         writer.replace_nodes(changes.owners, changes.nodes)
         writer.add_edges(changes.edges)
@@ -28,5 +28,5 @@ def save(store, graph):
 
 def assert_holds(store, graph):
     assert differences(dump(store), dump_of(graph)) == []
-    assert store.digests() == plan(Shares(graph), {}).digests
+    assert store.digests() == plan(shares_of(graph), {}).digests
     assert store.record().finished

@@ -12,12 +12,11 @@ from graph_model.observation import OBSERVATIONS_NOTE, Observation, decode_obser
 from graph_model.place import Place, Problem
 from graph_model.settings import RenderSettings, Settings
 from graph_model.summary import CONFIG_NOTE
-from ingest import fingerprints
-from ingest.cache import Cache
-from ingest.config import FILE_NAME, read_settings
-from ingest.moves import moved_file, require_present
+from ingest.cache import Cache, fingerprints
 from ingest.scan import Scan
+from ingest.scan.config import FILE_NAME, read_settings
 from ingest.scan.listing import Boundary
+from ingest.scan.moves import moved_file, require_present
 
 UNTRUSTED_NOTE = "untrusted"  # Any text says that the workspace is.
 

@@ -18,12 +18,11 @@ from graph_model.place import Place, Problem
 from graph_model.tree import Tree
 
 if TYPE_CHECKING:
-    from ingest.search_spaces import Embedder
+    from ingest.search.spaces import Embedder
 
 WORD_TABLE = "words"  # What `--model` calls the workspace's own word table.
 BUILDING = "Building the search indexes"
 _LEARNING = "Learning the vocabulary"
-_EMBEDDED_AT_ONCE = 6_000
 
 
 class Options(msgspec.Struct, frozen=True):
@@ -72,39 +71,6 @@ def refresh(
     return [Problem(Place(""), "unavailable", message) for message in failures]
 
 
-def start(writer: Writer, documents: Sequence[Document], progress: Progress) -> Space | None:
-    """Give word vectors to the nodes that this writer has just made, and leave the indexes filling.
-
-    The state is not saved, so until it is, `refresh` starts afresh. None if there can be no vectors.
-    """
-    from ingest.search_spaces import trained
-
-    if not any(document.vocabulary() for document in documents):
-        return None
-    progress(_LEARNING, 0, 0)
-    try:
-        embedder = trained(documents)
-    except hub.ModelError:
-        return None
-    index = IndexWriter(writer)
-    index.put_words(embedder.space, embedder.table.to_bytes())
-    for first in range(0, len(documents), _EMBEDDED_AT_ONCE):
-        some = documents[first : first + _EMBEDDED_AT_ONCE]
-        elements = [writer.element_ids[index_key(document.id)] for document in some]
-        index.put(elements, [_key(embedder, document) for document in some], embedder.embed(some))
-    index.create_indexes(embedder.space)
-    return embedder.space
-
-
-def has_index(store: Store) -> bool:
-    return read_state(store) is not None
-
-
-def extend(writer: Writer, documents: Sequence[Document], owners: Collection[str], tree: Tree) -> None:
-    """Index a few owners' documents with no training and no model to load. `refresh` must follow."""
-    _Update(IndexWriter(writer), documents, owners, tree, silent, lambda: documents).with_words_at_hand()
-
-
 def _apply(update: "_Update", options: Options) -> list[str]:
     """A model that cannot be had leaves the workspace with the one that it has."""
     failures = []
@@ -143,7 +109,7 @@ class _Update:
         self._owners.update(document.owner for document in self._documents)
 
     def embed(self, model: str, retrain: bool) -> None:
-        from ingest import search_spaces as spaces
+        from ingest.search import spaces
 
         known = self.state.space
         if model:
@@ -166,13 +132,6 @@ class _Update:
         else:
             self._write(None)
             self._finish(State(complete=True))
-
-    def with_words_at_hand(self) -> None:
-        from ingest.search_spaces import frozen
-
-        space = self.state.space
-        embedder = frozen(self._index.store, space, self._documents) if space and not space.model else None
-        self._write(embedder)
 
     def without_vectors(self) -> None:
         self._write(None)

@@ -4,9 +4,9 @@ from cypher.adjacency import has_adjacency_of
 from cypher.dump import differences, dump, dump_of
 from cypher.progress import Progress
 from cypher.store import Store
-from ingest.build import build
 from ingest.cache import Cache
-from ingest.survey import survey_stored
+from ingest.pipeline import build
+from ingest.scan.survey import survey_stored
 
 
 def verify(store: Store, progress: Progress) -> list[str]:

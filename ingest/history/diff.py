@@ -17,7 +17,7 @@ from graph_model.errors import KgError
 from graph_model.ids import file_id, symbol_id, symbol_ids
 from graph_model.place import Place
 from graph_model.unseen import Scope, Unseen, unseen_in
-from ingest.revision import Revision, is_plain_path
+from ingest.history.revision import Revision, is_plain_path
 from ingest.scan.git import GitError, git, in_repository
 
 _LARGEST = 2_000_000
@@ -161,9 +161,9 @@ def old_side(
     roots: Mapping[str, Path], revisions: Mapping[str, Revision], removed: set[str], progress: Progress
 ) -> OldSide:
     """Links the old side in memory, for when the stored graph no longer has what was removed."""
-    from ingest.build import build
     from ingest.cache import Cache
-    from ingest.survey import Survey
+    from ingest.pipeline import build
+    from ingest.scan.survey import Survey
 
     with tempfile.TemporaryDirectory() as scratch:
         old = dict(roots)

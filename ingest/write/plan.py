@@ -1,4 +1,4 @@
-"""The fifth stage: the difference between a graph and what is stored, owner by owner."""
+"""The difference between a graph and what is stored, owner by owner."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -30,23 +30,24 @@ class Share(msgspec.Struct):
     edges: list[Edge] = []
 
 
-class Shares:
-    def __init__(self, graph: Graph) -> None:
-        self.of: dict[str, Share] = defaultdict(Share)
-        for node in graph.nodes.values():
-            self.of[node.owner].nodes.append(node)
-        for edge in graph.edges.values():
-            self.of[graph.nodes[edge.source].owner].edges.append(edge)
-        self.digests = {owner: _digest(share) for owner, share in self.of.items()}
+def shares_of(graph: Graph) -> dict[str, Share]:
+    shares: dict[str, Share] = defaultdict(Share)
+    for node in graph.nodes.values():
+        shares[node.owner].nodes.append(node)
+    for edge in graph.edges.values():
+        shares[graph.nodes[edge.source].owner].edges.append(edge)
+    return dict(shares)
 
 
-def plan(shares: Shares, stored: Mapping[str, str]) -> Plan:
-    changed = {owner: digest for owner, digest in shares.digests.items() if stored.get(owner) != digest}
+def plan(shares: Mapping[str, Share], stored: Mapping[str, str]) -> Plan:
+    """`stored` has the digests of the owners in question. One that has no share is removed."""
+    digests = {owner: _digest(share) for owner, share in shares.items()}
+    changed = {owner: digest for owner, digest in digests.items() if stored.get(owner) != digest}
     return Plan(
         changed,
-        stored.keys() - shares.digests.keys(),
-        [node for owner in changed for node in shares.of[owner].nodes],
-        [edge for owner in changed for edge in shares.of[owner].edges],
+        stored.keys() - shares.keys(),
+        [node for owner in changed for node in shares[owner].nodes],
+        [edge for owner in changed for edge in shares[owner].edges],
     )
 
 

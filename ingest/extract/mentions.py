@@ -6,17 +6,17 @@ names of symbols.
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from ingest import fingerprints
-from ingest.cache import Cache
+from ingest.cache import Cache, fingerprints
 from ingest.languages import UNCOVERED, language_of
 from ingest.languages.language import extension_of
 from ingest.scan import Scan
+from ingest.state import State
 
 Form = Literal["code", "template", "configuration"]
 
@@ -35,6 +35,7 @@ class Mentions(msgspec.Struct, array_like=True, gc=False):
     modules: list[int] = []  # The last parts of the paths that it imports.
 
 
+_DECODER = msgspec.msgpack.Decoder(Mentions | None)
 _WEB, _JVM, _C = ("javascript", "typescript"), ("java", "kotlin"), ("c", "cpp")
 _DIALECTS = {
     **dict.fromkeys(UNCOVERED, Dialect("code")),
@@ -129,24 +130,25 @@ def hosts_of(language: str) -> tuple[str, ...]:
     return next((family for family in (_WEB, _JVM, _C) if language in family), (language,))
 
 
-def extract_mentions(scan: Scan, unparsed: Iterable[str], cache: Cache) -> dict[str, Mentions]:
-    tree, extractor = scan.tree, fingerprints.of_extraction()
-    stamps = {
-        file: tree.digests[file] + extractor
-        for file in unparsed
-        if dialect_of(file) or not extension_of(file)
-    }
-    encoded = cache.load("mentions", stamps)
+def extract_mentions(scan: Scan, parsed: Container[str], cache: Cache, state: State) -> dict[str, Mentions]:
+    tree, extractor, earlier = scan.tree, fingerprints.of_extraction(), state.mentions
+    stamps = {file: tree.digests[file] + extractor for file in tree.files if file not in parsed}
+    files = {file: earlier[file] for file, stamp in stamps.items() if earlier.get(file, ("",))[0] == stamp}
+    renewed = {file: stamp for file, stamp in stamps.items() if file not in files}
+    files.update((file, (stamp, None)) for file, stamp in renewed.items())
+    wanted = {file: stamp for file, stamp in renewed.items() if dialect_of(file) or not extension_of(file)}
+    encoded = cache.load("mentions", wanted)
     fresh = {
         file: msgspec.msgpack.encode(mentions_in(file, tree.text(file)))
-        for file in stamps
+        for file in wanted
         if file not in encoded
     }
-    cache.save("mentions", stamps, {file: fresh[file] for file in fresh if file not in scan.unsettled})
-    decode = msgspec.msgpack.Decoder(Mentions | None).decode
-    return {
-        file: mentions for file, value in sorted((encoded | fresh).items()) if (mentions := decode(value))
-    }
+    if fresh or earlier.keys() != stamps.keys():
+        cache.save("mentions", stamps, {file: fresh[file] for file in fresh if file not in scan.unsettled})
+    for file, value in (encoded | fresh).items():
+        files[file] = "" if file in scan.unsettled else stamps[file], _DECODER.decode(value)
+    state.mentions = files
+    return {file: mentions for file in stamps if (mentions := files[file][1])}
 
 
 def mentions_in(file: str, text: str) -> Mentions | None:

@@ -1,4 +1,4 @@
-"""Which files each recent commit changed."""
+"""The history stage: which files each recent commit changed."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -7,10 +7,24 @@ from pathlib import Path
 
 from graph_model.change import Commit
 from graph_model.secrets import redact_text
+from ingest.scan import Scan
 from ingest.scan.git import GitError, git, is_shallow
+from ingest.state import State
 
 MAX_COMMITS = 1000
 _RECENT = 5
+
+
+def read_history(scan: Scan, state: State) -> dict[str, list[list[str]]]:
+    """The commits of each root that has any. git is asked again when another commit is checked out."""
+    earlier = state.history
+    state.history = {
+        repo: earlier[repo]
+        if earlier.get(repo, ("",))[0] == head
+        else (head, commits(scan.roots[repo], repo))
+        for repo, head in scan.commits.items()
+    }
+    return {repo: log for repo, (_, log) in state.history.items()}
 
 
 def commits(root: Path, repo: str) -> list[list[str]]:

@@ -8,8 +8,8 @@ from graph_model.code import FileFacts
 from graph_model.content import digest_of, text_of
 from graph_model.place import Place, Problem
 from graph_model.secrets import redact_file
+from ingest.extract.search_text import SearchText, describe, is_markdown
 from ingest.languages import language_of
-from ingest.search_text import SearchText, describe, is_markdown
 
 _HEAD_CHARACTERS = 1000
 

@@ -3,16 +3,17 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from embedding.document import Document
 from embedding.words import analyse
 from graph_model.graph import Graph, Node
-from graph_model.ids import file_id, make_id
-from ingest.search_text import Chunk, SearchText, Section
+from graph_model.ids import make_id
+from ingest.extract.search_text import Chunk, SearchText, Section
 
 _NAME_REPEATS = 2  # With the one in its own text, a name counts three times.
 _DEPLOYMENT_LABELS = {"Service", "Resource", "EnvVar", "Setting", "Flag", "Route", "Topic", "Table"}
@@ -24,24 +25,52 @@ _LONGEST_VALUE = 300
 _analyse_again = lru_cache(maxsize=64)(analyse)  # The symbols of a file share its path and their classes.
 
 
-def annotate(
-    graph: Graph, symbol_ids: Mapping[str, Sequence[str]], texts: Mapping[str, SearchText]
-) -> list[Document]:
-    """Add sections and terms to the graph. There is a document for each node that has terms."""
+class Part(NamedTuple):
+    """Some owners' nodes, and the edges from them."""
+
+    owners: set[str] | None  # None for all. One that has no node here has none at all.
+    graph: Graph
+    documents: list[Document]  # One for each node that has terms.
+
+
+def searchable_part(
+    whole: Graph,
+    owners: Collection[str] | None,
+    symbol_ids: Mapping[str, Sequence[str]],
+    texts: Mapping[str, SearchText],
+) -> Part:
+    """With sections and terms added. The whole graph is left as it is."""
+    graph = Graph()
+    if owners is None:
+        graph.nodes, graph.edges = dict(whole.nodes), dict(whole.edges)
+    else:
+        # A flag's terms come from edges that other owners have.
+        owners = {*owners, *(node.owner for node in whole.nodes.values() if node.label == "Flag")}
+        graph.nodes = {id: node for id, node in whole.nodes.items() if node.owner in owners}
+        graph.edges = {key: edge for key, edge in whole.edges.items() if key[0] in graph.nodes}
+    files = {
+        f"{node.properties['repo']}/{node.properties['path']}": node
+        for node in graph.nodes.values()
+        if node.label == "File"
+    }
     documents = [
         document
-        for file in sorted(texts)
-        if file_id(file) in graph.nodes
-        for document in _of_file(graph, graph.nodes[file_id(file)], symbol_ids.get(file, ()), texts[file])
+        for file in sorted(files.keys() & texts.keys())
+        for document in _of_file(graph, files[file], symbol_ids.get(file, ()), texts[file])
     ]
-    deployed = (node for node in graph.nodes.values() if node.label in _DEPLOYMENT_LABELS)
+    deployed = [graph.nodes[id] for id in sorted(graph.nodes) if graph.nodes[id].label in _DEPLOYMENT_LABELS]
     described = defaultdict(set)
-    for edge in graph.edges.values():
+    for edge in whole.edges.values() if any(node.label == "Flag" for node in deployed) else ():
         if edge.type == "DEFINES_FLAG":
             described[edge.target].add(str(edge.properties.get("description", "")))
-    return documents + [
-        _of_deployed(node, described[node.id]) for node in sorted(deployed, key=lambda node: node.id)
-    ]
+    documents += (_of_deployed(_copied(graph, node), described[node.id]) for node in deployed)
+    return Part(owners, graph, documents)
+
+
+def _copied(graph: Graph, node: Node) -> Node:
+    """In the node's place, since the linker's graph has the node too."""
+    graph.nodes[node.id] = copy = Node(node.id, node.label, node.owner, dict(node.properties))
+    return copy
 
 
 def _of_file(graph: Graph, file: Node, symbol_ids: Sequence[str], text: SearchText) -> Iterator[Document]:
@@ -53,8 +82,9 @@ def _of_file(graph: Graph, file: Node, symbol_ids: Sequence[str], text: SearchTe
     for id, chunk in zip(symbol_ids, text.definitions, strict=False):
         if symbol := graph.nodes.get(id):
             enclosing, _, name = str(symbol.properties["qualified_name"]).rpartition(".")
-            yield _describe(symbol, name, enclosing, path, chunk)
+            yield _describe(_copied(graph, symbol), name, enclosing, path, chunk)
     folder, name = posixpath.split(path)
+    file = _copied(graph, file)
     yield _describe(file, name, "", folder, text.top)
     chunks = (text.top, *text.definitions)
     file.properties["search_file_terms"] = " ".join([analyse(path).terms, *(c.terms for c in chunks)])

@@ -10,7 +10,7 @@ import msgspec
 
 from graph_model.content import digest_of
 
-_HOME = Path(__file__).parent.parent
+_HOME = Path(__file__).parents[2]
 _PARSERS = ("beautifulsoup4", "chardet", "tree-sitter", "tree-sitter-language-pack", "pystemmer")
 _READERS = ("beautifulsoup4", "chardet", "pyyaml", "tree-sitter-language-pack", "python-dotenv", "json5")
 
@@ -21,13 +21,13 @@ def fingerprint(*values: object) -> str:
 
 @cache
 def of_extraction() -> str:
-    sources = ("ingest/languages", "ingest/extract*", "ingest/search*", "embedding", "graph_model")
+    sources = ("ingest/languages", "ingest/extract", "embedding", "graph_model")
     return _of(sources, _PARSERS)
 
 
 @cache
 def of_assembly() -> str:
-    return _of(("ingest/assemble*", "infra_parsers", "graph_model"), _READERS)
+    return _of(("ingest/assemble", "infra_parsers", "graph_model"), _READERS)
 
 
 @cache

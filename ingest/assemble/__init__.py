@@ -1,4 +1,4 @@
-"""The third stage: the deployment of each environment.
+"""The assemble stage: the deployment of each environment.
 
 Parts are assembled again only when something that they asked of the tree has a different answer.
 """
@@ -6,7 +6,7 @@ Parts are assembled again only when something that they asked of the tree has a 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -17,14 +17,19 @@ from graph_model.settings import Settings
 from graph_model.tree import Checkout, Tree, folders_above
 from infra_parsers import environments
 from infra_parsers.render_cache import RenderCache
-from ingest import fingerprints
-from ingest.cache import Cache
+from ingest.cache import Cache, fingerprints
 from ingest.scan import Scan
+from ingest.state import State
 
 Question = tuple[str, ...]  # The name of a lookup, then its arguments.
 
 _ABOUT_A_PATH = {"__contains__", "is_folder", "under", "inside", "digest"}
 _PASSING_FAULTS = {"unavailable", "timed out"}
+
+
+class Assembly(NamedTuple):
+    environments: list[Environment]
+    problems: list[Problem]  # Those of finding the environments. Each has its own too.
 
 
 class _Result(msgspec.Struct):
@@ -47,9 +52,7 @@ def may_pass(problems: Iterable[Problem]) -> bool:
     return any(problem.kind in _PASSING_FAULTS for problem in problems)
 
 
-def assemble(
-    scan: Scan, settings: Settings, cache: Cache, progress: Progress, problems: list[Problem]
-) -> list[Environment]:
+def assemble(scan: Scan, settings: Settings, cache: Cache, state: State, progress: Progress) -> Assembly:
     def discover(tree: Tree, renderings: RenderCache) -> _Plan:
         faults: list[Problem] = []
         return _Plan(environments.plan(tree, settings, faults, renderings), faults)
@@ -60,7 +63,6 @@ def assemble(
     plan = (
         discover(scan.tree, RenderCache()) if settings.environments else results.of("plan", _Plan, discover)
     )
-    problems += plan.problems
     assembled = []
     for done, (name, parts) in enumerate(plan.environments.items()):
         progress("Reading environments", done, len(plan.environments))
@@ -71,7 +73,7 @@ def assemble(
         ]
         assembled.append(environments.combine(name, units, deployments))
     results.save()
-    return assembled
+    return Assembly(assembled, plan.problems)
 
 
 def _assemble(unit: list[Part], settings: Settings, tree: Tree, renderings: RenderCache) -> Deployment:

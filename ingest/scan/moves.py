@@ -8,8 +8,8 @@ from pathlib import Path
 from cypher.store import Store
 from graph_model.errors import KgError
 from graph_model.place import split_key
-from ingest.roots import require_readable
 from ingest.scan import git
+from ingest.scan.roots import require_readable
 
 _LEAST_SHARE = 0.5  # Of a root's files, which a folder must have to be taken for it on that alone.
 

@@ -1,64 +1,59 @@
-"""Linking the edited files alone gives the graph of a whole link, or is refused. No database is needed."""
+"""An update that builds on the last one's state gives the graph of a clean build. No database is needed."""
 
 import random
 import shutil
-from collections import Counter
 
 import pytest
 
 from cypher.dump import differences, dump_of
 from cypher.progress import silent
-from ingest.build import build
 from ingest.cache import Cache
-from ingest.extract_file import is_extracted
-from ingest.plan import Shares
-from ingest.relink import record
-from ingest.relink.earlier import Earlier, recall
-from ingest.relink.refusal import WiderEffectError, require
-from ingest.relink.update import Update
-from ingest.survey import Survey
+from ingest.extract.file import is_extracted
+from ingest.pipeline import build
+from ingest.scan.survey import Survey
+from ingest.state import State
+from ingest.write.plan import plan, shares_of
 from tests.languages import conformance
 from tests.support.fixtures import SHOP
 from tests.support.mutations import EFFORT, edited_lines, naming
 from tests.support.trees import files_of
 from tests.wire import test_cases
 
-ALONE = "alone"
+
+def digests_of(graph):
+    return plan(shares_of(graph), {}).digests
 
 
 class Project:
     def __init__(self, folder, files):
         self.root = folder / "repo"
-        self.cache = Cache(folder / "cache.sqlite")
+        self.cache, self.state = Cache(folder / "cache.sqlite"), State()
         for path, text in files.items():
             self.write(path, text)
-        self.update()
+        self.digests = digests_of(self._build(self.cache, self.state).graph)
 
     def write(self, path, text):
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_text(text, encoding="utf-8")
 
     def update(self):
-        """Says why everything was linked, or else checks the result against a whole link."""
-        survey = Survey({"repo": self.root}, None, self.cache)
-        try:
-            require(earlier := recall(survey), "no earlier link applies")
-            alone = Update(survey, earlier, silent, 0).link()
-        except WiderEffectError as refusal:
-            whole = build(survey, silent, 0)
-            record.save(survey, whole.record, Shares(whole.graph))
-            return str(refusal)
-        whole = build(survey, silent, 0)
-        assert differences(dump_of(alone.graph), dump_of(whole.graph)) == []
-        assert Shares(alone.graph).digests == Shares(whole.graph).digests
-        assert (alone.problems, alone.environments) == (whole.problems, whole.environments)
-        assert alone.documents(None) == whole.documents(None)
-        record.save(survey, alone.record, Shares(alone.graph))
-        return ALONE
+        """Checks the result against a clean build, and that what it calls unchanged is."""
+        updated, clean = self._build(self.cache, self.state), self._build(Cache(None), State())
+        assert differences(dump_of(updated.graph), dump_of(clean.graph)) == []
+        assert (updated.problems, updated.environments) == (clean.problems, clean.environments)
+        assert updated.documents(None) == clean.documents(None)
+        part = updated.part(updated.changed)
+        kept = {} if part.owners is None else {o: d for o, d in self.digests.items() if o not in part.owners}
+        self.digests = kept | digests_of(part.graph)
+        assert self.digests == digests_of(clean.graph)
+        return updated
+
+    def _build(self, cache, state):
+        return build(Survey({"repo": self.root}, None, cache), silent, 0, state)
 
 
-def edit_at_random(folder, files, steps, outcomes):
-    """Each edit is then undone, so that one link alone follows another and the code stays sound."""
+def edit_at_random(folder, files, steps):
+    """Each edit is then undone, so that one update follows another and the code stays sound."""
     project = Project(folder, files)
     chance = random.Random("".join(files.values()))
     sources = [path for path, text in files.items() if is_extracted(path) and text.strip()]
@@ -69,7 +64,7 @@ def edit_at_random(folder, files, steps, outcomes):
         for text in edited, files[path]:
             project.write(path, text)
             with naming((path, edited, "undone" if text is not edited else "made")):
-                outcomes[project.update()] += 1
+                project.update()
     shutil.rmtree(folder)
 
 
@@ -82,10 +77,8 @@ def samples():
 
 @pytest.mark.parametrize(("projects", "steps"), list(samples()))
 def test_any_edit_gives_the_graph_of_a_whole_link(tmp_path, projects, steps):
-    outcomes = Counter()
     for number, files in enumerate(filter(None, projects)):
-        edit_at_random(tmp_path / str(number), files, steps, outcomes)
-    assert 0.1 < outcomes[ALONE] / outcomes.total() < 0.9, outcomes
+        edit_at_random(tmp_path / str(number), files, steps)
 
 
 PAYMENTS = files_of("""
@@ -135,27 +128,27 @@ PAYMENTS = files_of("""
 
 
 @pytest.mark.parametrize(
-    ("path", "old", "new", "outcome"),
+    ("path", "old", "new"),
     [
-        ("pay.py", 'print("paid")', "choose().charge()", ALONE),
-        ("pay.py", "def log", "def waive():\n    log()\n\ndef log", ALONE),
-        ("pay.py", "import os", "# Moves the read of MODE.\nimport os", ALONE),
-        ("api.py", "    pass", "    pay.log()\n    pay.missing()", ALONE),
-        ("README.md", "# Paying", "# Paying\n## By card", ALONE),
-        ("pay.py", "return Card()", "return Cash()", "a value that others depend on changed"),
-        ("api.py", "    pass", "    pay.use(pay.Cash())", "other results may depend on a new call"),
-        ("pay.py", "def log", "def refund(): pass\ndef log", "other code names a function that came or went"),
-        ("pay.py", "class Cash:", "class Cash(Card):", "a value that others depend on changed"),
-        ("pay.py", 'print("paid")', 'os.getenv("PORT")', "new code reads settings"),
-        ("api.py", '"/pay"', '"/buy"', "a value that others depend on changed"),
-        ("api.py", "import pay", "import pay, json", "the imports changed"),
-        ("compose.yaml", "live", "test", "a deployment changed"),
+        ("pay.py", 'print("paid")', "choose().charge()"),
+        ("pay.py", "def log", "def waive():\n    log()\n\ndef log"),
+        ("pay.py", "import os", "# Moves the read of MODE.\nimport os"),
+        ("api.py", "    pass", "    pay.log()\n    pay.missing()"),
+        ("README.md", "# Paying", "# Paying\n## By card"),
+        ("pay.py", "return Card()", "return Cash()"),
+        ("api.py", "    pass", "    pay.use(pay.Cash())"),
+        ("pay.py", "def log", "def refund(): pass\ndef log"),
+        ("pay.py", "class Cash:", "class Cash(Card):"),
+        ("pay.py", 'print("paid")', 'os.getenv("PORT")'),
+        ("api.py", '"/pay"', '"/buy"'),
+        ("api.py", "import pay", "import pay, json"),
+        ("compose.yaml", "live", "test"),
     ],
 )
-def test_what_an_edit_takes(tmp_path, path, old, new, outcome):
+def test_a_common_edit_parses_only_its_file(tmp_path, path, old, new):
     project = Project(tmp_path, PAYMENTS)
     project.write(path, PAYMENTS[path].replace(old, new))
-    assert project.update() == outcome
+    assert project.update().parsed == is_extracted(path)
 
 
 CACHED = """
@@ -209,26 +202,16 @@ def test_a_subtle_edit_leaves_nothing_stale(tmp_path, fixture, edit):
     *_, (path, text) = (files := files_of(fixture)).items()
     project = Project(tmp_path, files)
     project.write(path, text.replace(*edit))
-    assert edit[0] in text and project.update() != "no earlier link applies"
+    assert edit[0] in text and project.update().parsed == 1
 
 
 def test_what_is_joined_to_code_follows_it_to_its_new_lines(tmp_path):
-    outcomes = Counter()
     for number, case in enumerate(test_cases.cases()):
         project = Project(tmp_path / str(number), files := case.values[0])
         for path in filter(is_extracted, files):
             project.write(path, files[path].replace("\n", "\n\n", 1))
             with naming(path):
-                outcomes[project.update()] += 1
-    assert outcomes[ALONE] > outcomes.total() / 2
-
-
-def test_files_that_an_edit_does_not_need_are_not_decoded(tmp_path, monkeypatch):
-    project = Project(tmp_path, {**PAYMENTS, "other.py": "def apart(): pass\n"})
-    project.write("api.py", PAYMENTS["api.py"] + "\n")
-    decoded, facts = set(), Earlier.facts
-    monkeypatch.setattr(Earlier, "facts", lambda self, file: decoded.add(file) or facts(self, file))
-    assert (project.update(), decoded) == (ALONE, {"repo/api.py", "repo/pay.py"})
+                project.update()
 
 
 def test_a_cycle_gives_the_same_from_whichever_file_it_is_entered(tmp_path):
@@ -249,14 +232,13 @@ def test_a_cycle_gives_the_same_from_whichever_file_it_is_entered(tmp_path):
         """)
     project = Project(tmp_path, files)
     project.write("b.py", files["b.py"] + "\n")
-    assert project.update() == ALONE
+    project.update()
 
 
-@pytest.mark.parametrize("kind", ["link", "graph", "facts"])
-def test_a_cache_that_has_lost_a_part_means_a_whole_link(tmp_path, kind):
+@pytest.mark.parametrize("kind", ["facts", "mentions", "parts", "contents"])
+def test_a_cache_that_has_lost_a_part_is_filled_again(tmp_path, kind):
     project = Project(tmp_path, PAYMENTS)
     project.cache.save(kind, {}, {})
+    project.state.clear()
     project.write("pay.py", PAYMENTS["pay.py"] + "\n")
-    assert project.update() != ALONE
-    project.write("pay.py", PAYMENTS["pay.py"])
-    assert project.update() == ALONE
+    assert project.update().parsed == (3 if kind == "facts" else 1)

@@ -11,7 +11,7 @@ from pebble import ProcessExpired, ProcessPool
 
 from graph_model.place import Place, Problem
 from graph_model.secrets import redact_text
-from ingest.processes import SPAWN, children_deaf_to_interrupts, nothing_of_the_users_in_children
+from ingest.extract.processes import SPAWN, children_deaf_to_interrupts, nothing_of_the_users_in_children
 
 Result = TypeVar("Result")
 

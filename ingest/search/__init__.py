@@ -1,0 +1,1 @@
+"""The search stage: keyword terms, sections and vectors for the nodes that linking made."""
