@@ -53,7 +53,7 @@ def plan(
             problems += cut_short(tree, repo)
         except Exception as error:
             problems.append(failure(repo, "workflow", error))
-    problems += unread_files(tree, environments, problems, is_listed=bool(settings.environments))
+    problems += unread_files(renderer.tree, environments, problems, is_listed=bool(settings.environments))
     return {
         name: [msgspec.structs.replace(part, holes=values_for(name, settings)) for part in parts]
         for name, parts in environments.items()

@@ -38,6 +38,7 @@ class ProgramError(Exception):
 def run(program: str, arguments: list[str], folder: Path, *, fetch: bool = False) -> str:
     """What a program prints. Its home is the folder, so it sees no plugin, cluster or credential."""
     environment = {"HOME": str(folder), "TMPDIR": str(folder), "PATH": "", "TZ": "UTC"}
+    environment["GOGC"] = "400"  # So short a run would spend a third of its time collecting garbage.
     if system := os.environ.get("SYSTEMROOT"):  # Windows loads its own libraries from there.
         environment |= {"SYSTEMROOT": system, "USERPROFILE": str(folder), "TEMP": str(folder)}
     if fetch:

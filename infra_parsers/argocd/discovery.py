@@ -9,11 +9,12 @@ import msgspec
 from graph_model.deployment import Candidate, Part
 from graph_model.place import Problem, split_key
 from infra_parsers.argocd.application_sets import GeneratedApplication
-from infra_parsers.argocd.entry_points import chart_candidates, entry_points
+from infra_parsers.argocd.entry_points import entry_points
 from infra_parsers.argocd.placement import Placed, only_holds, place
 from infra_parsers.argocd.sources import sources_of
 from infra_parsers.argocd.stages import paths_of, words_of
 from infra_parsers.documents import mapping, sequence, text
+from infra_parsers.helm import discovery as helm
 from infra_parsers.kubernetes.manifests import scalars
 from infra_parsers.kubernetes.releases import Release, Renderer
 from infra_parsers.kustomize import discovery as kustomize
@@ -104,7 +105,7 @@ def _with_other_stages(candidates: list[Candidate], renderer: Renderer) -> list[
     used = {key for candidate in candidates for key in candidate.uses}
     beside = {posixpath.dirname(key) for key in used}
     others = []
-    for other in (*renderer.once(chart_candidates), *kustomize.discover(renderer, [])):
+    for other in (*helm.discover(renderer, []), *kustomize.discover(renderer, [])):
         path = other.part.paths[0]
         words = words_of(other.variant or posixpath.basename(path))
         if len(words) != 1 or not (stage := stage_of(*words)) or is_scaffolding(path):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from graph_model.deployment import Candidate, Part
+from graph_model.deployment import Part
 from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree, folders_above
 from infra_parsers import apps_chart, format_named
@@ -97,10 +97,6 @@ def _lacks_values(release: Release) -> bool:
         and isinstance(source.source, Unavailable)
         and (source.source.problem.kind == MISSING_VALUES)
     )
-
-
-def chart_candidates(tree: Tree) -> list[Candidate]:
-    return helm.discover(Renderer(tree), [])
 
 
 def releases_of(part: Part, renderer: Renderer, problems: list[Problem]) -> list[Release]:
@@ -211,7 +207,7 @@ def _possible(renderer: Renderer) -> Iterator[EntryPoint]:
     for folder in renderer.once(outermost):
         if not (files | holding_charts).isdisjoint(Overlay(folder).inputs(renderer)):
             yield EntryPoint(Part("kustomize", (folder,)), renderer)
-    for candidate in renderer.once(chart_candidates) if holding_charts else ():
+    for candidate in helm.discover(renderer, []) if holding_charts else ():
         if not holding_charts.isdisjoint(LocalChart(candidate.folder).inputs(renderer)):
             yield EntryPoint(candidate.part, renderer, candidate.variant)
 

@@ -31,7 +31,7 @@ def discover(renderer: Renderer, problems: list[Problem]) -> list[Candidate]:
     objects = renderer.once(_flux_objects)
     if not objects:
         return []
-    synced = renderer.once(_synced_folders)
+    synced = renderer.shared(_synced_folders)
     candidates: dict[str, list[Candidate]] = {}
     used: set[str] = set()
     entries = _entries(objects, renderer)
@@ -64,7 +64,7 @@ def _start(folder: str, renderer: Renderer) -> Source:
     """The folder as Flux first applies it."""
     file = kustomization_file(renderer.tree, folder) or folder
     overlay = Overlay(folder, Additions(file, Mapping()))
-    if folder in renderer.once(_synced_folders) or _is_cluster(folder):
+    if _is_cluster(folder) or folder in renderer.shared(_synced_folders):
         return overlay
     # Some Kustomization outside the workspace applies it, and may fill its variables.
     return Substituted(overlay, Variables(dict(renderer.holes), open=True))
@@ -106,10 +106,10 @@ def _flux_objects(tree: Tree) -> list[Manifest]:
     ]
 
 
-def _synced_folders(tree: Tree) -> list[str]:
+def _synced_folders(renderer: Renderer) -> list[str]:
     """Those that `flux bootstrap` or the Flux Operator points a cluster at."""
-    folders: set[str | None] = set()
-    for manifest in _flux_objects(tree):
+    tree, folders = renderer.tree, set[str | None]()
+    for manifest in renderer.once(_flux_objects):
         spec, file = manifest.spec, manifest.place.file
         sync = mapping(spec, "sync") or mapping(spec, "values", "instance", "sync")
         if sync or (manifest.name == BOOTSTRAP and manifest.kind == "Kustomization" and "path" in spec):

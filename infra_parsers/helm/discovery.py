@@ -29,10 +29,18 @@ _OTHER_FORMATS = re.compile(r"compose|^application|^bootstrap|/templates/|/\.git
 
 
 def discover(renderer: Renderer, problems: list[Problem]) -> list[Candidate]:
+    """Argo CD's discovery asks too."""
+    candidates, left_out = renderer.shared(_discovered)
+    problems += left_out
+    return list(candidates)
+
+
+def _discovered(renderer: Renderer) -> tuple[list[Candidate], list[Problem]]:
+    problems: list[Problem] = []
     tree = renderer.tree
     found = [read_chart(tree, folder, []) for folder in charts(tree)]
     if not found:
-        return []
+        return [], []
     commands = renderer.once(commands_in)
     shared = shared_releases(tree, found, commands)
     included = shared.charts | {
@@ -62,7 +70,7 @@ def discover(renderer: Renderer, problems: list[Problem]) -> list[Candidate]:
             candidates += [_as_installed(one, tree, commands, names[chart.name] > 1) for one in own]
         else:
             candidates += own
-    return candidates
+    return candidates, problems
 
 
 def _borrowed(chart: Chart) -> set[str]:
@@ -112,8 +120,12 @@ def _as_installed(candidate: Candidate, tree: Tree, commands: list[Command], has
 def _candidates(chart: Chart, files: list[str]) -> Iterator[Candidate]:
     variants: dict[str, list[str]] = {}
     shared = []
+    # Where each stage's folder has a file of one name, that name is the release's and no variant's.
+    names = {posixpath.basename(file) for file in files}
+    is_by_folder = len(names) == 1 and len({stage_of(*_words(file, chart)) for file in files}) > 1
+    idle = {*ADDITIONS, *(words_in(*names) if is_by_folder else ())}
     for file in sorted(files, key=lambda file: not ADDITIONS.isdisjoint(_words(file, chart))):
-        words = [word for word in _words(file, chart) if word not in ADDITIONS]
+        words = [word for word in _words(file, chart) if word not in idle]
         if {*words} <= SHARED:
             shared.append(file)
         else:
@@ -128,6 +140,9 @@ def _candidates(chart: Chart, files: list[str]) -> Iterator[Candidate]:
 def _words(file: str, chart: Chart) -> list[str]:
     """What a values file's path says beyond naming the chart."""
     path = posixpath.splitext(file)[0].removeprefix(posixpath.commonpath([file, chart.folder]))
+    # Of another repository's name, only a stage tells its files apart.
+    if (repo := split_key(file)[0]) != split_key(chart.folder)[0] and not stage_of(repo):
+        path = path.removeprefix(repo)
     said = {*words_in(f"{chart.name} {posixpath.basename(chart.folder)}"), *_FILLERS}
     return list(dict.fromkeys(word for word in words_in(path) if word not in said))
 

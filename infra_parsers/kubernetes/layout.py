@@ -1,6 +1,7 @@
 """Charts and kustomizations, known by their structure. Their files are no manifests until rendered."""
 
 import posixpath
+from functools import lru_cache
 
 from graph_model.tree import Tree
 from infra_parsers.documents import Mapping, load, mapping, text
@@ -11,7 +12,13 @@ _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "kustomization")
 
 def first_mapping(tree: Tree, file: str) -> Mapping:
     """A file's first document. Its faults are left for the program that renders it to report."""
-    return mapping(next(iter(load(file, tree.text(file), [])), None)) if file in tree else Mapping()
+    return _first_mapping(tree.text(file)) if file in tree else Mapping()
+
+
+@lru_cache(maxsize=2048)
+def _first_mapping(source: str) -> Mapping:
+    """Every environment asks for the same bases and charts, so the result must be left unchanged."""
+    return mapping(next(iter(load("", source, [])), None))
 
 
 def chart_file(tree: Tree, folder: str) -> str | None:

@@ -21,6 +21,7 @@ class UnpackedTree(Tree):
         self.roots, self.digests = tree.roots, tree.digests
         self._tree = tree
         self._packages: dict[str, dict[str, bytes]] = {}
+        self._texts: dict[str, str] = {}  # Many releases are made from the same files.
 
     @property
     def files(self) -> list[str]:  # type: ignore[override]
@@ -31,7 +32,10 @@ class UnpackedTree(Tree):
         return file in (self._tree if members is None else members)
 
     def text(self, file: str) -> str:
-        return self._tree.text(file) if self._members(file) is None else text_of(self.data(file))
+        if file not in self._texts:
+            is_packaged = self._members(file) is not None
+            self._texts[file] = text_of(self.data(file)) if is_packaged else self._tree.text(file)
+        return self._texts[file]
 
     def data(self, file: str) -> bytes:
         members = self._members(file)

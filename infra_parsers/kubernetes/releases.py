@@ -44,6 +44,13 @@ class Renderer:
         result: T = self._results[key]
         return result
 
+    def shared(self, compute: Callable[[Renderer], T]) -> T:
+        """The same, for what needs the renderer itself."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        result: T = self._results[compute]
+        return result
+
 
 @dataclass
 class StandIn:

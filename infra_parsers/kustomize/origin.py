@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from graph_model.place import Place
 from graph_model.tree import Tree
@@ -45,6 +46,16 @@ def facts_of(node: object, owner: str = "", key: str = "") -> Iterator[tuple[Fac
             yield from facts_of(item, owner, own)
 
 
+def _statement(manifest: Manifest) -> Statement:
+    return Statement(manifest.kind, manifest.name, manifest.place).add(manifest.origin, manifest.body)
+
+
+@lru_cache(maxsize=1024)
+def _declared_in(file: str, source: str) -> list[Statement]:
+    """The overlays of all clusters share their bases."""
+    return [_statement(one) for body in load(file, source, []) for one in objects_in(body, Origin(file))]
+
+
 class Statements:
     def __init__(self, layers: list[Layer], tree: Tree) -> None:
         self._tree = tree
@@ -57,9 +68,8 @@ class Statements:
     def declared(self, file: str, kind: str, name: str, rendered: list[Manifest] | None) -> Statement | None:
         """The object of a file, or of a rendered chart, that a name was made from by adding to its ends."""
         if file not in self._files:
-            bodies = load(file, self._tree.text(file), []) if file in self._tree else []
-            objects = rendered or [each for body in bodies for each in objects_in(body, Origin(file))]
-            self._files[file] = [Statement(o.kind, o.name, o.place).add(o.origin, o.body) for o in objects]
+            source = self._tree.text(file) if file in self._tree else ""
+            self._files[file] = list(map(_statement, rendered)) if rendered else _declared_in(file, source)
         generators = [each for each in self.generators if each.place.file == file]
         own = [each for each in self._files[file] + generators if each.kind == kind]
         return max(own, key=lambda each: (each.name in name, len(each.name)), default=None)

@@ -60,7 +60,6 @@ class Code:
     def words(self, file: str) -> frozenset[str]:
         """Its identifiers and dotted keys, in upper case and without separators."""
         if file not in self._words:
-            text = self.tree.text(file)
-            found = {*re.findall(r"\w+", text), *re.findall(r"\w+(?:[.:-]\w+)+", text)}
-            self._words[file] = frozenset(map(relax, found))
+            keys = set(re.findall(r"\w+(?:[.:-]\w+)*", self.tree.text(file)))
+            self._words[file] = frozenset(map(relax, {*keys, *re.findall(r"\w+", " ".join(keys))}))
         return self._words[file]
