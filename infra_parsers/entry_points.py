@@ -30,6 +30,10 @@ def undriven(candidates: list[Candidate], problems: list[Problem]) -> list[Candi
         if not posixpath.splitext(key)[1]
         and any(one.part.format in _GITOPS and not is_scaffolding(one.folder) for one in entry_points)
     )
+    has_cluster = any(
+        _platform(one) == Platform.CLUSTER and not (one.is_one_off or is_scaffolding(one.folder))
+        for one in candidates
+    )
     kept = []
     for candidate, driven in zip(candidates, is_driven, strict=True):
         path = candidate.part.paths[0]
@@ -38,7 +42,8 @@ def undriven(candidates: list[Candidate], problems: list[Problem]) -> list[Candi
         )
         if driven:
             continue
-        if is_among and not candidate.uses and _platform(candidate) == Platform.CLUSTER:
+        is_by_hand = candidate.is_one_off and has_cluster and not candidate.variant
+        if (is_among or is_by_hand) and not candidate.uses and _platform(candidate) == Platform.CLUSTER:
             message = "no entry point deploys it; list it under [environments] in kg.toml to read it"
             problems.append(Problem(Place(path), "deployment left out", message))
         else:

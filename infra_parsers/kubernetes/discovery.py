@@ -54,7 +54,12 @@ def discover(renderer: Renderer, problems: list[Problem]) -> list[Candidate]:
     running = _joined([files for files in homes.values() if _runs(files)])
     supporting = [files for files in homes.values() if not _runs(files)]
     return [
-        Candidate(Part(NAME, tuple(file.key for file in _supported(chosen, supporting))), folder, variant)
+        Candidate(
+            Part(NAME, tuple(file.key for file in _supported(chosen, supporting))),
+            folder,
+            variant,
+            is_one_off=all(kind == "Job" for file in chosen for _, kind, _ in file.runs),
+        )
         for files in running
         for stage, staged in _by_stage(files)
         for folder, variant, chosen in _alternatives(staged, _common_folder(files), stage)

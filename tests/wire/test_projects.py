@@ -142,7 +142,7 @@ def test_a_policy_does_not_judge_what_comes_through_a_gateway(tmp_path, url, is_
 )
 def test_a_developer_fills_in_what_the_example_of_a_dotenv_file_lists(tmp_path, imports, is_compose, unset):
     source = project("cart", f"import {imports}\n" + requires("LISTED", "OTHER")) + (
-        "--- cart/.env.example\nLISTED=\n--- cart/requirements.txt\npython-dotenv\n"
+        f"--- cart/.env.example\nLISTED=\n--- cart/requirements.txt\npython-{imports}\n"
     )
     compose = "--- compose.yaml\nservices:\n  cart: {build: cart}\n"
     deployment = compose if is_compose else clusters.files(k8s__all=workload("cart", "acme/cart"))

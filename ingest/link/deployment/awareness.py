@@ -2,21 +2,20 @@
 
 import posixpath
 import re
-import sys
-from functools import cached_property
-from typing import cast
 
 from graph_model.deployment import Setting
-from graph_model.gates import Gate, parse_branch
 from graph_model.usage import CodeUsage, EnvRead
-from infra_parsers import dotenv, images
+from infra_parsers import images
 from ingest.languages import UNCOVERED
 from ingest.link.deployment.code import Code
+from ingest.link.deployment.dependency_names import DependencyNames
 from ingest.link.deployment.entries import command_of
 from ingest.link.deployment.handlers import Handlers
 from ingest.link.deployment.model import Deployed, Site, handout, origin_of
 from ingest.link.deployment.names import relax
+from ingest.link.deployment.other_makers import OtherMakers
 from ingest.link.deployment.other_readers import OtherReaders
+from ingest.link.deployment.other_setters import OtherSetters
 from ingest.link.deployment.vendors import LOADS_AGENT, READ_BY_LIBRARIES
 
 __all__ = ["Awareness", "blind_spots", "origin_of", "receivers"]
@@ -31,8 +30,11 @@ _NOT_READERS = re.compile(
 
 class Awareness:
     def __init__(self, code: Code, usage: CodeUsage) -> None:
-        self._code = code
-        self.other_readers = OtherReaders(code)
+        self.code = code
+        dependencies = DependencyNames(code)
+        self.other_readers = OtherReaders(code, dependencies)
+        self.other_setters = OtherSetters(code, dependencies)
+        self.other_makers = OtherMakers(code.tree)
         self._dynamic = {place.file for place in usage.dynamic_env_reads}
         self._reading_files: dict[str, set[str]] = {}
         for read in usage.env_reads:
@@ -79,25 +81,6 @@ class Awareness:
             for source in deployed.sources
         )
 
-    def may_load_from_dotenv(self, deployed: Deployed, name: str) -> bool:
-        """Compose runs from a checkout, where each developer copies the example to an untracked `.env`."""
-        tree = self._code.tree
-        return (
-            any(part.format == "compose" for part in deployed.site.parts)
-            and any(
-                name in re.findall(r"(?m)^\ufeff?(?:export +)?(\w+) *=", tree.text(file))
-                for source in deployed.sources
-                if f"{source.home}/.env" not in tree
-                for file in tree.inside(source.home)
-                if "env" in (base := posixpath.basename(file)).split(".") and dotenv.is_example(base)
-            )
-            and any(
-                "dotenv" in str(package.properties["name"]).lower()
-                for file in deployed.files
-                for package, _ in self._code.packages.get(file, ())
-            )
-        )
-
     def images_given(self, deployed: Deployed, setting: Setting) -> int:
         """To how many different images the same line hands this setting."""
         key = (deployed.site, handout(setting))
@@ -129,7 +112,7 @@ class Awareness:
             self._reading_homes[key] = {
                 source.home
                 for other, own in receivers(deployed, setting)
-                if any(self._code.is_source(read.place.file) for read in other.readers(own))
+                if any(self.code.is_source(read.place.file) for read in other.readers(own))
                 for source in other.sources
             }
         return any(source.home in self._reading_homes[key] for source in deployed.sources)
@@ -139,40 +122,15 @@ class Awareness:
             return False
         return not self._mentions(deployed, setting, self._words_of(deployed))
 
-    def is_switched_off(self, deployed: Deployed, read: EnvRead) -> bool:
-        """Whether the service's own settings keep a read from happening."""
-        gates = [
-            gate for first, last, gate in self._gates.get(read.source, ()) if first <= read.place.line <= last
-        ]
-        for gate in (gate for gate in gates if gate.kind == "env"):
-            setting = deployed.setting(gate.name)
-            default = next((other.default for other in deployed.reads if other.name == gate.name), None)
-            value = setting.value if setting else default or ""
-            if value is not None and gate.share_by_value(value) == 0:
-                return True
-        return False
-
-    @cached_property
-    def _gates(self) -> dict[str, list[tuple[int, int, Gate]]]:
-        """The lines of each symbol that run only under a gate."""
-        found: dict[str, list[tuple[int, int, Gate]]] = {}
-        for edge in self._code.graph.edges.values():
-            written = cast(list[str], edge.properties.get("branches", []))
-            if edge.type == "GATED_BY" and edge.properties["only"]:
-                written = [f"0-{sys.maxsize} {edge.properties['gate']}"]
-            if written:
-                found.setdefault(edge.source, []).extend(map(parse_branch, written))
-        return found
-
     def _is_transparent(self, deployed: Deployed) -> bool:
         if deployed not in self._transparent:
             bases = [source.image.base for source in deployed.sources if source.container.role == "main"]
             self._transparent[deployed] = (
-                any(map(self._code.is_source, deployed.files))
+                any(map(self.code.is_source, deployed.files))
                 and bool(bases)
                 and not deployed.unseen_config
                 and not any(images.classify(base) or images.is_telemetry(base) for base in bases)
-                and not _uncovered(deployed, self._code)
+                and not _uncovered(deployed, self.code)
             )
         return self._transparent[deployed]
 
@@ -193,8 +151,8 @@ class Awareness:
             commands = [word for c in deployed.service.containers for word in (*c.entrypoint, *c.command)]
             mounted = [mount.text for mount in deployed.service.mounts if mount.text]
             self._words[deployed] = [
-                self._words_in(tuple(file for file in files if not self._code.is_source(file))),
-                self._words_in(tuple(filter(self._code.is_source, files))),
+                self._words_in(tuple(file for file in files if not self.code.is_source(file))),
+                self._words_in(tuple(filter(self.code.is_source, files))),
                 frozenset(relax(word) for text in (*commands, *mounted) for word in re.findall(r"\w+", text)),
             ]
         return self._words[deployed]
@@ -202,14 +160,14 @@ class Awareness:
     def _words_in(self, files: tuple[str, ...]) -> frozenset[str]:
         if files not in self._file_words:
             readers = (file for file in files if not _NOT_READERS.search(file))
-            self._file_words[files] = frozenset().union(*map(self._code.words, readers))
+            self._file_words[files] = frozenset().union(*map(self.code.words, readers))
         return self._file_words[files]
 
     def _is_expanded(self, deployed: Deployed, setting: Setting) -> bool:
         """Whether its manifest builds another value or an argument from it."""
         files = {deployed.service.place.file, setting.place.file}
         for file in files - self._expansions.keys():
-            text = self._code.tree.text(file) if file in self._code.tree else ""
+            text = self.code.tree.text(file) if file in self.code.tree else ""
             self._expansions[file] = set(re.findall(r"\$\(([^()\s]+)\)", text))
         return any(setting.name in self._expansions[file] for file in files)
 

@@ -85,7 +85,8 @@ class Guesser:
             self._on_path(self._projects.named(image, suffix=False), container), service
         ):
             return Guess(folder, "image name")
-        ending = self._likeliest(self._ending(image, claims), service)
+        endings = [one for one in self._ending(image, claims) if not self._is_anothers(one, image, service)]
+        ending = self._likeliest(endings, service)
         # A repository of several projects names its images after itself and each of them.
         is_inner = ending in self._projects.dockerfiles and relax(split_key(ending)[0]) in relax(image)
         may_be_whole = container.role == "main" and image and not is_inner
@@ -128,7 +129,13 @@ class Guesser:
         shared, rare = self._shared(names), self._shared(_rare(names))
         # Any project may have an `index`, but `index-bigquery` is a sign of its own.
         is_distinct = len(holders) == 1 and not _COMMON_MODULE_WORDS.issuperset(words(module))
-        reading = [one for one in holders if shared[one] >= _TELLING_VARIABLES or (is_distinct and rare[one])]
+        # Functions of one system share many variables, so a common module must read most of this one's.
+        reading = [
+            one
+            for one in holders
+            if (is_distinct and rare[one])
+            or (shared[one] >= _TELLING_VARIABLES and (is_distinct or 3 * rare[one] >= 2 * len(_rare(names))))
+        ]
         return self._likeliest(named or reading, service)
 
     def _ending(self, name: str, claims: Claims) -> list[str]:
@@ -139,6 +146,16 @@ class Guesser:
             if folder not in claims.named
             and (folder not in claims.contested or relax(split_key(folder)[0]) in relax(name))
         ]
+
+    def _is_anothers(self, folder: str, image: str, service: Service) -> bool:
+        """The `web` in the project `dashboard` is not the image `wiki-web`, unless it reads its variables."""
+        owner = next((one for one in folders_above(folder) if "/" in one and self._projects.has(one)), "")
+        if not owner or relax(split_key(folder)[0]) in relax(image):
+            return False
+        is_named = not set(words(owner.rpartition("/")[2])).isdisjoint(words(f"{image} {service.name}"))
+        return (
+            not is_named and not self._shared(_rare({setting.name for setting in service.settings}))[folder]
+        )
 
     def _repository(self, image: str, service: Service, claimed: set[str]) -> Guess | None:
         """A repository whose name is not quite the image's needs two signs out of three."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from graph_model.place import split_key
 from infra_parsers import images
 from ingest.link.deployment.code import Code
+from ingest.link.deployment.dependency_names import DependencyNames
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import words
 
@@ -16,17 +17,40 @@ _OWNERS = {
     "composer.json": r'"name"\s*:\s*"([\w.-]+)/',
     "go.mod": r"(?m)^module\s+[^/\s]+/([\w.-]+)/",
 }
+# Many a library has one of these in its name, and none names its variables after it.
+_COMMON_WORDS = {
+    "api",
+    "app",
+    "base",
+    "client",
+    "config",
+    "env",
+    "http",
+    "is",
+    "max",
+    "server",
+    "service",
+    "use",
+}
+_SHORTEST_TOOL = 5  # Whose name may start a word, as in PYLINTHOME.
 _JVM_OWNER = re.compile(r"/src/main/(?:java|kotlin|scala)/[a-z]{2,3}/(?:(?:gov|co|ac|org|com)/)?(\w+)/")
 
 
 class OtherReaders:
-    def __init__(self, code: Code) -> None:
-        self._code = code
+    def __init__(self, code: Code, dependencies: DependencyNames) -> None:
+        self._code, self._dependencies = code, dependencies
         self._has_library: dict[Deployed, bool] = {}
 
     def mention(self, name: str) -> bool:
         """Whether any source or template has the name. A test that sets it shows that something needs it."""
         return name in self._words
+
+    def is_for_dependency(self, deployed: Deployed, name: str) -> bool:
+        """Libraries and tools start the names of their variables with their own."""
+        parts, known = re.findall(r"[a-z\d]+", name.lower()), self._dependencies.of(deployed)
+        first = "".join(parts[:1])
+        starts = {first, "".join(parts[:2]), *(first[:end] for end in range(_SHORTEST_TOOL, len(first)))}
+        return not known.isdisjoint(starts - _COMMON_WORDS)
 
     def has_absent_library(self, deployed: Deployed) -> bool:
         """Whether it imports a package of its own organisation, which is where shared settings are read."""

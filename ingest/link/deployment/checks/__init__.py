@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterator
 
 from graph_model.findings import Finding
+from graph_model.unseen import Unseen, add_unseen
 from ingest.link.deployment.awareness import Awareness
-from ingest.link.deployment.checks import network, variables
+from ingest.link.deployment.checks import network, unset, variables
 from ingest.link.deployment.checks.unread_parts import Unread
 from ingest.link.deployment.model import Topology
 
-Rule = Callable[[Topology, Awareness, Unread], Iterator[Finding]]
+Rule = Callable[[Topology, Awareness, Unread], Iterator[Finding | Unseen]]
 
 RULES: tuple[Rule, ...] = (
-    variables.unset_variables,
-    variables.unset_addresses,
+    unset.unset_variables,
+    unset.unset_addresses,
     variables.unread_variables,
-    variables.uneven_variables,
+    unset.uneven_variables,
     variables.missing_references,
     network.unknown_addresses,
     network.wrong_ports,
@@ -24,5 +25,10 @@ RULES: tuple[Rule, ...] = (
 
 
 def check_deployment(topology: Topology, awareness: Awareness, unread: Unread) -> Iterator[Finding]:
+    """What a rule could not judge goes into the graph as unseen."""
     for rule in RULES:
-        yield from rule(topology, awareness, unread)
+        for result in rule(topology, awareness, unread):
+            if isinstance(result, Unseen):
+                add_unseen(awareness.code.graph, result)
+            else:
+                yield result

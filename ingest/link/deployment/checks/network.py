@@ -1,17 +1,24 @@
 """Rules about addresses, ports and network policies."""
 
+import re
 from collections.abc import Iterator
 
 from graph_model.deployment import NetworkPolicy, Peer
 from graph_model.findings import Finding, Severity
 from graph_model.place import Place
 from ingest.link.deployment.awareness import Awareness, origin_of
+from ingest.link.deployment.checks.halves import has_object, other_halves
+from ingest.link.deployment.checks.running_code import is_identified
 from ingest.link.deployment.checks.unread_parts import Unread, object_named
 from ingest.link.deployment.dependencies import Dependency, dependencies_of
 from ingest.link.deployment.model import Deployed, Lead, Topology
 
+_FROM_SOURCE = ("image", "config", "dotenv")
+# These allow traffic too, in languages that kg does not read.
+_OTHER_POLICIES = re.compile(r"(Cilium\w*|Global|\w*Admin)NetworkPolicy")
 
-def unknown_addresses(topology: Topology, _: Awareness, unread: Unread) -> Iterator[Finding]:
+
+def unknown_addresses(topology: Topology, awareness: Awareness, unread: Unread) -> Iterator[Finding]:
     known = {
         lead.address.host
         for d in topology.services
@@ -25,21 +32,40 @@ def unknown_addresses(topology: Topology, _: Awareness, unread: Unread) -> Itera
             host, parts = lead.address.host, unread[deployed.site]
             # The workload that a Service selects may have any name.
             is_hidden = lead.match.endpoint and parts.hiding
-            if is_hidden or parts.may_configure(deployed) or parts.may_supply(*object_named(host, deployed)):
+            name, namespace = object_named(host, deployed)
+            if is_hidden or parts.may_configure(deployed) or parts.may_supply(name, namespace):
+                continue
+            if not _is_in_effect(deployed, lead, awareness) or parts.has_custom_resource(name, namespace):
+                continue
+            if any(has_object(other, "Service", name) for other in other_halves(deployed.site, topology)):
                 continue
             # A word in code or in an image's defaults is surely a host only if it is one elsewhere.
-            is_given = lead.setting is not None and lead.setting.origin not in ("image", "config", "dotenv")
+            is_given = lead.setting is not None and lead.setting.origin not in _FROM_SOURCE
             # One workload alone is a part of a system, and is applied beside the rest.
             is_part = sum(bool(one.containers) for one in deployed.site.deployment.services) == 1
             if (host in known and not is_part) or (host not in known and is_given):
                 fault = (
-                    "whose selector matches no workload" if lead.match.endpoint else "which is not deployed"
+                    "whose selector matches no workload"
+                    if lead.match.endpoint
+                    else "which these files do not deploy"
                 )
                 message = f"{lead.via or 'Code'} of {deployed.name} names {host}, {fault}."
                 yield deployed.finding("unknown-address", "warning", host, message, _place(lead))
 
 
-def wrong_ports(topology: Topology, _: Awareness, _unread: Unread) -> Iterator[Finding]:
+def _is_in_effect(deployed: Deployed, lead: Lead, awareness: Awareness) -> bool:
+    """An address in the source counts if that is surely the service's, and nothing unseen may replace it."""
+    if lead.setting and lead.setting.origin not in _FROM_SOURCE:
+        return True
+    is_overridden = deployed.service.unseen_settings or deployed.unseen_config
+    if lead.steps[0].step != "literal" and (
+        is_overridden or awareness.other_setters.may_load(deployed, lead.via)
+    ):
+        return False
+    return is_identified(deployed)
+
+
+def wrong_ports(topology: Topology, awareness: Awareness, _unread: Unread) -> Iterator[Finding]:
     for deployed in topology.services:
         for lead in deployed.leads:
             endpoint, address = lead.match.endpoint, lead.address
@@ -47,7 +73,7 @@ def wrong_ports(topology: Topology, _: Awareness, _unread: Unread) -> Iterator[F
                 continue
             # Code and load-balanced clients may add the port later.
             port = address.dialled_port if lead.setting and lead.setting.origin != "config" else address.port
-            if port and port not in endpoint.ports:
+            if port and port not in endpoint.ports and _is_in_effect(deployed, lead, awareness):
                 offered = ", ".join(map(str, sorted(endpoint.ports)))
                 message = (
                     f"{lead.via or 'Code'} of {deployed.name} dials {address.host}:{port}, which offers "
@@ -59,9 +85,17 @@ def wrong_ports(topology: Topology, _: Awareness, _unread: Unread) -> Iterator[F
                 )
 
 
-def blocked_dependencies(topology: Topology, _: Awareness, unread: Unread) -> Iterator[Finding]:
-    for deployed in topology.services:
-        for dependency in dependencies_of(deployed) if deployed.site.deployment.policies else ():
+def blocked_dependencies(topology: Topology, awareness: Awareness, unread: Unread) -> Iterator[Finding]:
+    judged = {
+        site
+        for site in topology.sites
+        if site.deployment.policies
+        and not any(_OTHER_POLICIES.fullmatch(resource.type) for resource in site.deployment.resources)
+    }
+    for deployed in (deployed for deployed in topology.services if deployed.site in judged):
+        for dependency in dependencies_of(deployed):
+            if not any(_is_in_effect(deployed, lead, awareness) for lead in dependency.leads):
+                continue
             namespaces = {deployed.service.namespace, dependency.target.service.namespace}
             if (blocked := _blocker(dependency)) and not any(
                 part.may_hold_policy(namespaces) for part in unread[deployed.site].hiding
@@ -78,12 +112,18 @@ def blocked_dependencies(topology: Topology, _: Awareness, unread: Unread) -> It
 
 def idle_policies(topology: Topology, _: Awareness, unread: Unread) -> Iterator[Finding]:
     for site in topology.sites:
-        has_workloads = any(service.containers for service in site.deployment.services)
+        # A namespace that is only prepared here gets its workloads from elsewhere.
+        in_use = {service.namespace for service in site.deployment.services if service.containers}
+        judged = {
+            (resource.name, resource.place)
+            for resource in site.deployment.resources
+            if resource.type == "NetworkPolicy" and resource.address.partition("/")[0] in in_use
+        }
         if unread[site].hiding:
             continue  # What it selects may be in the part that is missing.
         for policy in site.deployment.policies:
-            if has_workloads and not policy.services:
-                message = f"The NetworkPolicy {policy.name} selects no workload."
+            if (policy.name, policy.place) in judged and not policy.services:
+                message = f"The NetworkPolicy {policy.name} selects no workload of these files."
                 yield Finding("idle-policy", "note", "", policy.name, message, policy.place, site.name)
 
 

@@ -22,7 +22,6 @@ _BUILT_IN = re.compile(
     r"Service(Account)?|ConfigMap|Secret|Deployment|(Stateful|Daemon|Replica)Set|(Cron)?Job|Pod|Ingress|"
     r"Namespace|NetworkPolicy|(Cluster)?Role(Binding)?|PodDisruptionBudget|HorizontalPodAutoscaler"
 )
-_TERRAFORM_KINDS = {"kubernetes_secret": "Secret", "kubernetes_config_map": "ConfigMap"}
 _OBJECT_KIND = re.compile(r"""^kind: *["']?(\w+)""", re.MULTILINE)
 
 
@@ -102,10 +101,6 @@ class UnreadParts:
     def may_supply(self, name: str, namespace: str) -> bool:
         return any(part.may_supply(name, namespace) for part in self.hiding)
 
-    def terraform_may_make(self, kind: str, name: str) -> bool:
-        """Whether a block of the Kubernetes provider for this kind of object spells out the name."""
-        return any(f'"{name}"' in block for block in self._terraform_blocks.get(kind, ()))
-
     def may_configure(self, deployed: Deployed) -> bool:
         return deployed in self._configured
 
@@ -139,16 +134,6 @@ class UnreadParts:
         for deployed in self._site.services.values():
             services.setdefault(deployed.name, []).append(deployed)
         return services
-
-    @cached_property
-    def _terraform_blocks(self) -> dict[str, list[str]]:
-        blocks: dict[str, list[str]] = {}
-        for resource in self._site.deployment.resources:
-            kind, place = _TERRAFORM_KINDS.get(resource.type.removesuffix("_v1")), resource.place
-            if kind and place.file in self.tree:
-                lines = self.tree.text(place.file).split("\n")[place.line - 1 : resource.end_line]
-                blocks.setdefault(kind, []).append("\n".join(lines))
-        return blocks
 
     @cached_property
     def _configured(self) -> set[Deployed]:

@@ -1,0 +1,122 @@
+"""What may give a process a variable beyond its deployment: a dotenv file, its own code, or a launcher."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from graph_model.place import Place
+from graph_model.usage import EnvRead
+from infra_parsers import dotenv
+from infra_parsers.naming import stage_of
+from ingest.link.deployment.code import Code
+from ingest.link.deployment.dependency_names import DependencyNames
+from ingest.link.deployment.entries import command_of
+from ingest.link.deployment.model import Deployed
+from ingest.link.deployment.names import relax
+
+# Libraries that load a `.env` file, and frameworks that do so unasked.
+_DOTENV_LOADERS = re.compile(
+    r"dotenvy?|godotenv|phpdotenv|dotnetenv|decouple|environs?|pydantic|dynaconf|figaro|laravel|symfony|"
+    r"next|nuxt|vite|nestjs|adonisjs|strapi|prisma|bun"
+)
+_ENVIRONMENT = r"(?:\benviron|\bprocess\.env|\bENV|\$_ENV)"
+_SETTER = r"\b(?:environ\.setdefault|[sS]et[eE]nv|put_?env|set_var|SetEnvironmentVariable|setProperty)\(\s*"
+_ASSIGNS = r"\s*(?:\|\||\?\?)?=(?![=~>])"
+_NAMED_WRITE = re.compile(
+    rf"""{_ENVIRONMENT}(?:\.(\w+)|\[["']([\w.-]+)["']\]){_ASSIGNS}|{_SETTER}["']([\w.:-]+)[="']"""
+)
+_ANY_WRITE = re.compile(
+    rf"""{_ENVIRONMENT}(?:\[[^\]"'\n]+\]{_ASSIGNS}|\.(?:update|merge!)\(|{_ASSIGNS})|{_SETTER}[a-z$&]|"""
+    r"Object\.assign\(\s*process\.env\b"
+)
+# Frameworks that bind keys loosely also take them from stores, when one of these is there.
+_KEY_STORE = re.compile(
+    r"\b(configtree|aws-(parameterstore|secretsmanager)|vault|consul|kubernetes):[/\w]|keyvault\.secret|"
+    r"\bAdd(AzureKeyVault|AzureAppConfiguration|SystemsManager|SecretsManager|KeyPerFile|UserSecrets)\b"
+)
+_LAUNCHER = re.compile(
+    r"\b(?:(?:chamber|aws-vault|sops) exec|(?:doppler|op|infisical|dotenvx|teller) run|envconsul|berglas|"
+    r"secrets-init|(?:aws|ssm|vault)-env|envdir|env-cmd)\b|--env-file\b|"
+    r"""\b(?:eval|export|env)\s+["']?(?:\$\(|`)|(?:^|[;&"']|\bthen|-c)\s*(?:source|\.)\s+(?!\S*activate\b)[\w"$./~]""",
+    re.MULTILINE,
+)
+_ASSIGNMENT = re.compile(r"""(?:^|[\s"';])([A-Za-z_][\w.-]*) ?=""", re.MULTILINE)
+_ASSIGNING_FILE = re.compile(r"\.(sh|bash|properties|ini|conf)$|/(package\.json|Procfile)$")
+
+
+class OtherSetters:
+    def __init__(self, code: Code, dependencies: DependencyNames) -> None:
+        self._code, self._dependencies = code, dependencies
+        self._assigned_in = cache(self._assigned_in_file)
+        self._search = cache(self._search_file)
+        self._dotenv_files = cache(self._dotenv_files_under)
+        self._assigned = cache(self._assigned_by)
+
+    def may_set(self, deployed: Deployed, read: EnvRead) -> bool:
+        """Whether something that the service runs or loads gives this very name a value."""
+        is_derived = read.relaxed and any(relax(entry.key) == relax(read.name) for entry in deployed.derived)
+        return is_derived or read.name in self._assigned(deployed) or self.may_load(deployed, read.name)
+
+    def may_load(self, deployed: Deployed, name: str) -> bool:
+        """Compose runs from a checkout, where each developer keeps an untracked `.env`."""
+        homes = [source.home for source in deployed.sources]
+        files = [file for home in homes for file in self._dotenv_files(home)]
+        if not any(map(_DOTENV_LOADERS.fullmatch, self._dependencies.of(deployed))):
+            return False
+        is_checkout = any(part.format == "compose" for part in deployed.site.parts)
+        if not is_checkout or any(f"{home}/.env" in self._code.tree for home in homes):
+            stages = {"prod", stage_of(deployed.site.name)} - {""}
+            files = [file for file in files if stage_of(posixpath.basename(file)) in stages]
+        elif not any(dotenv.is_example(posixpath.basename(file)) for file in files):
+            return True
+        return any(name in self._assigned_in(file) for file in files)
+
+    def loader(self, deployed: Deployed, read: EnvRead) -> Place | None:
+        """Where the service takes variables whose names only its run would show."""
+        commands = (" ".join(command_of(source)) for source in deployed.sources)
+        if any(map(_LAUNCHER.search, commands)) or "AWS_LAMBDA_EXEC_WRAPPER" in deployed.settings:
+            return deployed.service.place
+        if read.relaxed:
+            for setting in deployed.settings.values():
+                if _KEY_STORE.search(setting.value or ""):
+                    return setting.place
+        return next(filter(None, (self._search(*one) for one in self._searches(deployed, read))), None)
+
+    def _searches(self, deployed: Deployed, read: EnvRead) -> Iterator[tuple[re.Pattern[str], str]]:
+        yield from ((_LAUNCHER, file) for file in deployed.entries if not self._code.is_source(file))
+        for file in deployed.files:
+            if self._code.is_source(file):
+                yield _ANY_WRITE, file
+            if read.relaxed and (
+                self._code.is_source(file) or file.endswith((".properties", ".yml", ".yaml"))
+            ):
+                yield _KEY_STORE, file
+
+    def _search_file(self, pattern: re.Pattern[str], file: str) -> Place | None:
+        text = self._code.tree.text(file)
+        match = pattern.search(text)
+        return Place(file, text.count("\n", 0, match.end()) + 1) if match else None
+
+    def _assigned_by(self, deployed: Deployed) -> set[str]:
+        commands = " ".join(word for source in deployed.sources for word in command_of(source))
+        # A script that is only shipped along sets nothing, but what starts the service may call any.
+        has_script = any(not self._code.is_source(file) for file in deployed.entries)
+        files = [
+            file
+            for file in deployed.files
+            if self._code.is_source(file)
+            or file in deployed.entries
+            or (_ASSIGNING_FILE.search(file) and (has_script or not file.endswith("sh")))
+        ]
+        return set(_ASSIGNMENT.findall(commands)).union(*map(self._assigned_in, files))
+
+    def _assigned_in_file(self, file: str) -> set[str]:
+        text = self._code.tree.text(file)
+        if self._code.is_source(file):
+            return {"".join(groups) for groups in _NAMED_WRITE.findall(text)}
+        return set(_ASSIGNMENT.findall(text))
+
+    def _dotenv_files_under(self, home: str) -> list[str]:
+        files = self._code.tree.inside(home)
+        return [file for file in files if "env" in re.split(r"[._-]", posixpath.basename(file))]

@@ -1,0 +1,140 @@
+"""A finding needs kg to have seen all that could make it false."""
+
+import pytest
+
+from graph_model.unseen import unseen_in
+from tests.support.build import build, named_edges
+from tests.support.clusters import document, files, service, workload
+
+NEEDS = "import os\nos.environ['TOKEN']\n"
+
+
+def findings(built):
+    nodes = (node.properties for node in built.graph.nodes.values() if node.label == "Finding")
+    return {(node["subject"], node["severity"]) for node in nodes}
+
+
+def doubts(built):
+    return [record.reason for record in unseen_in(built.graph) if "its source requires" in record.reason]
+
+
+def project(code, base="python:3.12", command="python main.py", folder="web"):
+    return f"--- {folder}/Dockerfile\nFROM {base}\nCOPY . .\nCMD {command}\n--- {folder}/main.py\n{code}"
+
+
+def composed(tmp_path, source, environment="{}"):
+    compose = f"--- compose.yaml\nservices:\n  web: {{build: web, environment: {environment}}}\n"
+    return build(tmp_path, compose + source)
+
+
+def test_only_a_read_that_nothing_guards_or_supplies_is_unset(tmp_path):
+    code = """import os, sys
+os.environ["AT_START"]
+os.environ.setdefault("DEFAULTED", "1")
+os.environ["DEFAULTED"]
+os.environ["BY_COMMAND"]
+if sys.argv[1:]:
+    os.environ["IN_BRANCH"]
+region = sys.argv[0] or os.environ["FALLBACK"]
+if os.getenv("MODE") == "live":
+    os.environ["WHEN_LIVE"]
+def has_mock(): return os.getenv("MOCK")
+def mock(): return os.environ["MOCK"]
+def export():
+    return os.environ["IN_FUNCTION"]
+"""
+    built = composed(tmp_path, project(code, command="BY_COMMAND=1 python main.py"), "{MODE: live}")
+    assert findings(built) == {("AT_START", "error"), ("WHEN_LIVE", "error"), ("IN_FUNCTION", "warning")}
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (project(NEEDS, command="chamber exec web -- python main.py"), "loads variables"),
+        (project(NEEDS, command="./run.sh") + "--- web/run.sh\n. /vault/env\npython main.py\n", "loads var"),
+        (project("import os, json\nos.environ.update(json.loads(input()))\n" + NEEDS), "loads variables"),
+        (project(NEEDS, base="acme/platform"), "base image"),
+        (project(NEEDS + "os.environ['A'], os.environ['B'], os.environ['C']\n"), "so many"),
+    ],
+)
+def test_what_may_be_set_out_of_sight_is_unseen_and_no_finding(tmp_path, source, reason):
+    built = composed(tmp_path, source)
+    [doubt] = doubts(built)
+    assert reason in doubt
+    assert not findings(built)
+
+
+@pytest.mark.parametrize(("tag", "is_pinned"), [("12.0.1", True), ("sha-0a1b2c3d", True), ("latest", False)])
+def test_an_image_that_was_built_earlier_is_not_held_to_todays_source(tmp_path, tag, is_pinned):
+    built = build(tmp_path, files(k8s__web=workload("web", image=f"acme/web:{tag}")) + project(NEEDS))
+    assert findings(built) == (set() if is_pinned else {("TOKEN", "note")})
+    assert [tag in doubt for doubt in doubts(built)] == [True] * is_pinned
+
+
+def test_a_framework_loads_the_developers_dotenv_file(tmp_path):
+    source = project("import os\nos.getenv('INDEX_URL', 'http://index:80')\nos.environ['KEY']\n" + NEEDS)
+    source += '--- web/composer.json\n{"require": {"laravel/framework": "^11"}}\n--- web/.env.example\nKEY=\n'
+    assert findings(composed(tmp_path, source)) == {("TOKEN", "error")}
+
+
+def test_a_key_that_a_file_makes_from_a_variable_is_set(tmp_path):
+    source = """--- web/pom.xml
+<project><parent><artifactId>spring-boot-starter-parent</artifactId></parent></project>
+--- web/src/main/resources/application.yml
+shop: {title: "${TITLE}"}
+--- web/src/main/java/Web.java
+import org.springframework.beans.factory.annotation.Value;
+@Component class Web { @Value("${shop.title}") String title; @Value("${shop.logo}") String logo; }
+"""
+    assert {subject for subject, _ in findings(composed(tmp_path, source, "{TITLE: x}"))} == {"shop.logo"}
+
+
+@pytest.mark.parametrize(("base", "unread"), [("python", {("API_KEY", "warning")}), ("acme/platform", set())])
+def test_a_dependency_or_a_base_image_may_read_a_variable(tmp_path, base, unread):
+    source = project("print(1)\n", base) + "--- web/requirements.txt\nflower==2\npylint\ngoogle-api-core\n"
+    assert findings(composed(tmp_path, source, "{FLOWER_AUTH: x, PYLINTHOME: x, API_KEY: x}")) == unread
+
+
+def test_a_folder_of_another_project_is_not_the_source_of_an_image_that_ends_alike(tmp_path):
+    source = project("print(1)\n", folder="board") + project("print(1)\n", folder="board/web")
+    manifests = workload("wiki", image="vendor/wiki-web", env=[{"name": "PLUGINS", "value": "x"}])
+    built = build(tmp_path, files(k8s__all=manifests) + source)
+    assert not named_edges(built.graph, "BUILT_FROM")
+
+
+def test_an_object_that_a_command_makes_is_not_missing(tmp_path):
+    taken = [{"secretRef": {"name": "keys"}}, {"secretRef": {"name": "mail"}}]
+    script = "--- deploy.sh\nkubectl create secret generic \\\n  keys --from-env-file=keys.env\n"
+    built = build(tmp_path, files(k8s__web=workload("web", envFrom=taken)) + script)
+    assert findings(built) == {("default/Secret/mail", "note")}
+
+
+@pytest.mark.parametrize(("other", "is_missing"), [("data", False), ("staging", True)])
+def test_what_another_part_of_the_cluster_has_is_not_missing(tmp_path, other, is_missing):
+    fixture = files(
+        a__all=workload("web", env=[{"name": "STOCK_URL", "value": "http://stock"}]) + service("web"),
+        b__all=workload("stock") + service("stock"),
+    )
+    fixture += f'--- kg.toml\n[environments]\nprod = {{kubernetes = "a"}}\n{other} = {{kubernetes = "b"}}\n'
+    assert bool(findings(build(tmp_path, fixture))) == is_missing
+
+
+def test_a_policy_is_not_idle_in_a_namespace_that_is_only_prepared(tmp_path):
+    spec = {"podSelector": {"matchLabels": {"app": "gone"}}}
+    policies = (
+        document("NetworkPolicy", n, "networking.k8s.io/v1", n, spec=spec) for n in ("default", "team")
+    )
+    assert findings(build(tmp_path, files(k8s__all=workload("web") + "".join(policies)))) == {
+        ("default", "note")
+    }
+
+
+def test_jobs_that_are_run_by_hand_are_no_environment(tmp_path):
+    job = document("Job", "repair", "batch/v1", spec={"template": {"spec": {"containers": [{"image": "a"}]}}})
+    chart = "--- chart/Chart.yaml\n{apiVersion: v2, name: web, version: 1.0.0}\n"
+    chart += "--- chart/values.yaml\nreplicas: 1\n"
+    for stage in ("staging", "production"):
+        chart += f"--- argo/{stage}/app-of-web.values.yaml\nreplicas: 2\n"
+    built = build(tmp_path, files(jobs__repair=job) + chart)
+    assert {environment.name for environment in built.environments} == {"prod", "staging"}
+    assert [problem.place.path for problem in built.problems] == ["jobs/repair.yaml"]
