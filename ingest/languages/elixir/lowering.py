@@ -169,6 +169,9 @@ class ElixirLowering(Syntax):
                 self._aliases[self.text(options.get("as")) or name.rpartition(".")[2]] = name
             elif form == "import":
                 self.current.opens.append(ex.Name(name))
+            elif form == "use" and self.current.kind == "class":
+                given = [(key, self.value(value)) for key, value in options.items()]
+                self.current.decorators.append(self.call(node, ex.Name(name), (), given, form="annotation"))
 
     def _define_module(
         self, node: Node, written: Node | None, options: dict[str, Node | None], form: str

@@ -16,6 +16,7 @@ _MAX_DEPTH = 8
 _NOTHING = (ex.Scalar("null"), ex.Text(""), ex.Scalar("false"), ex.Scalar("0"))
 _EQUALS = ("equals", "equalsignorecase", "equalfold", "eq")
 _SAME_VALUE = ("unwrap", "unwrapor", "unwraporelse", "unwrapordefault", "value", "enabled", "on", "result")
+PASSED_ON = {*_EQUALS, *_SAME_VALUE}
 
 
 class Conditions:

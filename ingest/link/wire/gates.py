@@ -13,6 +13,7 @@ from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.link.wire.conditions import Conditions
 from ingest.link.wire.flag_keys import FlagKeys
+from ingest.link.wire.suspects import Suspects
 from ingest.resolve.origins import Term
 from ingest.resolve.values import At, Class, Site, Unit
 
@@ -30,7 +31,9 @@ class GatedCall(msgspec.Struct, frozen=True):
 def find_gated_calls(program: Program, unit: Unit) -> Iterator[GatedCall]:
     if unit.role == "test" or not unit.facts.guards:
         return
-    conditions = Conditions(FlagKeys(program))
+    keys = FlagKeys(program)
+    conditions = Conditions(keys)
+    suspects = Suspects(keys, conditions)
 
     guards = unit.facts.guards
     under: dict[int, frozenset[Gate]] = {-1: frozenset()}
@@ -42,7 +45,9 @@ def find_gated_calls(program: Program, unit: Unit) -> Iterator[GatedCall]:
         for index in reversed(unread):
             guard = guards[index]
             condition = Term(guard.condition, At(unit, guard.scope, guard.line + 1))
-            under[index] = under[guard.parent].union(conditions.gates(condition, guard.outcome))
+            under[index] = under[guard.parent]
+            if suspects.may_be_switched(condition.expression, condition.at):
+                under[index] = under[index].union(conditions.gates(condition, guard.outcome))
         if gates := under[call.guard]:
             site = Site(unit, number)
             yield GatedCall(
