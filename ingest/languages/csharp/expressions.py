@@ -166,6 +166,8 @@ class Expressions(Syntax):
     def _wanted_type(self, node: Node) -> Expr | None:
         """That of the variable or the property that `new()` is given to."""
         holder = node.parent
+        if self.text(field(holder, "left")).endswith("BaseAddress"):  # Of an `HttpClient`.
+            return ex.Typed(ex.Name("Uri"))
         return self.declared_type(
             holder.parent if holder and holder.type == "variable_declarator" else holder
         )

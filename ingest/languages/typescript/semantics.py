@@ -118,6 +118,8 @@ class TypeScriptSemantics(Semantics):
             return store
         if callee.name == "defineAsyncComponent":
             return _loaded(resolver, site, resolver.evaluate(site.call.arguments[0], site.at))
+        if callee.path == "@angular/core.inject":
+            return resolver.evaluate(ex.Typed(site.call.arguments[0]), site.at) or None
         if callee.path in _SAME_AS_FIRST:
             return resolver.evaluate(site.call.arguments[0], site.at)
         if callee.path in ("Object.values", "Object.entries", "react.useMemo"):

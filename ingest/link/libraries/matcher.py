@@ -52,6 +52,10 @@ class Matcher(Arguments):
             for found in self._rows("call", site.call.callee, site.at, site, role)
         ]
 
+    def callee(self, callee: Expr, at: At, role: type[R]) -> list[Match[R]]:
+        """What a call of an expression would match."""
+        return [Match(*found, at) for found in self._rows("call", callee, at, None, role)]
+
     def decorators(self, declared: Body | Slot, role: type[R]) -> list[Match[R]]:
         unit = declared.unit
         if isinstance(declared, Body):

@@ -6,19 +6,20 @@ from graph_model.findings import Finding
 from ingest.link.deployment import Topology, add_findings
 from ingest.link.finders import Contributions, Finder
 from ingest.link.program import Program
+from ingest.link.wire.clients import BASE_URLS, REQUESTS
+from ingest.link.wire.clients.index import Target
+from ingest.link.wire.clients.join import link_requests
 from ingest.link.wire.contracts import Contract, link_contracts
 from ingest.link.wire.flag_checks import FLAG_CHECKS
 from ingest.link.wire.flags import link_flags
 from ingest.link.wire.gates import GATED_CALLS
-from ingest.link.wire.http_clients import link_requests
 from ingest.link.wire.libraries import Libraries
 from ingest.link.wire.models import MODEL_USES, MODELS
 from ingest.link.wire.queues import QUEUE_USES, link_queues
 from ingest.link.wire.routes import Routes, link_routes
-from ingest.link.wire.rpc import link_rpc
+from ingest.link.wire.rpc import RPCS, link_rpc
 from ingest.link.wire.statements import STATEMENTS, TEST_TABLES
 from ingest.link.wire.tables import link_tables
-from ingest.link.wire.unjoined import link_unjoined_requests
 
 FINDERS: tuple[Finder[Any], ...] = (
     FLAG_CHECKS,
@@ -28,6 +29,9 @@ FINDERS: tuple[Finder[Any], ...] = (
     TEST_TABLES,
     MODELS,
     MODEL_USES,
+    REQUESTS,
+    BASE_URLS,
+    RPCS,
 )
 
 
@@ -39,16 +43,30 @@ def link_wire(program: Program, topology: Topology, contributions: Contributions
     drift: list[Finding] = []
     with stage("routes"):
         routes = link_routes(libraries)
+    targets = [
+        Target(
+            route.id, route.method, route.path, unit.file, route.line, unit.role,
+            unit.modules.project_of(unit), unit.facts.language,
+        )
+        for route in routes.served
+        if (unit := route.unit)
+    ]  # fmt: skip
     with stage("RPC"):
-        link_rpc(libraries)
+        link_rpc(program.graph, contributions.of(RPCS))
     with stage("OpenAPI files"):
-        contracts, drift = link_contracts(libraries, routes)
+        contracts, drift = link_contracts(program.graph, program.tree, topology, targets, program.problems)
     with stage("flags"):
         findings += link_flags(program.graph, program.tree, topology, contributions)
     findings += drift
     with stage("requests"):
-        findings += link_requests(libraries, routes, contracts)
-        link_unjoined_requests(program.graph)
+        findings += link_requests(
+            program.graph,
+            topology,
+            contributions.of(REQUESTS),
+            contributions.of(BASE_URLS),
+            targets,
+            contracts,
+        )
     with stage("queues"):
         findings += link_queues(program.graph, topology, contributions)
     with stage("tables"):

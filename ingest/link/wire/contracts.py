@@ -2,125 +2,157 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from graph_model.findings import Finding
-from graph_model.graph import located
+from graph_model.graph import Graph, located
 from graph_model.ids import file_id, make_id
-from graph_model.place import Place, split_key
+from graph_model.place import Place, Problem, split_key
+from graph_model.tree import Tree
 from infra_parsers import documents
-from ingest.link.wire.libraries import HOLE, Libraries, is_live
-from ingest.link.wire.paths import ANY, REST, VERBS, fit, normal, shape
-from ingest.link.wire.routes import Route, Routes
+from ingest.link.deployment import Topology
+from ingest.link.wire.clients.index import HOLE, RouteIndex, Target, most_specific, segments
+from ingest.link.wire.code_findings import code_finding
+from ingest.link.wire.parsed_files import ParsedFiles
+from ingest.link.wire.paths import ANY, VERBS, normal
 
-_NAMES = [f"*{word}*.{end}" for word in ("api", "swagger", "spec") for end in ("json", "yaml", "yml")]
+_NAME = re.compile(r"api|swagger|spec")
 _MARK = re.compile(r"""(?:^|[{,])\s*["']?(?:openapi|swagger)["']?\s*:\s*["']?\d""", re.MULTILINE)
 _SERVER = re.compile(r"(?:\w+://([^/:]*)[^/]*)?(.*)")
 _OF_OTHERS = re.compile(r"/(consumed|third[-_]?party|vendor(ed)?)/", re.IGNORECASE)
 
+_Served = dict[tuple[str, ...], list[Target]]  # By the segments of the path.
 
-class Contract(NamedTuple):
+
+@dataclass
+class Contract:
     file: str
-    hosts: set[str]
-    routes: list[Route]
+    hosts: frozenset[str]
+    operations: list[Target]  # Each is named by its `operationId`.
 
     def covers(self, path: str) -> bool:
         """One host often serves several APIs, each under its own first segment."""
-        return _area(path) in {_area(route.path) for route in self.routes}
+        return _area(path) in self._areas
+
+    def operations_for(self, method: str, path: str) -> list[Target]:
+        return [
+            fit.route for fit in most_specific(f for f in self._index.fits(method, path, True) if f.is_whole)
+        ]
+
+    @cached_property
+    def _index(self) -> RouteIndex:
+        return RouteIndex(self.operations)
+
+    @cached_property
+    def _areas(self) -> set[str]:
+        return {_area(operation.path) for operation in self.operations}
 
 
-def link_contracts(libraries: Libraries, routes: Routes) -> tuple[list[Contract], list[Finding]]:
-    tree, contracts = libraries.program.tree, []
-    findings: list[Finding] = []
-    described: dict[str, tuple[list[Route], set[Route]]] = {}
-    for file in tree.named(*_NAMES):
-        if libraries.graph.nodes[file_id(file)].properties["role"] != "test" and _MARK.search(
-            text := tree.text(file)
-        ):
-            for document in documents.load(file, text, libraries.program.problems)[:1]:
-                contracts.append(contract := _read(file, documents.mapping(document)))
-                own = _own_routes(contract, routes.served)
-                kept: set[Route] = set()
-                described[file] = own, kept
-                findings += _join(libraries, contract, own, kept)
-    return contracts, [*findings, *_undescribed(libraries, described)]
-
-
-def _read(file: str, document: documents.Mapping) -> Contract:
+def _read(file: str, text: str, problems: list[Problem]) -> Contract | None:
+    loaded = documents.load(file, text, problems) if _MARK.search(text) else []
+    if not loaded:
+        return None
+    document = documents.mapping(loaded[0])
     urls = [str(documents.text(server, "url")) for server in documents.sequence(document, "servers")]
     urls = urls or [f"http://{documents.text(document, 'host')}{documents.text(document, 'basePath')}"]
-    servers = [found for url in urls if (found := _SERVER.match(url))]
-    routes = []
+    servers = [server for url in urls if (server := _SERVER.match(url))]
+    operations = []
     for written, item in documents.mapping(document, "paths").items():
         for verb in (verb for verb in VERBS if verb in documents.mapping(item)):
-            path = normal(servers[0][2], written)
+            path, name = normal(servers[0][2], written), str(documents.text(item, verb, "operationId"))
             id = make_id("route", *split_key(file), verb.upper(), path.replace("{", ":").replace("}", ""))
-            routes.append(Route(id, verb.upper(), path, None, item.line_of(verb)))
-    return Contract(file, {server[1] for server in servers if server[1]}, routes)
+            operations.append(Target(id, verb.upper(), path, line=item.line_of(verb), names=(name,)))
+    return Contract(file, frozenset(server[1] for server in servers if server[1]), operations)
 
 
-def _own_routes(contract: Contract, served: list[Route]) -> list[Route]:
-    """A contract describes the project that it is in, if that serves any of its routes."""
-    promised = {(route.method, shape(route.path)) for route in contract.routes}
-    live = [
-        (route, route.unit.modules.project_of(route.unit))
-        for route in served
-        if route.unit and is_live(route.unit)
+_CONTRACTS = ParsedFiles(_read)
+
+
+def link_contracts(
+    graph: Graph, tree: Tree, topology: Topology, routes: Sequence[Target], problems: list[Problem]
+) -> tuple[list[Contract], list[Finding]]:
+    """In the result, an operation that a route serves is that route."""
+    written = [
+        contract
+        for file in tree.files
+        if file[-5:].lower().endswith((".json", ".yaml", ".yml"))
+        and _NAME.search(posixpath.basename(file).lower())
+        and graph.nodes[file_id(file)].properties["role"] != "test"
+        and (contract := _CONTRACTS.of(tree, file, problems))
     ]
-    projects = {project for route, project in live if (route.method, shape(route.path)) in promised}
-    around = [project for project in projects if contract.file.startswith(project + "/")]
+    projects: dict[str, _Served] = {}
+    for route in routes if written else ():
+        if route.role == "production":
+            projects.setdefault(route.project, {}).setdefault(tuple(segments(route.path)), []).append(route)
+    contracts, findings = [], []
+    described: dict[str, tuple[_Served, set[Target]]] = {}
+    for contract in written:
+        own, kept = described[contract.file] = _own_routes(contract, projects), set()
+        contracts.append(joined := Contract(contract.file, contract.hosts, list(contract.operations)))
+        findings += _join(graph, topology, joined, own, kept)
+    return contracts, [*findings, *_undescribed(topology, described)]
+
+
+def _serving(own: _Served, operation: Target) -> list[Target]:
+    return [
+        route
+        for route in own.get(tuple(segments(operation.path)), ())
+        if route.method in (operation.method, ANY)
+    ]
+
+
+def _own_routes(contract: Contract, projects: dict[str, _Served]) -> _Served:
+    """A contract describes the project that it is in, if that serves any of its routes."""
+    around = [
+        project
+        for project, own in projects.items()
+        if contract.file.startswith(project + "/")
+        and any(
+            route.method != ANY for operation in contract.operations for route in _serving(own, operation)
+        )
+    ]
     home = max(around, key=len, default=None)
-    if home is None or _OF_OTHERS.search(contract.file.removeprefix(home)):
-        return []
-    return [route for route, project in live if project == home]
+    return {} if home is None or _OF_OTHERS.search(contract.file.removeprefix(home)) else projects[home]
 
 
-def _join(libraries: Libraries, contract: Contract, own: list[Route], kept: set[Route]) -> Iterator[Finding]:
+def _join(
+    graph: Graph, topology: Topology, contract: Contract, own: _Served, kept: set[Target]
+) -> Iterator[Finding]:
     """Adds to `kept` the routes that serve its operations."""
-    name = posixpath.basename(contract.file)
-    for index, operation in enumerate(contract.routes):
+    name, routes = posixpath.basename(contract.file), [route for same in own.values() for route in same]
+    index, is_sure = RouteIndex(routes), bool(routes) and not any(HOLE in route.path for route in routes)
+    for position, operation in enumerate(contract.operations):
         place, title = Place(contract.file, operation.line), f"{operation.method} {operation.path}"
-        same = [
-            r
-            for r in own
-            if r.method in (operation.method, ANY) and shape(r.path).lower() == shape(operation.path).lower()
-        ]
+        same = _serving(own, operation)
         # One route with a parameter may serve several operations that spell out its values.
-        wider = [r for r in own if r.method == operation.method and _spells_out(operation.path, r.path)]
+        fits = () if same else index.fits(operation.method, operation.path)
+        wider = [fit.route for fit in fits if fit.is_whole and fit.route.method != ANY]
         kept.update(same or wider)
-        contract.routes[index] = (*same, operation)[0]
-        if not same:
-            libraries.graph.add_node(
+        if same:
+            contract.operations[position] = same[0]._replace(names=operation.names)
+        else:
+            graph.add_node(
                 "Route", operation.id, file_id(contract.file), title, kind="http", method=operation.method,
                 template=operation.path, **located(place),
             )  # fmt: skip
-        libraries.graph.add_edge(
-            file_id(contract.file), "SPECIFIES", contract.routes[index].id, line=place.line
-        )
-        if own and not (same or wider) and not any(HOLE in route.path for route in own):
-            yield libraries.finding(
-                "contract-drift", "warning", title, f"{name} has {title}, and no route serves it.", place
-            )
+        graph.add_edge(file_id(contract.file), "SPECIFIES", contract.operations[position].id, line=place.line)
+        if is_sure and not (same or wider):
+            message = f"{name} has {title}, and no route serves it."
+            yield code_finding(topology, "contract-drift", "warning", title, message, place)
 
 
-def _undescribed(
-    libraries: Libraries, described: dict[str, tuple[list[Route], set[Route]]]
-) -> Iterator[Finding]:
+def _undescribed(topology: Topology, described: dict[str, tuple[_Served, set[Target]]]) -> Iterator[Finding]:
     """An API may be split over several files. Each comes with its project's routes, and those that it has."""
     in_any = {route for _, kept in described.values() for route in kept}
     for file, (own, kept) in described.items():
         name, starts = posixpath.basename(file), {route.path.split("/")[1] for route in kept}
-        for route in own:
-            if route not in in_any and route.unit and route.path.split("/")[1] in starts:
-                title, place = f"{route.method} {route.path}", Place(route.unit.file, route.line)
-                yield libraries.finding(
-                    "contract-drift", "note", title, f"{title} is served, and {name} lacks it.", place
-                )
-
-
-def _spells_out(operation: str, route: str) -> bool:
-    return REST not in route and fit(route, shape(operation)) is not None
+        for route in (route for same in own.values() for route in same):
+            if route not in in_any and route.path.split("/")[1] in starts:
+                title, place = f"{route.method} {route.path}", Place(route.file, route.line)
+                message = f"{title} is served, and {name} lacks it."
+                yield code_finding(topology, "contract-drift", "note", title, message, place)
 
 
 def _area(path: str) -> str:

@@ -1,0 +1,122 @@
+"""From a call that sends a request, out through its wrappers to each place that decides the path."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ingest.link.wire.clients.url_flow import UrlFlow
+from ingest.resolve.flow import Template, spelled
+from ingest.resolve.names import enclosing_scopes
+from ingest.resolve.origins import MAX_FRAMES, Frame, Param
+from ingest.resolve.values import At, Body
+
+_MOST_CALLS = 4000  # Chains of callers tried for one call.
+_MOST_URLS = 16  # For one chain.
+_MOST_TRIED = 2  # How far to go for a segment that a caller may spell out, and
+_MOST_SAMPLED = 8  # how many callers to ask for a base URL or a method.
+_USUAL_START = re.compile(r"^(\w+:)?//[^/]*|\b(api|rest|v[\d.]+|json)\b")
+_IDENTIFIER = re.compile(r"(?i)(id|ids|uid|slug|key|number|index|page|limit|token|hash)$")
+
+
+class Reading(NamedTuple):
+    """What a call sends when it is reached through some chain of callers."""
+
+    verbs: Sequence[str]
+    urls: Sequence[Template]
+    open_verb: Param | None = None  # A parameter that may decide the verb.
+
+
+class Traced(NamedTuple):
+    verb: str
+    url: Template
+    at: At
+    frames: tuple[Frame, ...]
+    narrower: "tuple[Traced, ...]" = ()
+
+
+class Tracer:
+    def __init__(self, flow: UrlFlow, at: At, read: Callable[[tuple[Frame, ...]], Reading]) -> None:
+        self._flow = flow
+        self._at = at
+        self._read = read
+        self._budget = _MOST_CALLS
+
+    def here(self) -> list[Traced]:
+        """Without going to any caller."""
+        self._budget = 0
+        return self.trace()
+
+    def trace(self, frames: tuple[Frame, ...] = (), tries: int = _MOST_TRIED) -> list[Traced]:
+        self._budget -= 1
+        self._flow.enter(self._at, frames)
+        reading = self._read(frames)
+        varies = self._flow.depends_on_receiver
+        at = frames[0].site.at if frames else self._at
+        urls = list(reading.urls[:_MOST_URLS])
+        here = [Traced(verb, url, at, frames) for verb in reading.verbs for url in urls]
+        parameters = [part for url in urls for part in _before_query(url) if isinstance(part, Param)]
+        pathless = [part for url in urls if not says_path(url) for part in url if isinstance(part, Param)]
+        if pathless:
+            outer = list(self._outer(pathless[-1].body, frames, tries))
+            return outer or here
+        if varies and tries and (specific := self._by_receiver(at, here, frames, tries)):
+            return specific
+        segments = [part for part in parameters if not any(url[0] == part for url in urls)]
+        segments = [part for part in segments if not _IDENTIFIER.search(_name(part))]
+        if segments and tries and (outer := list(self._outer(segments[-1].body, frames, tries - 1))):
+            longer = [one for one in outer if _length(one.url) > max(map(_length, urls))]
+            if longer or reading.open_verb:
+                return [one if one in longer else one._replace(at=at) for one in outer]
+            spelt = tuple(one for one in outer if _letters(one.url) > max(map(_letters, urls)))
+            here = [one._replace(narrower=spelt) for one in here]
+        # The path is known here, so the request is this code's even if callers give its base or its verb.
+        start = next((url[0] for url in urls if isinstance(url[0], Param)), reading.open_verb)
+        if isinstance(start, Param) and tries and not any(one.narrower for one in here):
+            outer = list(self._outer(start.body, frames, tries - 1, _MOST_SAMPLED))
+            return [one._replace(at=at) for one in outer] or here
+        return here
+
+    def _by_receiver(self, at: At, here: list[Traced], frames: tuple[Frame, ...], tries: int) -> list[Traced]:
+        """A method of a base class, as each caller's subclass or instance makes it."""
+        bodies = (Body(at.unit, index) for index in enclosing_scopes(at.unit, at.scope))
+        method = next((body for body in bodies if body.facts.kind == "function" and body.definition), None)
+        general = {_path(one.url) for one in here}
+        outer = list(self._outer(method, frames, tries - 1)) if method else []
+        is_specific = len(general) > 1 or any(_path(one.url) not in general for one in outer)
+        return outer if is_specific and len({_path(one.url) for one in outer}) > (len(general) > 1) else []
+
+    def _outer(
+        self, body: Body, frames: tuple[Frame, ...], tries: int, most: int = _MOST_CALLS
+    ) -> Iterator[Traced]:
+        if len(frames) >= MAX_FRAMES or any(frame.function.body == body for frame in frames):
+            return
+        informing = None if most == _MOST_CALLS else body.unit
+        for frame in list(self._flow.callers(body, informing))[:most]:
+            if self._budget > 0 and all(frame.site != inner.site for inner in frames):
+                yield from self.trace((frame, *frames), tries)
+
+
+def _before_query(url: Template) -> Template:
+    ends = (index for index, part in enumerate(url) if isinstance(part, str) and "?" in part)
+    return url[: next(ends, len(url))]
+
+
+def _path(url: Template) -> str:
+    return re.sub(r"^(\w+:)?//[^/]*|^(\{\})+", "", spelled(url, "{}").partition("?")[0])
+
+
+def says_path(url: Template) -> bool:
+    """More than a host and a prefix that any API may have."""
+    return re.search(r"[^\W\d]", _USUAL_START.sub("", spelled(url, " ").partition("?")[0])) is not None
+
+
+def _length(url: Template) -> int:
+    return len([segment for segment in _path(url).split("/") if segment])
+
+
+def _letters(url: Template) -> int:
+    return len(re.findall(r"[^\W\d]", _path(url)))
+
+
+def _name(parameter: Param) -> str:
+    return parameter.body.facts.parameters[parameter.position].name
