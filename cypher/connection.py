@@ -21,7 +21,7 @@ class Database:
         self.address = address
         self.channel = Channel(address)
         try:
-            self.server_version = self._check_server()
+            self.check()
         except DatabaseError:
             self.close()
             raise
@@ -44,7 +44,8 @@ class Database:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _check_server(self) -> tuple[int, ...]:
+    def check(self) -> None:
+        """Raises DatabaseError unless the server answers, and this release can use it and its graphs."""
         # Not retried, so that a wrong address is reported at once.
         with self.channel.session() as session:
             row = session.run(query_text("store/versions")).single(strict=True)
@@ -54,20 +55,25 @@ class Database:
                 f"Neo4j at {self.address.uri} is version {row['server']}, and kg needs 5.26 or later. "
                 "Upgrade it, or unset NEO4J_URI to use kg's own."
             )
-        self.format = checked_format(row["format"])  # As it was when this was opened.
-        return version
+        self.format = checked_format(row["format"])  # As it was at the last check.
+        self.server_version = version
 
 
-def connect(progress: Progress = silent) -> Database:
+def current_address(progress: Progress = silent) -> Address:
     """Installs and starts the local server if it is needed. `progress` may be called from other threads."""
-    remove_earlier_caches()
     if address := configured_address():
-        # A server may be shared, so only a writer upgrades it.
-        return Database(address)
+        return address
     from cypher.local.server import LocalServer
 
-    database = Database(LocalServer().start(progress))
-    if 0 < database.format < FORMAT_VERSION:
+    return LocalServer().start(progress)
+
+
+def connect(progress: Progress = silent, address: Address | None = None) -> Database:
+    """To the current address, unless one is given."""
+    remove_earlier_caches()
+    database = Database(address or current_address(progress))
+    # Another server may be shared, so only a writer upgrades it.
+    if database.address.local and 0 < database.format < FORMAT_VERSION:
         from cypher.upgrade import upgrade
 
         upgrade(database.channel, database.server_version, progress)

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from embedding.vectors import Floats, unit
 _TEXTS_PER_SAVE = 128
 _CHARACTERS_PER_TOKEN = 3  # Fewer than in prose, since code is dense with punctuation.
 _LONGEST_WINDOW_TOKENS = 512
+_MOST_KEPT = 3
 _MOST_WINDOWS = 16
 _SAME_MODEL = 0.9999  # One model's vectors differ in their last digits between a CPU and a GPU.
 _PROBE = "def total(items): return sum(item.price for item in items)"
@@ -23,7 +24,7 @@ _PROBE = "def total(items): return sum(item.price for item in items)"
 
 class Encoder:
     def __init__(self, name: str) -> None:
-        self._model = _load("SentenceTransformer", name)
+        self._model = _load("SentenceTransformer", name, _version(name))
         # A name may come to stand for other weights. What they make of one text tells them apart.
         self.probe = self._encode([_PROBE], "document")[0]
 
@@ -68,15 +69,24 @@ class Encoder:
         return unit(np.asarray(vectors, np.float32))
 
 
-@cache
 def encoder(name: str) -> Encoder:
+    return _encoder(name, _version(name))
+
+
+@lru_cache(_MOST_KEPT)
+def _encoder(name: str, _version: object) -> Encoder:
     return Encoder(name)
+
+
+def _version(name: str) -> object:
+    """In a process that stays, a folder's name may come to mean other files, or another client's folder."""
+    return frozenset((file.absolute(), file.lstat().st_ctime_ns) for file in Path(name).glob("*"))
 
 
 def rerank(name: str, question: str, texts: list[str]) -> list[float]:
     """A CrossEncoder's raw score for each text."""
     pairs = [(question, text) for text in texts]
-    scores = _load("CrossEncoder", name).predict(
+    scores = _load("CrossEncoder", name, _version(name)).predict(
         pairs, activation_fn=lambda raw: raw, show_progress_bar=False
     )
     return [float(np.ravel(score)[-1]) for score in scores]
@@ -88,8 +98,8 @@ def _windows(text: str, size: int) -> Iterator[str]:
         yield text[start : start + size]
 
 
-@cache
-def _load(kind: str, name: str) -> Any:
+@lru_cache(_MOST_KEPT)
+def _load(kind: str, name: str, _version: object) -> Any:
     """The library picks a GPU where there is one. It runs no code that comes with a model."""
     try:
         import sentence_transformers

@@ -7,9 +7,11 @@ print(kg.Workspace(workspace).show("PAYMENT_URL"))
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # Importing `typing` would slow every command.
 if TYPE_CHECKING:
+    from typing import Any
+
     from graph_model.errors import (
         AmbiguousNameError,
         DatabaseError,
@@ -34,7 +36,7 @@ __all__ = [
 _MODULES = {"Workspace": "kg.api.workspace", "build_graph": "kg.api.ingestion", "ingest": "kg.api.ingestion"}
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     """Load each name at its first use, so that `kg --help` stays quick."""
     if name not in __all__:
         raise AttributeError(f"module 'kg' has no attribute {name!r}")

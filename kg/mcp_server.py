@@ -1,13 +1,12 @@
-"""The questions of a workspace as MCP tools. Each answers with the text that its command prints."""
+"""The questions of a workspace as MCP tools. `kg.mcp_jobs` answers them."""
 
 import inspect
-import subprocess
-import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -15,22 +14,10 @@ from mcp.types import ToolAnnotations
 
 from graph_model.errors import KgError
 from graph_model.schema.manual import manual
-from kg.api.workspace import Workspace
-from kg.options import answer
-from kg.render.check import render_report
-from kg.render.context import render_bundle
-from kg.render.deps import render_dependencies
-from kg.render.envs import render_differences, render_environments
-from kg.render.explain import render_explanation
-from kg.render.impact import render_impact
-from kg.render.rows import render_rows
-from kg.render.search import render_caveats, render_results
-from kg.render.show import render_shown
-from kg.render.terminal import captured
-from kg.render.unseen import caveat
-from query.differences import Differences
+from kg.following import Described, edits_of
+from kg.resident.jobs import Jobs
+from kg.resident.slots import QUESTIONS, UPDATES
 
-MAX_CHARACTERS = 24_000  # About 6,000 tokens.
 _MAX_BUDGET = 5_000
 _LONGEST_REASON = 500
 _READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
@@ -41,81 +28,83 @@ _INSTRUCTIONS = (
     "could not read: read those yourself before you rely on an absence."
 )
 _Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
 
-def build_server(workspace: Workspace, failures: list[str]) -> MCPServer[Any]:
+def build_server(jobs: Jobs, workspace: str, failures: list[str]) -> MCPServer[Any]:
     """`failures` has the reason while the workspace cannot be kept fresh."""
     server: MCPServer[Any] = MCPServer("kg", instructions=_INSTRUCTIONS, log_level="WARNING")
 
-    def tool(render: Callable[[_Result], None]) -> Callable[[Callable[_Arguments, _Result]], None]:
-        def register(ask: Callable[_Arguments, _Result]) -> None:
-            @wraps(ask)
-            def run(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> str:
-                try:
-                    return _text(workspace, ask(*arguments, **keywords), render, failures)
-                except KgError as error:
-                    raise ToolError(str(error)) from None
+    def ask(method: str, *arguments: object, **options: object) -> str:
+        text = jobs.run(QUESTIONS, "kg.mcp_jobs:ask", workspace, method, arguments, options)
+        return "\n".join((*failures, text))
 
-            server.tool(description=inspect.getdoc(ask), annotations=_READ_ONLY, structured_output=False)(run)
+    def tool(question: Callable[_Arguments, str]) -> None:
+        @wraps(question)
+        def run(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> str:
+            try:
+                return question(*arguments, **keywords)
+            except KgError as error:
+                raise ToolError(str(error)) from None
 
-        return register
+        server.tool(description=inspect.getdoc(question), annotations=_READ_ONLY, structured_output=False)(
+            run
+        )
 
-    @tool(render_results)
-    def search(query: str, path: str | None = None, service: str | None = None, limit: int = 10) -> Any:
+    @tool
+    def search(query: str, path: str | None = None, service: str | None = None, limit: int = 10) -> str:
         """Find code, settings and services by what they do, in plain words or from a bug report.
         Production code ranks above tests and generated code."""
-        return workspace.search(query, paths=[path] if path else [], service=service, limit=limit)
+        return ask("search", query, paths=[path] if path else [], service=service, limit=limit)
 
-    @tool(render_bundle)
-    def context(query: str, budget: int = 4_000) -> Any:
+    @tool
+    def context(query: str, budget: int = 4_000) -> str:
         """Read the source that a task needs in one call: the best hits with their callers, callees, types
         and settings, within a budget of tokens."""
-        return workspace.context(query, budget=min(budget, _MAX_BUDGET))
+        return ask("context", query, budget=min(budget, _MAX_BUDGET))
 
-    @tool(render_shown)
-    def show(name: str, limit: int = 20) -> Any:
+    @tool
+    def show(name: str, limit: int = 20) -> str:
         """One thing and its neighbours: a symbol's resolved callers and callees, a variable's value in each
         environment, a flag's state and the code it gates. A name may be `Cart.add`, `path:line` or an id."""
-        return workspace.show(name, limit=limit)
+        return ask("show", name, limit=limit)
 
-    @tool(render_impact)
-    def impact(names: list[str] | None = None, diff: str | None = None, limit: int = 15) -> Any:
+    @tool
+    def impact(names: list[str] | None = None, diff: str | None = None, limit: int = 15) -> str:
         """Before an edit, what changing these symbols, files, variables, routes or tables reaches, across
         services, and the tests to run. After one, give diff="HEAD" in place of names."""
-        return workspace.impact(*names or (), diff=diff, limit=limit)
+        return ask("impact", *names or (), diff=diff, limit=limit)
 
-    @tool(render_dependencies)
+    @tool
     def deps(
         service: str | None = None, environment: str | None = None, reverse: bool = False, depth: int = 1
-    ) -> Any:
+    ) -> str:
         """What a deployed service depends on, or with reverse what depends on it, with the manifest line
         and the code line for each. With no service, all dependencies."""
-        return workspace.deps(service, environment=environment, reverse=reverse, depth=depth, limit=200)
+        return ask("deps", service, environment=environment, reverse=reverse, depth=depth, limit=200)
 
-    @tool(_render_envs)
-    def envs(first: str | None = None, second: str | None = None, limit: int = 30) -> Any:
+    @tool
+    def envs(first: str | None = None, second: str | None = None, limit: int = 30) -> str:
         """The environments. Given two, how their services, images, scale, values and flags differ."""
         if bool(first) != bool(second):
             raise KgError("Give two environments to compare, or none to list them all.")
-        return workspace.compare(first, second, limit=limit) if first and second else workspace.environments()
+        return ask("compare", first, second, limit=limit) if first and second else ask("environments")
 
-    @tool(render_explanation)
-    def explain(target: str, environment: str | None = None, limit: int = 10) -> Any:
+    @tool
+    def explain(target: str, environment: str | None = None, limit: int = 10) -> str:
         """For an incident. Give a stack trace, a log line, a route or a symbol, and get the way requests
         take, the flags and settings that decide it, the stores it touches and what differs elsewhere."""
-        return workspace.explain(target, environment=environment, limit=limit)
+        return ask("explain", target, environment=environment, limit=limit)
 
-    @tool(render_report)
-    def check(environment: str | None = None, limit: int = 30) -> Any:
+    @tool
+    def check(environment: str | None = None, limit: int = 30) -> str:
         """Where code and deployment disagree: unset variables, dead addresses, unserved requests."""
-        return workspace.check(environment=environment, limit=limit)
+        return ask("check", environment=environment, limit=limit)
 
-    @tool(render_rows)
-    def cypher(query: str, embed: str | None = None, limit: int = 50) -> Any:
+    @tool
+    def cypher(query: str, embed: str | None = None, limit: int = 50) -> str:
         """Read-only Cypher, for what the other tools do not answer. Read the resource kg://schema first.
         Match on `{workspace: $workspace}`; `embed` binds $embedding to the vector of a text."""
-        return workspace.cypher(query, embed=embed, limit=limit)
+        return ask("cypher", query, embed=embed, limit=limit)
 
     server.resource(
         "kg://schema",
@@ -126,48 +115,38 @@ def build_server(workspace: Workspace, failures: list[str]) -> MCPServer[Any]:
     return server
 
 
-def _render_envs(result: Any) -> None:
-    (render_differences if isinstance(result, Differences) else render_environments)(result)
+@contextmanager
+def kept_ready(jobs: Jobs, workspace: Described, watch: bool, failures: list[str]) -> Iterator[None]:
+    """Has the models loaded, and follows edits meanwhile."""
+    stop, announced = threading.Event(), threading.Event()
+    with ThreadPoolExecutor() as threads:
+        try:
+            threads.submit(jobs.run, QUESTIONS, "kg.mcp_jobs:load_models", workspace.name)
+            if watch and workspace.is_here:
+                threads.submit(_follow, jobs, workspace, stop, announced, failures)
+                announced.wait()  # Or the first answer might say to run `kg ingest`.
+            yield
+        finally:
+            stop.set()
 
 
-def _text(
-    workspace: Workspace, result: _Result, render: Callable[[_Result], None], failures: list[str]
-) -> str:
-    """Warnings come first, so that a cut never loses them."""
-    lines: list[str] = []
-
-    def render_apart(result: _Result) -> None:
-        with captured() as rendered:
-            render(result)
-        lines.extend(rendered)
-
-    with captured() as warnings:
-        render_caveats(getattr(result, "notes", []) if render is not render_impact else [])
-        answer(workspace, result, False, render_apart)
-    text = "\n".join((*failures, *warnings, *lines)).replace(
-        "--limit 0 shows all", "a higher limit shows more"
-    )
-    if len(text) <= MAX_CHARACTERS:
-        return text
-    cut = len(text) - MAX_CHARACTERS
-    ending = f"[Cut: {cut:,} more characters. Ask a narrower question.]"
-    # A cut must not take away that the answer is incomplete.
-    return "\n".join(filter(None, (text[:MAX_CHARACTERS], caveat(getattr(result, "unseen", ())), ending)))
-
-
-def keep_ready(workspace: Workspace, watch: bool, stop: threading.Event, failures: list[str]) -> None:
-    """Loads the models, and then follows edits. An ingest runs apart, so that answers stay quick."""
-    from ingest.watch import Edits
-
-    with suppress(KgError):
-        workspace.search("load the models", limit=1)
+def _follow(
+    jobs: Jobs, workspace: Described, stop: threading.Event, announced: threading.Event, failures: list[str]
+) -> None:
     try:
-        for _ in Edits(workspace.roots.values(), stop) if watch and not workspace.absent_roots else ():
-            command = [sys.executable, "-P", "-m", "kg", "ingest", "--workspace", workspace.name]
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-            reason = done.stderr.strip().rpartition("Error: ")[2][-_LONGEST_REASON:]
-            failures[:] = (
-                [f"The graph may be stale, since it cannot be updated: {reason}"] if done.returncode else []
-            )
-    except KgError as error:
+        with edits_of(jobs, workspace, stop) as edits:
+            announced.set()
+            for _ in edits:
+                failures[:] = _refresh(jobs, workspace.name)
+    except Exception as error:
         failures[:] = [f"The graph may be stale. {error}"]
+    finally:
+        announced.set()
+
+
+def _refresh(jobs: Jobs, workspace: str) -> list[str]:
+    try:
+        jobs.run(UPDATES, "kg.mcp_jobs:refresh", workspace)
+    except Exception as error:  # The next edit may mend even what made kg crash.
+        return [f"The graph may be stale, since it cannot be updated: {str(error)[-_LONGEST_REASON:]}"]
+    return []

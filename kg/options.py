@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
+BEHIND = "A watch is still storing recent edits, so this may be out of date. Ask again in a moment."
+
 workspace_option = click.option(
     "--workspace",
     "-w",
@@ -46,13 +48,15 @@ def limit_option(default: int) -> Callable[[Command], Command]:
     )
 
 
-def open_workspace(name: str | None) -> "Workspace":
-    """Open a workspace until the command ends, and name it when the user did not."""
-    from kg.api.workspace import Workspace
+def open_workspace(name: str | None, *, waits: bool = True) -> "Workspace":
+    """The workspace, which is named when the user did not. It `waits` for a watch to store recent edits."""
+    from cypher.watches import wait_for_watch
 
-    workspace = click.get_current_context().with_resource(Workspace(name, progress=Notes()))
+    workspace: Workspace = click.get_current_context().obj.workspace(name, Notes())
     if name is None:
         note(f"Workspace: {workspace.name}")
+    if waits and not wait_for_watch(workspace.store):
+        warn(BEHIND)
     return workspace
 
 
@@ -72,11 +76,11 @@ def answer(workspace: "Workspace", result: Result, as_json: bool, render: Callab
 
 
 def staleness_warnings(workspace: "Workspace", result: object) -> list[str]:
-    from query.freshness import staleness
+    from query.freshness import remedy, staleness
 
     finished, absent, changed = staleness(workspace.store, result)
     warnings = []
-    advice = f"Run `kg ingest --workspace {workspace.name}`."
+    advice = remedy(workspace.store) if changed or not finished else ""
     if not finished:
         warnings.append(f"An update is running or was cut short, so this may be incomplete. {advice}")
     if absent:

@@ -4,14 +4,14 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-_PACKAGES = ("ingest", "query", "infra_parsers", "cypher", "embedding", "graph_model")
+PACKAGES = ("ingest", "query", "infra_parsers", "cypher", "embedding", "graph_model")
 
 
 @cache
 def refuse_shadowed_packages() -> None:
     """Fail before the user's own `query.py` is run in place of kg's package."""
     home = Path(__file__).resolve().parent.parent
-    for package in _PACKAGES:
+    for package in PACKAGES:
         spec = find_spec(package)
         if spec and spec.origin and Path(spec.origin).resolve().parent != home / package:
             raise ImportError(

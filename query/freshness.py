@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from cypher.store import Store, WorkspaceRecord
+from cypher.watches import is_watched
 from graph_model.content import digest_of, is_settled, signature_of
 from graph_model.ids import file_id
 
@@ -29,6 +30,13 @@ class Staleness(NamedTuple):
 
 def is_here(root: str | Path) -> bool:
     return os.path.isdir(root)  # noqa: PTH112 - pathlib raises without permission.
+
+
+def remedy(store: Store, by_hand: str = "") -> str:
+    """What to do about a graph that is behind its files. Nobody need ingest what a watch is following."""
+    if is_watched(store):
+        return "A watch is running, and has not stored that yet."
+    return by_hand or f"Run `kg ingest --workspace {store.workspace}`."
 
 
 def staleness(store: Store, result: object) -> Staleness:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from cypher.store import Store
+from cypher.watches import is_watched
 from graph_model.errors import NotIngestedError
 from graph_model.place import Problem
 from graph_model.summary import PROBLEMS_NOTE, SKIPPED_NOTE, LanguageCoverage
@@ -65,6 +66,7 @@ class Status(Report):
     finished: bool
     writer: str | None  # Who is updating it now.
     freshness: Freshness
+    watched: bool = False  # Whether a watch on this machine follows its edits.
 
 
 def report(store: Store, limit: int) -> Report:
@@ -95,6 +97,7 @@ def status(store: Store, freshness: Freshness, limit: int) -> Status:
         finished=record.finished,
         writer=record.writer,
         freshness=freshness,
+        watched=is_watched(store),
     )
 
 

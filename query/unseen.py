@@ -13,6 +13,7 @@ import msgspec
 from cypher.store import Store
 from graph_model.content import digest_of
 from graph_model.unseen import ANY, UNSEEN_NOTE, Scope, Unseen, overlap
+from query.freshness import remedy
 
 
 class UnseenItem(msgspec.Struct):
@@ -71,7 +72,8 @@ def touching(store: Store, scope: Scope) -> list[UnseenItem]:
     digest = store.summary().unseen_digest
     if not digest:
         reason = "The last finished ingest did not record what it could not read."
-        return [UnseenItem(None, None, None, reason, "Run `kg ingest`.", "stage")] if scope != Scope() else []
+        advice = remedy(store, "Run `kg ingest`.")
+        return [UnseenItem(None, None, None, reason, advice, "stage")] if scope != Scope() else []
     if store not in _loaded or _loaded[store][0] != digest:
         text = store.note(UNSEEN_NOTE) or "[]"
         _loaded[store] = digest_of(text.encode()), Records(msgspec.json.decode(text, type=list[Unseen]))

@@ -8,7 +8,7 @@ import click
 
 from graph_model.schema.manual import manual
 from ingest.languages import languages
-from kg.cli import cli
+from kg.commands import cli
 from tests.languages.conformance import CAPABILITIES, cases
 
 DOCS = Path(__file__).parent.parent / "docs"

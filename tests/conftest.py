@@ -3,6 +3,7 @@ import os
 import pytest
 
 from cypher.local.server import LocalServer
+from kg.resident import registry
 from tests.support.servers import any_server, new_home
 
 pytest_plugins = ["tests.support.fixtures"]
@@ -15,8 +16,16 @@ def _own_home(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("NEO4J_")]:
             patch.delenv(name)
         patch.setenv("KG_HOME", str(new_home(tmp_path_factory.mktemp("home"))))
+        patch.setenv("KG_NO_RESIDENT", "1")  # The tests of residents lift this.
         yield
+        registry.stop()
         LocalServer().stop()
+
+
+@pytest.fixture
+def with_residents(monkeypatch):
+    """The processes that a test starts hand their work to residents, which later tests share."""
+    monkeypatch.delenv("KG_NO_RESIDENT")
 
 
 @pytest.fixture(scope="session")

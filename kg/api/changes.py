@@ -11,6 +11,7 @@ from graph_model.errors import KgError
 from graph_model.ids import file_id
 from graph_model.place import split_key
 from kg.api.base import Session
+from query.freshness import remedy
 
 if TYPE_CHECKING:
     from query.explain import report as explanations
@@ -63,7 +64,8 @@ class Changes(Session):
         absent = [one.file for one in changed if not one.is_source and file_id(one.file) not in found]
         notes += report.unknown_users([split_key(file)[1] for file in absent])
         if new:
-            notes.append(f"The graph still lacks {len(new):,} of the changed symbols. Run `kg ingest`.")
+            advice = remedy(self.store, "Run `kg ingest`.")
+            notes.append(f"The graph still lacks {len(new):,} of the changed symbols. {advice}")
         return answer(network, list(found.values()), former, notes)
 
     def explain(

@@ -3,18 +3,20 @@
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from cypher import watches
 from cypher.connection import Database, connect
 from cypher.progress import Progress, silent
 from cypher.schema import checked_workspace_name, workspace_name_from
-from cypher.store import WorkspaceRecord
+from cypher.store import Store, WorkspaceRecord
 from graph_model.errors import KgError
 from graph_model.place import split_key
 from ingest.state import State
@@ -75,30 +77,20 @@ class Ingestion(Session):
 
     def watch(self, stop: threading.Event | None = None) -> Iterator[Ingested | KgError]:
         """Refresh after each burst of edits, until `stop` is set. A refresh that fails yields its error."""
-        from ingest.build import LINKING
-        from ingest.request import Request
-        from ingest.watch import Edits, OvertakenError
+        from ingest.watch import watching
 
         for module in "ingest.pipeline", "ingest.search.spaces", "embedding.training":
             import_module(module)  # Now, so that the first save does not wait for it.
-        edits = Edits(self.roots.values(), stop)
-
-        def progress(task: str, done: int = 0, total: int = 0) -> None:
-            if task == LINKING:
-                edits.give_way()
-            self.progress(task, done, total)
-
-        for _ in edits:
-            try:
-                ingested = _update(self.database, self.name, Request(), self.state, progress)
-            except OvertakenError:
-                continue
-            except KgError as error:
-                yield error
-            else:
+        with watching(lambda: self.roots.values(), watches.folder_of(self.store), stop) as edits:
+            for _ in edits:
+                update: Ingested | KgError
+                try:
+                    update = self.refresh()
+                except KgError as error:
+                    update = error
                 edits.caught_up()
-                if ingested.changed:
-                    yield ingested
+                if isinstance(update, KgError) or update.changed:
+                    yield update
 
     def verify(self, *, limit: int = 20) -> Verified:
         """Compare the stored graph, but for its vectors, with one built now and from no cache."""
@@ -156,61 +148,69 @@ def ingest(
     roots and downloads nothing for them, until an ingest says False. With the `state` of a Workspace, or one
     that an earlier call had, only what has changed since is worked out again.
     """
-    from ingest import update
+    request = checked_request(paths, config, forget_config, rebuild, model, retrain, untrusted)
+    with ExitStack() as opened:
+        return carry_out(
+            request,
+            workspace,
+            lambda: database or opened.enter_context(connect(progress)),
+            lambda _: state or State(),
+            progress,
+            limit,
+        )
+
+
+def checked_request(
+    paths: Sequence[StrPath],
+    config: StrPath | None,
+    forget_config: bool,
+    rebuild: bool,
+    model: str | None,
+    retrain: bool,
+    untrusted: bool | None,
+) -> "Request":
+    """Wrong input is refused before a database is installed for it."""
     from ingest.request import Request
     from ingest.scan.config import read_settings
     from ingest.scan.roots import resolve_root
-    from ingest.search import index as search_index
+    from ingest.search.index import Options
 
-    started = time.monotonic()
-    # Wrong input is refused before a database is installed for it.
     roots = [resolve_root(path) for path in paths]
     config_path = None if config is None else Path(config).absolute()
     if config_path:
         read_settings(config_path)
+    return Request(roots, config_path, forget_config, rebuild, Options(model, retrain), untrusted=untrusted)
+
+
+def carry_out(
+    request: "Request",
+    workspace: str | None,
+    open_database: Callable[[], Database],
+    state_of: Callable[[Store], State],
+    progress: Progress,
+    limit: int,
+) -> Ingested:
+    """A new workspace is parsed while the database starts."""
+    from ingest.update import parse_ahead, update
+
+    started, parsed = time.monotonic(), 0
     if workspace is not None:
         checked_workspace_name(workspace)
-    request = Request(
-        roots, config_path, forget_config, rebuild, search_index.Options(model, retrain), untrusted=untrusted
-    )
-
-    parsed = 0
-    opened = database
-    if opened is None:
-        connecting = _connect_in_background(progress)
-        if roots and wait([connecting], _SECONDS_TO_CONNECT).not_done:
-            parsed = update.parse_ahead(workspace or workspace_name_from(roots[0].name), request, progress)
-        opened = connecting.result()
-    try:
-        ingested = _update(opened, workspace, request, state or State(), progress, limit)
-        ingested.parsed += parsed
-        ingested.seconds = round(time.monotonic() - started, 2)
-        return ingested
-    finally:
-        if database is None:
-            opened.close()
-
-
-def _update(
-    database: Database,
-    workspace: str | None,
-    request: "Request",
-    state: State,
-    progress: Progress,
-    limit: int = _LISTED,
-) -> Ingested:
-    from ingest.update import update
-
-    started = time.monotonic()
+    opening = _in_background(open_database)
+    if request.roots and wait([opening], _SECONDS_TO_CONNECT).not_done:
+        parsed = parse_ahead(workspace or workspace_name_from(request.roots[0].name), request, progress)
+    database = opening.result()
     name, roots = _target(database.workspaces(), workspace, request.roots)
     store = database.store(name)
     before = store.roots()
-    outcome = update(store, request._replace(roots=roots), state, progress)
+    outcome = update(store, request._replace(roots=roots), state_of(store), progress)
+    if outcome.changed and store.roots() != before:
+        watches.tell_of_new_roots(store)
     survey, scan = outcome.survey, outcome.survey.scan
     return Ingested(
         **msgspec.structs.asdict(status.report(store, limit)),
         changed=outcome.changed,
-        parsed=outcome.parsed,
+        parsed=parsed + outcome.parsed,
         owners_written=outcome.owners_written,
         seconds=round(time.monotonic() - started, 2),
         examples=store.summary().examples,
@@ -262,13 +262,13 @@ def _name_for(records: list[WorkspaceRecord], roots: list[Path]) -> str:
     return unique_name(roots[0], {record.name for record in records}, workspace_name_from)
 
 
-def _connect_in_background(progress: Progress) -> Future[Database]:
+def _in_background(open_database: Callable[[], Database]) -> Future[Database]:
     """An executor's thread would keep Ctrl-C waiting for a download to end."""
     future: Future[Database] = Future()
 
     def run() -> None:
         try:
-            future.set_result(connect(progress))
+            future.set_result(open_database())
         except BaseException as error:
             future.set_exception(error)
 

@@ -14,7 +14,7 @@ def command(opens: bool, workspace_name: str | None, as_json: bool) -> None:
 
     from cypher.browser import link, write_style_sheet
 
-    workspace = open_workspace(workspace_name)
+    workspace = open_workspace(workspace_name, waits=False)
     url, sign_in = link(workspace.database.address, workspace.name)
     style_sheet = write_style_sheet(workspace.name)
     parameter = f":param workspace => '{workspace.name}'"

@@ -39,9 +39,11 @@ def start(as_json: bool) -> None:
 @command.command()
 @json_option
 def stop(as_json: bool) -> None:
-    """Stop the local server. Its data stays."""
+    """Stop the local server and kg's resident processes. The data stays."""
     from cypher.local.server import LocalServer
+    from kg.resident import registry
 
+    registry.stop()
     stopped = LocalServer().stop()
     if as_json:
         print_json({"stopped": stopped})

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from graph_model.errors import KgError
+from kg.kept import Kept
 from kg.options import json_option, limit_option, print_json
 from kg.render.plain import count
 from kg.render.progress import progress_bar
@@ -36,27 +37,47 @@ if TYPE_CHECKING:
 @click.option("--retrain", is_flag=True, help="Learn the workspace's word vectors again.")
 @json_option
 @limit_option(3)
-def command(
-    paths: tuple[str, ...], watch: bool, verify: bool, as_json: bool, limit: int, **options: Any
-) -> None:
+@click.pass_obj
+def command(kept: Kept, /, watch: bool, **options: Any) -> None:
     """Build or refresh the graph of code and infrastructure folders.
 
     With no PATH, refresh the workspace that holds the current folder, or else ingest that folder.
     After a root has moved, give its new PATH with --workspace.
     """
+    if not watch:
+        if not options["verify"]:
+            gc.disable()  # The process ends with the ingest, or as a resident collects at its next pause.
+        ingest_once(kept, options)
+        return
+    from kg.following import describe, edits_of
+    from kg.resident.jobs import Jobs
+    from kg.resident.slots import UPDATES
+
+    jobs = Jobs(kept)
+    name, reach = jobs.run(UPDATES, f"{__name__}:ingest_once", options)
+    with edits_of(jobs, describe(jobs, UPDATES, name)) as edits:
+        note("Watching for edits. Ctrl-C stops it.")
+        for _ in edits:
+            try:
+                reach = jobs.run(
+                    UPDATES, f"{__name__}:refresh", name, reach, options["as_json"], options["limit"]
+                )
+            except KgError as error:
+                warn(str(error))
+
+
+def ingest_once(kept: Kept, options: dict[str, Any]) -> tuple[str, str]:
+    """Prints the report, and gives the workspace's name and its reach."""
     import msgspec
 
-    import kg
+    from kg.api.ingestion import checked_request
     from kg.render.status import render_ingested, render_verified
 
-    if not (watch or verify):
-        gc.disable()  # The process ends with the ingest, so a search of its graph for garbage is wasted.
-    verified = None
+    wanted = dict(options)
+    name, verify, as_json, limit = map(wanted.pop, ("workspace", "verify", "as_json", "limit"))
     with progress_bar() as progress:
-        ingested = kg.ingest(*paths, limit=limit, progress=progress, **options)
-        if verify:
-            with kg.Workspace(ingested.workspace, progress=progress) as workspace:
-                verified = workspace.verify(limit=limit)
+        ingested = kept.ingest(checked_request(**wanted), name, progress, limit)
+        verified = kept.workspace(ingested.workspace, progress).verify(limit=limit) if verify else None
     if as_json:
         print_json(msgspec.structs.asdict(ingested) | {"verified": verified})
     else:
@@ -69,8 +90,27 @@ def command(
             "The stored graph differs from a clean build. "
             f"`kg ingest --workspace {ingested.workspace} --rebuild` writes it again."
         )
-    if watch:
-        _watch(ingested, as_json, limit)
+    return ingested.workspace, _reach(ingested)
+
+
+def refresh(kept: Kept, name: str, last_reach: str, as_json: bool, limit: int) -> str:
+    """One update of a watch, which speaks of its reach only when that has changed."""
+    update = kept.workspace(name).refresh()
+    if not update.changed:
+        return last_reach
+    if _reach(update) != last_reach:
+        _report_reach(update, limit)
+    if as_json:
+        print_json(update)
+    else:
+        parsed = count(update.parsed, "file")
+        line(f"{time.strftime('%X')}  Updated in {update.seconds:.1f} s, parsing {parsed}.")
+    return _reach(update)
+
+
+def _reach(ingested: "Ingested") -> str:
+    """What it read beyond its roots."""
+    return repr((ingested.outside, ingested.may_download))
 
 
 def _report_reach(ingested: "Ingested", limit: int) -> None:
@@ -95,24 +135,3 @@ def _report_outside(links: "list[OutsideLink]", limit: int) -> None:
             f"{count(rest, 'more link')} led outside; --limit 0 names all. " * bool(rest)
             + "--untrusted bars that."
         )
-
-
-def _watch(last: "Ingested", as_json: bool, limit: int) -> None:
-    import kg
-
-    note("Watching for edits. Ctrl-C stops it.")
-    with kg.Workspace(last.workspace) as workspace:
-        for update in workspace.watch():
-            if isinstance(update, KgError):
-                warn(str(update))
-                continue
-            if (update.outside, update.may_download) != (last.outside, last.may_download):
-                _report_reach(update, limit)
-            last = update
-            if as_json:
-                print_json(update)
-            else:
-                line(
-                    f"{time.strftime('%X')}  Updated in {update.seconds:.1f} s, parsing "
-                    f"{count(update.parsed, 'file')}."
-                )

@@ -1,8 +1,8 @@
-import threading
-
 import click
 
-from kg.options import open_workspace, workspace_option
+from kg.kept import Kept
+from kg.options import workspace_option
+from kg.render.terminal import note
 
 
 @click.command()
@@ -15,22 +15,23 @@ from kg.options import open_workspace, workspace_option
 )
 @click.option("--watch/--no-watch", default=True, help="Whether to ingest edits while it runs.")
 @workspace_option
-def command(port: int | None, watch: bool, workspace_name: str | None) -> None:
+@click.pass_obj
+def command(kept: Kept, port: int | None, watch: bool, workspace_name: str | None) -> None:
     """Serve the workspace to a coding agent, over standard input and output."""
-    from kg.mcp_server import build_server, keep_ready
+    from kg.following import describe
+    from kg.mcp_server import build_server, kept_ready
+    from kg.resident.jobs import Jobs
+    from kg.resident.slots import QUESTIONS
 
-    workspace = open_workspace(workspace_name)
-    stop = threading.Event()
+    workspace = describe(Jobs(kept), QUESTIONS, workspace_name)
+    if workspace_name is None:
+        note(f"Workspace: {workspace.name}")
+    jobs = Jobs(kept, with_streams=False)  # From here on they carry the protocol.
     failures: list[str] = []
-    keeper = threading.Thread(target=keep_ready, args=(workspace, watch, stop, failures))
-    server = build_server(workspace, failures)
+    server = build_server(jobs, workspace.name, failures)
     click.echo(f"Serving {workspace.name}.", err=True)
-    keeper.start()
-    try:
+    with kept_ready(jobs, workspace, watch, failures):
         if port is None:
             server.run("stdio")
         else:
             server.run("streamable-http", host="127.0.0.1", port=port)
-    finally:
-        stop.set()
-        keeper.join()

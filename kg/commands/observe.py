@@ -29,7 +29,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Add traces, coverage or a snapshot of a live system. With no FILE, list what was added."""
-    workspace = open_workspace(workspace_name)
+    workspace = open_workspace(workspace_name, waits=False)
     if remove and not yes and sys.stdin.isatty():
         click.confirm(f"Remove {', '.join(remove)}, which no ingest can rebuild?", abort=True, err=True)
     observed = workspace.forget(*remove) if remove else workspace.observations()

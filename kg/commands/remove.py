@@ -20,7 +20,7 @@ def command(roots: tuple[str, ...], workspace_name: str | None, yes: bool, as_js
     ROOT is a folder or its repo name. Only the graph is changed; no file of yours is touched.
     The observations of a workspace are saved in a file that `kg observe` loads again.
     """
-    workspace = open_workspace(workspace_name)
+    workspace = open_workspace(workspace_name, waits=False)
     is_named = bool(roots or workspace_name)
     is_whole = not roots or set(workspace.repos_of(*roots)) == set(workspace.roots)
     observed = len(workspace.observations().observations) if is_whole else 0

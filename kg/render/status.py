@@ -74,7 +74,7 @@ def render_status(status: Status) -> None:
 
 def _freshness(status: Status) -> None:
     freshness = status.freshness
-    advice = f"Run `kg ingest --workspace {status.workspace}`."
+    advice = "A watch is running." if status.watched else f"Run `kg ingest --workspace {status.workspace}`."
     if status.writer:
         line(Styled(f"An update is running ({status.writer}), so answers may be incomplete.", "yellow"))
     elif not status.finished:

@@ -11,6 +11,7 @@ from embedding.hub import ModelError
 from graph_model.errors import KgError, NotIngestedError
 from query import completeness, names
 from query.completeness import Answer
+from query.freshness import remedy
 from query.search import structure, vector
 from query.search.filters import Filters, restriction
 from query.search.matching import Matcher
@@ -82,7 +83,8 @@ def rank(store: Store, text: str, options: Options, depth: int = _DEPTH) -> Rank
     near = options.near and names.find(store, options.near, ["File", "Directory", "Symbol"])
     notes = []
     if not state.complete:
-        notes.append("Vectors are missing, so some or all hits rest on keywords alone. Run `kg ingest`.")
+        advice = remedy(store, "Run `kg ingest`.")
+        notes.append(f"Vectors are missing, so some or all hits rest on keywords alone. {advice}")
     try:
         embedding = vector.embed(store, state.space, question) if state.space else None
     except ModelError as error:
@@ -114,7 +116,8 @@ def embed(store: Store, text: str) -> list[float]:
     """A text's vector, for a Cypher query of the user's own."""
     space = _state(store).space
     if space is None:
-        raise KgError("This workspace has no vectors. Run `kg ingest`, which says what is missing.")
+        advice = remedy(store, "Run `kg ingest`, which says what is missing.")
+        raise KgError(f"This workspace has no vectors. {advice}")
     embedding = vector.embed(store, space, read(text))
     if embedding is None:
         raise KgError(f"{text!r} has no word to embed. Describe what the code does.")
@@ -138,7 +141,8 @@ def distinct(candidates: Iterable[Candidate]) -> list[list[Candidate]]:
 def _state(store: Store) -> State:
     state = read_state(store)
     if state is None:
-        raise NotIngestedError("This workspace has no search index yet. Run `kg ingest` to its end.")
+        advice = remedy(store, "Run `kg ingest` to its end.")
+        raise NotIngestedError(f"This workspace has no search index yet. {advice}")
     return state
 
 

@@ -4,9 +4,9 @@ import socket
 
 import pytest
 
-import kg
 from cypher.dump import dump
 from embedding import hub
+from kg.kept import Kept
 from tests.support.commands import run, run_json
 from tests.support.trees import write
 
@@ -76,6 +76,6 @@ def test_an_interrupt_is_one_line(monkeypatch):
     def interrupt(*_arguments, **_options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(kg, "ingest", interrupt)
+    monkeypatch.setattr(Kept, "ingest", interrupt)
     result = run("ingest")
     assert (result.exit_code, result.stderr.strip()) == (130, "Interrupted.")

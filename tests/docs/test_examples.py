@@ -87,7 +87,7 @@ def test_a_shown_line_must_be_printed_whole_and_in_order():
 
 
 @pytest.mark.parametrize("name", GUIDES)
-def test_a_guide_prints_what_it_shows(name, folder):
+def test_a_guide_prints_what_it_shows(name, folder, with_residents):
     steps = [step for block in blocks(page(name), "console") for step in _STEP.findall(block)]
     assert any(shown.strip() for _, shown in steps)
     for command, shown in steps:

@@ -8,7 +8,7 @@ import psutil
 from mcp import Client, StdioServerParameters
 
 from cypher.local.launch import free_ports
-from kg.mcp_server import MAX_CHARACTERS
+from kg.mcp_jobs import MAX_CHARACTERS
 from tests.support.commands import run, run_json
 from tests.support.waiting import eventually
 
@@ -45,7 +45,7 @@ async def ask(client, tool, **arguments):
     return ("Error: " if result.is_error else "") + result.content[0].text
 
 
-def test_the_tools_answer_as_the_commands_do(shop):
+def test_the_tools_answer_as_the_commands_do(shop, with_residents):
     async def conversation(client):
         tools = (await client.list_tools()).tools
         assert {tool.name: tool.annotations.read_only_hint for tool in tools} == dict.fromkeys(
@@ -83,7 +83,7 @@ def test_answers_are_bounded_and_say_when_they_are_stale_and_nothing_writes(inge
     assert long.endswith("Ask a narrower question.]")
 
 
-def test_over_http_on_loopback_it_follows_edits(ingested, tmp_path):
+def test_over_http_on_loopback_it_follows_edits(ingested, tmp_path, with_residents):
     workspace, (port,) = ingested("--- a.py\ndef first(): ...\n"), free_ports(0)
     command = [sys.executable, "-m", "kg", "mcp", "-w", workspace.name, "--http", str(port)]
     with subprocess.Popen(command) as server:

@@ -1,7 +1,5 @@
-import inspect
 import threading
 
-from ingest import build
 from tests.support.repositories import git
 from tests.support.trees import write
 from tests.support.waiting import eventually
@@ -45,22 +43,17 @@ def test_it_follows_saves_renames_branches_and_manifests(ingested, tmp_path):
     assert workspace.verify().equal
 
 
-def test_a_save_during_linking_starts_the_update_again(ingested, tmp_path, monkeypatch):
+def test_a_save_during_an_update_is_stored_by_the_next(ingested, tmp_path):
     workspace = ingested("--- a.py\ndef first(): ...\n")
     write(tmp_path / "repo", "--- a.py\nimport os\ndef second(): ...\n")
-    link, outcomes = build.link, []
 
-    def link_slowly(*arguments):
-        if not outcomes:
-            outcomes.append("overtaken")
-            write(tmp_path / "repo", "--- a.py\ndef third(): ...\n")
-            heartbeat = inspect.signature(link).bind(*arguments).arguments["heartbeat"]
-            eventually(heartbeat)  # It gives nothing, so only its error ends the wait.
-        return link(*arguments)
+    def save_once(task, *_):
+        if task == "Linking" and not (tmp_path / "repo/b.py").exists():
+            write(tmp_path / "repo", "--- b.py\ndef third(): ...\n")
 
-    monkeypatch.setattr(build, "link", link_slowly)
+    workspace.progress = save_once
     updates = workspace.watch()
-    assert next(updates).parsed == 1
+    assert [next(updates).nodes["Symbol"] for _ in range(2)] == [1, 2]
     updates.close()
     assert [hit.name for hit in workspace.search("third").results][:1] == ["third"]
     assert workspace.verify().equal

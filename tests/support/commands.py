@@ -5,7 +5,7 @@ import json
 
 from click.testing import CliRunner
 
-from kg.cli import cli
+from kg.commands import cli
 
 
 def run(*arguments, **options):

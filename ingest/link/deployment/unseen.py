@@ -31,7 +31,7 @@ _MODULE_LOST = {ABSENT_SOURCE, "missing module"}
 
 _ADVICE = re.compile(r"; (?=(?:add|run|list|set|give|write|raise|put|use)\b)")
 _BY_HAND = "Check by hand what it deploys."
-_MEND = "Mend the file, and run `kg ingest`."
+_MEND = "Mend the file."
 _REMEDIES = {
     **dict.fromkeys(("invalid YAML", "invalid TOML", "syntax error", "invalid Compose file"), _MEND),
     **dict.fromkeys(("invalid flag", "invalid env file", "invalid Procfile", YIELDS_NOTHING), _MEND),
@@ -40,10 +40,10 @@ _REMEDIES = {
         (DEPLOYMENT_TOOL, INFRASTRUCTURE_TOOL),
         "Check it by hand, or list it in `exclude` under [scan] in kg.toml if it deploys nothing of yours.",
     ),
-    **dict.fromkeys(("unavailable", "timed out"), "Run `kg ingest` again."),
+    **dict.fromkeys(("unavailable", "timed out"), "The next ingest tries again."),
     "too large": "Check it by hand. For a file that was skipped, raise `max_file_bytes` under [scan].",
     "internal error": "This is a fault in kg. Please report it.",
-    OTHER_VERSION: "Check out that version, and run `kg ingest`.",
+    OTHER_VERSION: "Check out that version.",
 }
 _ADD_SOURCE = "Add its repository with `kg ingest`, or name its source under [services] in kg.toml."
 _STATE_NEEDS = "List what it needs under [dependencies] in kg.toml."

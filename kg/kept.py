@@ -1,0 +1,111 @@
+"""The connections and workspaces that outlast a command when its process does."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import suppress
+from typing import TYPE_CHECKING, Self
+
+from cypher.progress import Progress, silent
+from graph_model.errors import DatabaseError, KgError
+
+if TYPE_CHECKING:
+    from cypher.address import Address
+    from cypher.connection import Database
+    from cypher.store import Store
+    from ingest.request import Request
+    from ingest.state import State
+    from kg.api.ingestion import Ingested
+    from kg.api.workspace import Workspace
+
+MOST_WORKSPACES = 4
+
+
+class Kept:
+    """The environment and the current folder are read at each call, since they may be another client's."""
+
+    def __init__(self) -> None:
+        # After a database failure, this process may hold a lease that it could not give back.
+        self.is_in_doubt = False
+        self._lock = threading.RLock()
+        self._databases: dict[Address, Database] = {}
+        self._workspaces: dict[tuple[Address, str], Workspace] = {}  # The last used comes last.
+
+    def database(self, progress: Progress = silent) -> Database:
+        """A connection serves only those who give the address, user and password that opened it."""
+        from cypher.connection import connect, current_address
+
+        address = current_address(progress)
+        with self._lock:
+            if database := self._databases.get(address):
+                with suppress(DatabaseError):
+                    database.check()
+                    return database
+            self._close_unused(address)
+            database = self._databases[address] = connect(progress, address)
+            return database
+
+    def workspace(self, name: str | None, progress: Progress = silent) -> Workspace:
+        """One that has been ingested. With no name, it is chosen as `kg.Workspace` chooses."""
+        from kg.api.base import select
+
+        database = self.database(progress)
+        workspace = self.named(database, select(database.workspaces(), name).name)
+        workspace.progress = progress
+        return workspace
+
+    def ingest(self, request: Request, name: str | None, progress: Progress, limit: int) -> Ingested:
+        from kg.api.ingestion import carry_out
+
+        def state_of(store: Store) -> State:
+            return self.named(self._databases[store.channel.address], store.workspace).state
+
+        return carry_out(request, name, lambda: self.database(progress), state_of, progress, limit)
+
+    def named(self, database: Database, name: str) -> Workspace:
+        """It need not exist yet."""
+        from kg.api.workspace import Workspace
+
+        key = database.address, name
+        with self._lock:
+            workspace = self._workspaces.pop(key, None) or Workspace(name, database=database)
+            self._workspaces[key] = workspace
+            self._keep_latest(MOST_WORKSPACES)
+            return workspace
+
+    def names(self) -> list[str]:
+        return [name for _, name in reversed(self._workspaces)]
+
+    def is_watched(self) -> bool:
+        from cypher.watches import is_watched
+
+        return any(is_watched(self._databases[address].store(name)) for address, name in self._workspaces)
+
+    def keep_only_latest(self) -> bool:
+        """Says whether there were others."""
+        had_others = len(self._workspaces) > 1
+        self._keep_latest(1)
+        return had_others
+
+    def note_failure(self, error: KgError) -> None:
+        self.is_in_doubt |= isinstance(error, DatabaseError)
+
+    def close(self) -> None:
+        self._keep_latest(0)
+        self._close_unused(None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _keep_latest(self, count: int) -> None:
+        while len(self._workspaces) > count:
+            self._workspaces.pop(next(iter(self._workspaces))).close()
+
+    def _close_unused(self, broken: Address | None) -> None:
+        for key in [key for key in self._workspaces if key[0] == broken]:
+            self._workspaces.pop(key).close()
+        for address in self._databases.keys() - {address for address, _ in self._workspaces}:
+            self._databases.pop(address).close()

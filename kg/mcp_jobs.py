@@ -1,0 +1,73 @@
+"""The work of the MCP server, which a resident does for it. An answer is the text that its command prints."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cypher.watches import wait_for_watch
+from graph_model.errors import KgError
+from kg.kept import Kept
+from kg.options import BEHIND, answer
+from kg.render.check import render_report
+from kg.render.context import render_bundle
+from kg.render.deps import render_dependencies
+from kg.render.envs import render_differences, render_environments
+from kg.render.explain import render_explanation
+from kg.render.impact import render_impact
+from kg.render.rows import render_rows
+from kg.render.search import render_caveats, render_results
+from kg.render.show import render_shown
+from kg.render.terminal import captured, warn
+from kg.render.unseen import caveat
+
+MAX_CHARACTERS = 24_000  # About 6,000 tokens.
+_RENDERERS: dict[str, Callable[[Any], None]] = {
+    "search": render_results,
+    "context": render_bundle,
+    "show": render_shown,
+    "impact": render_impact,
+    "deps": render_dependencies,
+    "compare": render_differences,
+    "environments": render_environments,
+    "explain": render_explanation,
+    "check": render_report,
+    "cypher": render_rows,
+}
+
+
+def load_models(kept: Kept, name: str) -> None:
+    kept.workspace(name).search("load the models", limit=1)
+
+
+def refresh(kept: Kept, name: str) -> None:
+    kept.workspace(name).refresh()
+
+
+def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], options: dict[str, object]) -> str:
+    """The answer of a method of Workspace. Warnings come first, so that a cut never loses them."""
+    workspace = kept.workspace(name)
+    is_caught_up = wait_for_watch(workspace.store)
+    try:
+        result = getattr(workspace, method)(*arguments, **options)
+    except KgError as error:
+        if not is_caught_up:
+            error.args = (f"{error}\n{BEHIND}",)
+        raise
+    lines: list[str] = []
+
+    def render_apart(result: object) -> None:
+        with captured() as rendered:
+            _RENDERERS[method](result)
+        lines.extend(rendered)
+
+    with captured() as warnings:
+        if not is_caught_up:
+            warn(BEHIND)
+        render_caveats(getattr(result, "notes", []) if method != "impact" else [])
+        answer(workspace, result, False, render_apart)
+    text = "\n".join((*warnings, *lines)).replace("--limit 0 shows all", "a higher limit shows more")
+    if len(text) <= MAX_CHARACTERS:
+        return text
+    cut = len(text) - MAX_CHARACTERS
+    ending = f"[Cut: {cut:,} more characters. Ask a narrower question.]"
+    # A cut must not take away that the answer is incomplete.
+    return "\n".join(filter(None, (text[:MAX_CHARACTERS], caveat(getattr(result, "unseen", ())), ending)))
