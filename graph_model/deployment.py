@@ -137,6 +137,11 @@ class Service(msgspec.Struct):
     resources: dict[str, str] = {}  # Of its main container: "requests.cpu", "limits.memory", ...
     autoscaling: dict[str, str] = {}  # "min", "max", and the target of each metric.
     search_domains: list[str] = []  # Tried after a host's name, besides the platform's own.
+    example_files: list[str] = []  # Keys of the examples of env files that it takes and the workspace lacks.
+    on_host: bool = False  # It runs on a developer's machine, where `localhost` leads to other services.
+    host_ports: list[int] = []  # Those by which `localhost` leads to it there.
+    default_port: int = 0  # What its framework listens on unless it is told otherwise.
+    registered_names: list[str] = []  # By which service discovery knows it, besides its own.
 
 
 class PathRule(msgspec.Struct):

@@ -1,5 +1,7 @@
 """What the code asks of its deployment. The code linker finds these, and the deployment linker joins them."""
 
+from typing import Literal
+
 import msgspec
 
 from graph_model.graph import Confidence
@@ -26,6 +28,9 @@ class AddressLiteral(msgspec.Struct, frozen=True):
     place: Place
     context: str = ""  # The keyword, parameter or variable that it is given to.
     callee: str = ""  # The call that it is given to.
+    # A "name" is one for service discovery, a "key" is made for a look-up in configuration, and a "mark" is
+    # an annotation that makes the program a certain kind of server or client.
+    kind: Literal["address", "name", "key", "mark"] = "address"
 
 
 class CodeUsage(msgspec.Struct):

@@ -32,6 +32,7 @@ FORMATS = {
     "fly": Platform.HOST,
     "cloudfoundry": Platform.HOST,
     "procfile": Platform.HOST,
+    "projects": Platform.HOST,
     "flags": Platform.FLAGS,
 }
 

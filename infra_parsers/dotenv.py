@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dotenv.parser import parse_stream
 
 from graph_model.place import Place, Problem
+from graph_model.tree import Tree
 
 _EXAMPLE_WORDS = {"example", "examples", "sample", "template", "tpl", "tmpl", "dist", "schema"}
 _FILE_NAME = re.compile(r"\.env(?:[.-](.+))?|(.+)\.env(?:\.(.+))?")
@@ -89,3 +90,11 @@ def _value(match: re.Match[str]) -> str | None:
 
 def _unreadable(place: Place) -> Problem:
     return Problem(place, "invalid env file", "this line is not NAME=value, or its quote is never closed")
+
+
+def example_for(tree: Tree, file: str) -> str:
+    """The example beside an env file that the workspace lacks. Empty when there is the file, or no example."""
+    folder, _, name = file.rpartition("/")
+    endings = ("example", "sample", "template", "dist")
+    names = (spelt for end in endings for spelt in (f"{name}.{end}", f"{name}-{end}", f"{end}{name}"))
+    return "" if file in tree else next((f"{folder}/{one}" for one in names if f"{folder}/{one}" in tree), "")

@@ -14,6 +14,7 @@ from graph_model.tree import Tree
 from infra_parsers import FORMATS, Platform, format_named
 from infra_parsers.clusters import assemble_cluster
 from infra_parsers.combining import SHARED, combine
+from infra_parsers.compose.backing import starts_only_backing
 from infra_parsers.discovery import environments_of
 from infra_parsers.format import ClusterFormat, failure
 from infra_parsers.holes import fill_holes, unname_holes, values_for
@@ -27,6 +28,7 @@ from infra_parsers.workflows import cut_short
 __all__ = ["assemble", "combine", "plan", "units_of"]
 
 WITHOUT_DEPLOYMENT = "default"
+UNDEPLOYED = "undeployed"
 
 
 def plan(
@@ -37,9 +39,10 @@ def plan(
     if settings.environments:
         environments = {name: _configure(name, entry, tree) for name, entry in settings.environments.items()}
     else:
-        formats = [name for name, platform in FORMATS.items() if platform != Platform.FLAGS]
+        formats = [name for name in FORMATS if name not in ("flags", "projects")]
         found = environments_of(list(_discover(formats, renderer, problems)), problems)
         environments = {name: _merged(parts) for name, parts in found.items()}
+        _add_projects(environments, renderer, problems)
     formats = [name for name, platform in FORMATS.items() if platform == Platform.FLAGS]
     flag_files = list(_discover(formats, renderer, problems))
     if not settings.environments:
@@ -58,6 +61,24 @@ def plan(
         name: [msgspec.structs.replace(part, holes=values_for(name, settings)) for part in parts]
         for name, parts in environments.items()
     }
+
+
+def _add_projects(environments: dict[str, list[Part]], renderer: Renderer, problems: list[Problem]) -> None:
+    """Where nothing deploys the workspace's programs, they run on the host, beside what Compose starts."""
+    real = [
+        parts for parts in environments.values() if not all(is_scaffolding(part.paths[0]) for part in parts)
+    ]
+    if any(part.format != "compose" for parts in real for part in parts):
+        return
+    if not all(starts_only_backing(part, renderer.tree) for parts in real for part in parts):
+        return
+    projects = [candidate.part for candidate in _discover(["projects"], renderer, problems)]
+    if real:
+        real[0] += projects
+    elif projects:
+        examples = dict(environments)
+        environments.clear()
+        environments |= {UNDEPLOYED: projects} | examples
 
 
 def units_of(parts: list[Part]) -> list[list[Part]]:

@@ -71,6 +71,14 @@ _TELEMETRY = (
     "victoria-metrics aspire-dashboard datalust/seq"
 )
 
+# Products that stand beside a system's own programs, and are neither stores nor telemetry.
+_SUPPORTING = (
+    "consul nacos-server keycloak localstack adminer pgadmin* phpmyadmin mongo-express redis-commander "
+    "redisinsight kafka-ui kafdrop akhq kafka-manager cp-* kowl redpandadata/* debezium/* wiremock selenium/* "
+    "axonserver eventstore temporalio/* sonarqube seata-server sentinel-dashboard elk portainer* mc "
+    "gotenberg tika clamav firebase* stripe-cli ngrok busybox alpine"
+)
+
 
 def repository(image: str) -> str:
     """The image without its tag and digest."""
@@ -95,6 +103,11 @@ def classify(image: str) -> tuple[ServiceKind, str] | None:
 def is_telemetry(image: str) -> bool:
     """Whether it collects, stores or shows traces, metrics or logs."""
     return _is_one_of(image, _TELEMETRY)
+
+
+def is_stock(image: str) -> bool:
+    """Whether it is a well-known product, which holds none of the workspace's programs."""
+    return bool(classify(image)) or is_telemetry(image) or _is_one_of(image, _SUPPORTING)
 
 
 def _is_one_of(image: str, names: str) -> bool:

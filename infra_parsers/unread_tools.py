@@ -85,10 +85,12 @@ def _other_tools(tree: Tree) -> Iterator[Problem]:
 
 def _barren(tree: Tree, parts: list[Part]) -> Iterator[Problem]:
     read = {key for part in parts for key in (*part.paths, *part.value_files)}
-    is_deployed = any(part.format != "flags" for part in parts)
+    composed = {key for part in parts if part.format == "compose" for key in part.paths}
+    is_deployed = any(part.format not in ("flags", "projects") for part in parts)
     for names, keys in KNOWN_FILES.items():
         for file in filterfalse(is_scaffolding, tree.named(*names)):
-            fault = _fault(file, tree.text(file), keys)
+            # Compose's first format has no key of its own.
+            fault = _fault(file, tree.text(file), () if file in composed else keys)
             # A reader reports the syntax of its own files.
             if fault and (fault.kind == YIELDS_NOTHING or read.isdisjoint(_with_folder(file))):
                 yield fault

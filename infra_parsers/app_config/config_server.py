@@ -12,9 +12,11 @@ from graph_model.tree import Tree
 from infra_parsers.app_config.files import parse
 from infra_parsers.app_config.layers import effective
 from infra_parsers.app_config.model import ConfigFile, Entry, canonical
+from infra_parsers.repositories import root_of
 
 _LOCATIONS = "spring.cloud.config.server.native.search-locations"
 _GIT = "spring.cloud.config.server.git.uri"
+_SEARCH_PATHS = "spring.cloud.config.server.git.search-paths"
 _PROFILES = "spring.profiles.active"
 _URI = "spring.cloud.config.uri"
 _IMPORT = "spring.config.import"
@@ -22,7 +24,7 @@ _ENABLED = "spring.cloud.config.enabled"
 _DISCOVERY = "spring.cloud.config.discovery.enabled"
 _CONFIG_NAME = "spring.cloud.config.name"
 _NAME = "spring.application.name"
-_KEYS = (_LOCATIONS, _GIT, _PROFILES, _URI, _IMPORT, _ENABLED, _DISCOVERY, _CONFIG_NAME, _NAME)
+_KEYS = (_LOCATIONS, _GIT, _SEARCH_PATHS, _PROFILES, _URI, _IMPORT, _ENABLED, _DISCOVERY, _CONFIG_NAME, _NAME)
 _RESOURCES = "src/main/resources"
 _SERVED_NAME = re.compile(r"(.+)\.(ya?ml|properties)")
 _OWN_NAME = re.compile(rf".*/{_RESOURCES}/(?:application|bootstrap)[^/]*")
@@ -46,9 +48,13 @@ class CloudConfig:
         return self._values.get(canonical(key), [])
 
     @property
+    def is_enabled(self) -> bool:
+        return "false" not in self._get(_ENABLED)
+
+    @property
     def addresses(self) -> list[str]:
         """Where it looks for a server: none if it is no client, and UNKNOWN if discovery decides."""
-        if "false" in self._get(_ENABLED):
+        if not self.is_enabled:
             return []
         if "true" in self._get(_DISCOVERY):
             return [UNKNOWN]
@@ -63,7 +69,7 @@ class CloudConfig:
 
     @property
     def serves_files(self) -> bool:
-        return bool(self._locations) and (self._is_native or not self._get(_GIT))
+        return bool(self._locations or self._get(_GIT))
 
     @property
     def _is_native(self) -> bool:
@@ -71,7 +77,26 @@ class CloudConfig:
 
     @property
     def _locations(self) -> list[str]:
+        if self._get(_GIT) and not self._is_native:
+            return []
         return self._get(_LOCATIONS) or (["classpath:/config"] if self._is_native else [])
+
+    def _in_workspace(self, tree: Tree, name: str) -> list[Mount]:
+        """The files of a git repository or a folder of the host, where the workspace holds it."""
+        is_git = bool(self._get(_GIT)) and not self._is_native
+        searched = ["", *self._get(_SEARCH_PATHS)] if is_git else [""]
+        held = []
+        for location in self._get(_GIT) if is_git else self._locations:
+            if (root := _folder_for(tree, location)) is not None:
+                paths = (f"{root}/{path.strip('/')}".rstrip("/") for path in searched)
+                patterns = [path.replace("{application}", name) for path in paths]
+                held += [
+                    Mount(file, Place(file))
+                    for file in tree.under(root)
+                    if _SERVED_NAME.fullmatch(file) and not _OWN_NAME.fullmatch(file)
+                    if any(fnmatchcase(posixpath.dirname(file), pattern) for pattern in patterns)
+                ]
+        return held
 
     def held(self, tree: Tree, homes: list[str], mounts: list[Mount], name: str = "*") -> list[Mount]:
         """The files in its search locations, for the client of this name or else for any."""
@@ -91,7 +116,19 @@ class CloudConfig:
                 if _SERVED_NAME.fullmatch(mount.target) and not _OWN_NAME.fullmatch(mount.target)
                 if any(fnmatchcase(posixpath.dirname(mount.target), pattern) for pattern in patterns)
             ]
-        return found
+        return found or self._in_workspace(tree, name)
+
+
+def _folder_for(tree: Tree, location: str) -> str | None:
+    """A root by its remote, or else the only folder that is named like the end of a path."""
+    if re.match(r"(https?|ssh|git)://|\w+@", location):
+        return root_of(tree, location)
+    if "classpath:" in location:
+        return None
+    ending = "/" + posixpath.basename(location.replace("\\", "/").rstrip("/"))
+    served = tree.named("*.yml", "*.yaml", "*.properties")
+    folders = {folder for folder in map(posixpath.dirname, served) if f"/{folder}".endswith(ending)}
+    return folders.pop() if len(folders) == 1 else None
 
 
 def read_served(

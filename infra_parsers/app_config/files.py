@@ -29,6 +29,8 @@ _SPRING_NAME = re.compile(r"(application|bootstrap)(?:-(.+))?\.(ya?ml|properties
 _APPSETTINGS_NAME = re.compile(r"appsettings(?:\.(.+))?\.json", re.IGNORECASE)
 _LAYERED_STEM = re.compile(r"(?:app[._-]?)?(?:config|configuration|settings)(?:[._-](.+))?")
 _NGINX_PASS = re.compile(rf"\b(?:{'|'.join(proxies.NGINX_PASSES)})\s|^\s*upstream\s+\S+\s*\{{", re.MULTILINE)
+_CLASSPATH = re.compile(r"/(classes|src/main/resources)/")
+_OCELOT_NAME = re.compile(r"ocelot(?:\.(.+))?\.json", re.IGNORECASE)
 _CONFIG_FOLDERS = ("config", "configs", "conf", "configuration", "settings")
 _NGINX_FOLDERS = ("sites-enabled", "sites-available", "conf.d")
 _BASE_STEMS = ("default", "defaults", "base", "common")
@@ -72,6 +74,8 @@ def read_mount(tree: Tree, mount: Mount, problems: list[Problem]) -> list[Config
     text = tree.text(mount.place.file) if mount.text is None else mount.text
     name = mount.target if _name_of(mount.target) or mount.text is not None else mount.place.file
     files = parse(name, mount.place, text, problems)
+    for file in files:
+        file.external = file.kind == "spring" and not _CLASSPATH.search(mount.target)
     # Mounting a file is choosing it, unless a framework picks among those of a folder.
     if len(files) == 1 and not _is_picked_by_framework(name, files[0]):
         files[0].profile = ""
@@ -111,10 +115,15 @@ def _name_of(path: str) -> _Name | None:
     base = _EXAMPLE_MARK.sub("", _TEMPLATE_MARK.sub("", base))
     if match := _SPRING_NAME.fullmatch(base):
         extension = match[3].lower()
-        rank = 2 * (match[1].lower() == "application") + (extension == "properties")
+        rank = 4 * (match[1].lower() == "application") + (extension == "properties")
+        rank += 2 * (posixpath.basename(folder) == "config")
         return _Name("spring", extension, match[2] or "", rank)
     if match := _APPSETTINGS_NAME.fullmatch(base):
         return _Name("appsettings", "json", match[1] or "")
+    if match := _OCELOT_NAME.fullmatch(base):
+        # `ocelot.Development.json` is for one environment, and `ocelot.orders.json` is merged into all.
+        is_profile = (match[1] or "").lower() in ENVIRONMENT_WORDS
+        return _Name("appsettings", "json", match[1]) if is_profile else _Name("plain", "json")
     stem, _, extension = base.lower().rpartition(".")
     if extension in _READERS:
         return _structured_name(posixpath.basename(folder).lower(), stem, extension)
@@ -132,7 +141,12 @@ def _structured_name(folder: str, stem: str, extension: str) -> _Name:
     if match := _LAYERED_STEM.fullmatch(stem):
         profile = match[1] or ""
         return _Name("layered", extension, "" if profile in _BASE_STEMS else profile)
-    expected = in_config_folder or "envoy" in stem or folder == "envoy"
+    expected = (
+        in_config_folder
+        or (folder == "etc" and extension in ("yaml", "yml"))
+        or "envoy" in stem
+        or folder == "envoy"
+    )
     return _Name("plain", extension, _last_environment_word(stem), expected=expected)
 
 

@@ -40,6 +40,7 @@ class ConfigFile(msgspec.Struct):
     reads: list[Read] = []
     activation: str = ""  # A Spring document's profile expression, such as `prod & !eu`.
     rank: int = 0  # Among files of one kind and profile, the higher wins.
+    external: bool = False  # It lies outside the program's package, so it wins over what is packaged.
     served: bool = False  # A configuration server hands it over, so it wins over the service's own.
 
 

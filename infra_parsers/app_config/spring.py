@@ -34,7 +34,8 @@ def select(
     values_in: Callable[[list[ConfigFile], str], list[str]],
 ) -> list[ConfigFile]:
     """The documents that apply, lowest precedence first. `values_in` gives a key's effective values."""
-    files = sorted((file for file in files if _suits_platform(file, variables)), key=lambda file: file.rank)
+    files = [file for file in files if _suits_platform(file, variables)]
+    files.sort(key=lambda file: (file.external, file.rank))
     common = [file for file in files if not (file.profile or file.activation or file.served)]
 
     def names(key: str) -> list[str]:
@@ -49,7 +50,7 @@ def select(
             pending[:0] = names(f"group.{name}")
     order = ["", *active]
     chosen = [file for file in files if file.profile in order and _holds(file.activation, active)]
-    return sorted(chosen, key=lambda file: (file.served, order.index(file.profile)))
+    return sorted(chosen, key=lambda file: (file.served, file.external, order.index(file.profile)))
 
 
 def _suits_platform(file: ConfigFile, variables: Mapping[str, str]) -> bool:

@@ -81,25 +81,33 @@ class AppHost:
     def configuration(self, environment: str) -> dict[str, Entry]:
         """By the canonical form of each key."""
         names = ("appsettings.json", f"appsettings.{environment}.json")
-        return {canonical(entry.key): entry for name in names for entry in self._json(self.folder, name)}
+        return {
+            canonical(entry.key): entry
+            for name in names
+            for entry in _json(self.tree, self.folder, name, self.problems)
+        }
 
     def profiles(self, folder: str) -> dict[str, Profile]:
-        """Those that `dotnet run` can start."""
-        profiles: dict[str, Profile] = {}
-        for entry in self._json(folder, "Properties/launchSettings.json") or self._json(
-            folder, "apphost.run.json"
-        ):
-            if key := _PROFILE_KEY.fullmatch(entry.key):
-                profile = profiles.setdefault(key[1], Profile())
-                if key[3]:
-                    profile.variables[key[3]] = entry
-                elif key[2] == "applicationUrl":
-                    profile.urls = entry.value.split(";")
-                else:
-                    profile.starts_project = entry.value in ("Project", "Executable")
-        return {name: profile for name, profile in profiles.items() if profile.starts_project}
+        return launch_profiles(self.tree, folder, self.problems)
 
-    def _json(self, folder: str, name: str) -> list[Entry]:
-        file = path_from(self.tree, folder, name)
-        documents = read_json(Place(file), self.tree.text(file), self.problems) if file in self.tree else []
-        return [entry for document in documents for entry in document]
+
+def launch_profiles(tree: Tree, folder: str, problems: list[Problem]) -> dict[str, Profile]:
+    """Those that `dotnet run` can start."""
+    profiles: dict[str, Profile] = {}
+    entries = _json(tree, folder, "Properties/launchSettings.json", problems)
+    for entry in entries or _json(tree, folder, "apphost.run.json", problems):
+        if key := _PROFILE_KEY.fullmatch(entry.key):
+            profile = profiles.setdefault(key[1], Profile())
+            if key[3]:
+                profile.variables[key[3]] = entry
+            elif key[2] == "applicationUrl":
+                profile.urls = entry.value.split(";")
+            else:
+                profile.starts_project = entry.value in ("Project", "Executable")
+    return {name: profile for name, profile in profiles.items() if profile.starts_project}
+
+
+def _json(tree: Tree, folder: str, name: str, problems: list[Problem]) -> list[Entry]:
+    file = path_from(tree, folder, name)
+    documents = read_json(Place(file), tree.text(file), problems) if file in tree else []
+    return [entry for document in documents for entry in document]

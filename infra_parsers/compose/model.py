@@ -12,6 +12,7 @@ Model = dict[str, Any]  # Keys and scalars are Texts.
 Path = tuple[str, ...]
 
 _REPLACED = ("command", "entrypoint")
+_SERVICE_KEYS = {"image", "build", "extends", "links", "ports", "environment", "volumes", "command"}
 _DRIVE = re.compile(r"^[A-Za-z]:(?=[\\/].*:)")
 
 
@@ -55,8 +56,26 @@ def convert(file: str, document: object, scope: Scope) -> tuple[Model, list[Path
         }
 
     model = table(walk(document, ()))
+    if _is_first_format(model):
+        model = {"services": {name: _from_first_format(table(own)) for name, own in model.items()}}
     model["services"] = {name: _service(table(own)) for name, own in table(model, "services").items()}
     return model, cleared
+
+
+def _is_first_format(model: Model) -> bool:
+    """In Compose's first format, the services are the keys at the top."""
+    is_later = "version" in model or "include" in model or table(model, "services")
+    return not is_later and any(not _SERVICE_KEYS.isdisjoint(table(own)) for own in model.values())
+
+
+def _from_first_format(service: Model) -> Model:
+    if "build" in service and "dockerfile" in service:
+        service["build"] = {"context": service["build"], "dockerfile": service["dockerfile"]}
+    if net := scalar(service, "net"):
+        service["network_mode"] = net.derive(net.replace("container:", "service:"))
+    if "log_opt" in service:
+        service["logging"] = {"options": service["log_opt"]}
+    return service
 
 
 def merge(base: Any, over: Any, cleared: Iterable[Path] = ()) -> Any:
@@ -154,6 +173,7 @@ _FORMS: dict[str, Callable[[object], Any]] = {
     "labels": _labels,
     "depends_on": _names,
     "networks": _names,
+    "models": _names,
     "build": _build,
     "volumes": _volumes,
     "configs": _configs,

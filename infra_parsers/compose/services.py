@@ -19,6 +19,9 @@ from infra_parsers.compose.variables import Text
 _MAX_PORTS_IN_RANGE = 100
 _TARGET_PORTS = re.compile(r"(?:^|:)(\d{1,5})(?:-(\d{1,5}))?(?:/\w+)?$")
 
+_DAPR_OPTION = re.compile(r"-(app-id|app-channel-address)[ =]+([\w.-]+)")
+_LOCAL_PORT = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d{1,5})$")
+
 
 def assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
     deployment = Deployment()
@@ -32,6 +35,7 @@ def assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
         if name in jobs:
             service.kind, service.technology = "job", ""
         deployment.services.append(service)
+        service.settings += _injected(own, {setting.name for setting in service.settings})
         deployment.endpoints.append(Endpoint(_hosts(name, own, active), [service.address], name.place))
         for via, target in _dependencies(own):
             if target in active:
@@ -39,6 +43,8 @@ def assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
             elif target not in defined:
                 message = f"{via} of {name} names {target}, which is not a service"
                 deployment.problems.append(Problem(target.place, "invalid Compose file", message))
+    _register_dapr_ids(active, deployment.services)
+    deployment.links += _log_links(active, deployment.services)
     _read_flags(deployment, tree)
     deployment.problems = list(dict.fromkeys(deployment.problems))
     return deployment
@@ -63,10 +69,16 @@ def _service(tree: Tree, name: Text, own: Model, project: Model) -> Service:
     service = Service(str(name), str(name), "workload", name.place, containers=[container])
     if known := images.classify(_product_image(tree, container, name.scope.problems)):
         service.kind, service.technology = known
+    service.unseen_settings |= any(
+        "provider" in table(project, "services", other) for other in table(own, "depends_on")
+    )  # A provider's plugin decides which variables its dependents get.
     service.labels = {str(key): str(value or "") for key, value in table(own, "labels").items()}
+    service.host_ports = list(dict.fromkeys(_published(own)))
     service.mounts = mounts_of(tree, own, project)
     given = table(own, "environment")
-    from_files, service.unseen_settings = _env_files(tree, own)
+    from_files, has_unseen_file = _env_files(tree, own)
+    service.unseen_settings |= has_unseen_file
+    service.example_files = _env_examples(tree, own)
     service.settings = [
         _setting(key, value, "env" if key in given else "env_file")
         for key, value in (from_files | given).items()
@@ -125,6 +137,55 @@ def _ports(service: Model) -> Iterator[int]:
         written = port if isinstance(port, Text) else scalar(port, "target") or ""
         if match := _TARGET_PORTS.search(written):
             yield from range(int(match[1]), int(match[2] or match[1]) + 1)[:_MAX_PORTS_IN_RANGE]
+
+
+def _published(service: Model) -> Iterator[int]:
+    """Its ports on the host."""
+    if scalar(service, "network_mode") == "host":
+        yield from _ports(service)
+    for port in items(service.get("ports")):
+        written = port.rpartition(":")[0] if isinstance(port, Text) else scalar(port, "published") or ""
+        if match := _TARGET_PORTS.search(written):
+            yield from range(int(match[1]), int(match[2] or match[1]) + 1)[:_MAX_PORTS_IN_RANGE]
+
+
+def _injected(service: Model, given: set[str]) -> Iterator[Setting]:
+    """Compose gives a service the address and the name of each of its models."""
+    for model, options in table(service, "models").items():
+        prefix = model.upper().replace("-", "_")
+        for option, ending in (("endpoint_var", "URL"), ("model_var", "MODEL")):
+            if (name := str(scalar(options, option) or f"{prefix}_{ending}")) not in given:
+                yield Setting(name, None, model.place, "reference")
+
+
+def _register_dapr_ids(defined: Model, services: list[Service]) -> None:
+    """Dapr's sidecar is a service of its own, which shares the network of its application or names it."""
+    by_name = {service.name: service for service in services}
+    for service in services:
+        container = service.containers[0]
+        options = dict(_DAPR_OPTION.findall(" ".join((*container.entrypoint, *container.command))))
+        shared = (scalar(defined[service.name], "network_mode") or "").removeprefix("service:")
+        if "app-id" in options:
+            application = by_name.get(options.get("app-channel-address", shared), service)
+            application.registered_names = [*application.registered_names, options["app-id"]]
+
+
+def _env_examples(tree: Tree, service: Model) -> list[str]:
+    """For each env file that the workspace lacks, the example that developers copy it from."""
+    entries = items(service.get("env_file"))
+    paths = (entry if isinstance(entry, Text) else scalar(entry, "path") for entry in entries)
+    files = [file for path in paths if path and (file := path_of(tree, path))]
+    return list(filter(None, (dotenv.example_for(tree, file) for file in files)))
+
+
+def _log_links(defined: Model, services: list[Service]) -> Iterator[Link]:
+    """The daemon sends a container's logs from the host, to a port that a collector publishes."""
+    publishers = {port: service.address for service in services for port in service.host_ports}
+    for name, own in defined.items():
+        for option, address in table(own, "logging", "options").items():
+            local = _LOCAL_PORT.search(address) if isinstance(address, Text) else None
+            if local and option.endswith("-address") and int(local[1]) in publishers:
+                yield Link(str(name), publishers[int(local[1])], "logging", address.place)
 
 
 def _env_files(tree: Tree, service: Model) -> tuple[dict[str, Text], bool]:

@@ -28,7 +28,9 @@ _FULL_HOST = re.compile(r"(?<![\w-])([a-z0-9-]+)\.([a-z0-9-]+)\.svc\b")
 def describe(parts: list[Rendered]) -> Deployment:
     """The facts of what the parts of one environment rendered."""
     problems = [problem for part in parts for problem in part.problems]
+    unplaced = [manifest for part in parts for manifest in part.manifests if not manifest.namespace]
     objects, namespace = _applied(parts, problems)
+    assumed = set(unplaced) if namespace == DEFAULT_NAMESPACE else set()
     deployment = Deployment(problems=problems)
     workloads = read_workloads(objects, deployment.missing)
     add_scaling(objects, workloads)
@@ -42,7 +44,7 @@ def describe(parts: list[Rendered]) -> Deployment:
     ]
     deployment.endpoints = read_endpoints(objects, workloads)
     add_stand_ins([one for part in parts for one in part.stand_ins], objects, namespace, deployment)
-    deployment.policies = read_policies(objects, workloads)
+    deployment.policies = read_policies(objects, workloads, assumed)
     deployment.resources = _resources(objects, workloads)
     add_routes(objects, deployment)
     for manifest in objects:

@@ -8,14 +8,17 @@ from infra_parsers.kubernetes.workloads import Workload
 _NAME_LABEL = "kubernetes.io/metadata.name"
 
 
-def read_policies(manifests: list[Manifest], workloads: list[Workload]) -> list[NetworkPolicy]:
+def read_policies(
+    manifests: list[Manifest], workloads: list[Workload], unplaced: set[Manifest]
+) -> list[NetworkPolicy]:
+    """`unplaced` are the objects that get their namespace only when they are applied."""
     namespaces = {
         each.name: labels_of(each.body, "metadata", "labels")
         for each in manifests
         if each.kind == "Namespace"
     }
     return [
-        _Reader(manifest, workloads, namespaces).policy()
+        _Reader(manifest, workloads, namespaces, unplaced).policy()
         for manifest in manifests
         # Calico has a kind of the same name, with another language of selectors.
         if manifest.kind == "NetworkPolicy" and manifest.group in ("networking.k8s.io", "extensions")
@@ -24,8 +27,13 @@ def read_policies(manifests: list[Manifest], workloads: list[Workload]) -> list[
 
 class _Reader:
     def __init__(
-        self, manifest: Manifest, workloads: list[Workload], namespaces: dict[str, dict[str, str]]
+        self,
+        manifest: Manifest,
+        workloads: list[Workload],
+        namespaces: dict[str, dict[str, str]],
+        unplaced: set[Manifest],
     ) -> None:
+        self._unplaced = unplaced
         self._manifest = manifest
         self._workloads = workloads
         self._namespaces = namespaces
@@ -56,7 +64,7 @@ class _Reader:
         return [
             workload
             for workload in self._workloads
-            if self._admits_namespace(peer, workload.manifest.namespace)
+            if self._admits_namespace(peer, workload.manifest)
             # The labels of an operator's pods are unknown, so any selector may match them.
             and (
                 not workload.service.containers
@@ -64,10 +72,12 @@ class _Reader:
             )
         ]
 
-    def _admits_namespace(self, peer: Mapping, namespace: str) -> bool:
-        selector = peer.get("namespaceSelector")
+    def _admits_namespace(self, peer: Mapping, workload: Manifest) -> bool:
+        selector, namespace = peer.get("namespaceSelector"), workload.namespace
         if not isinstance(selector, Mapping):
             return namespace == self._manifest.namespace
+        if workload in self._unplaced:
+            return True
         keys = {*mapping(selector, "matchLabels")}
         keys |= {text(each, "key") for each in mappings(selector, "matchExpressions")}
         if namespace not in self._namespaces and keys - {_NAME_LABEL}:

@@ -49,6 +49,8 @@ def read_workloads(manifests: list[Manifest], missing: list[MissingReference]) -
 def _workload(service: Service, pod: Pod) -> Workload:
     workload = Workload(pod.manifest, service)
     service.labels = labels_of(pod.template, "metadata", "labels")
+    if app_id := text(pod.template, "metadata", "annotations", "dapr.io/app-id"):
+        service.registered_names = [str(app_id)]
     regular = mappings(pod.template, "spec", "containers")
     main = max(regular, key=lambda each: _likeness_to_main(each, pod))
     _add_container(workload, pod, main, Container(role="main"))

@@ -8,6 +8,7 @@ from graph_model.expressions import Expr
 from graph_model.usage import AddressLiteral
 from ingest.link.deployment.leads import may_lead
 from ingest.link.program import Program
+from ingest.link.service_names import names_in
 from ingest.resolve.flow import spelled
 from ingest.resolve.origins import Term
 from ingest.resolve.values import At, External, Site, Unit
@@ -15,18 +16,23 @@ from ingest.resolve.values import At, External, Site, Unit
 _ADDRESS = re.compile(r"\w://|\barn:|^[\w.-]+:(\d|<)|\b(host|server|data source)\s*=", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z][\w.-]{1,252}")
 _REQUEST = re.compile(r"_?(?i:get|post|put|patch|delete|request|fetch|urlopen)(?![a-z])")
+_LOCAL = (ex.Text("localhost"), ex.Text("127.0.0.1"))
 _FINDERS = ("find", "locate", "discover", "lookup", "resolve")
 
 
 def find_addresses(program: Program) -> list[AddressLiteral]:
-    found = (
+    return [literal for unit in program.units for literal in addresses_of(program, unit)]
+
+
+def addresses_of(program: Program, unit: Unit) -> list[AddressLiteral]:
+    if unit.role == "test":
+        return []
+    texts = (
         AddressLiteral(text, program.actor(at), at.place, context, callee)
-        for unit in program.units
-        if unit.role != "test"
         for expression, at, holder, callee in _given_values(program, unit)
         for text, context in _texts(program, expression, at, holder)
     )
-    return list(filter(may_lead, dict.fromkeys(found)))
+    return list(filter(may_lead, dict.fromkeys((*texts, *names_in(program, unit)))))
 
 
 def _given_values(program: Program, unit: Unit) -> Iterator[tuple[Expr, At, str, str]]:
@@ -51,7 +57,7 @@ def _given_values(program: Program, unit: Unit) -> Iterator[tuple[Expr, At, str,
         for position, argument in enumerate(call.arguments):
             given = written_out(argument, site.at) if _REQUEST.match(callee) else argument
             yield given, site.at, "".join(names[position : position + 1]), callee
-        for keyword, value in call.keywords:
+        for keyword, value in _with_port(call.keywords):
             yield value, site.at, keyword, callee
     for binding in unit.facts.bindings:
         if binding.value is not None:
@@ -64,6 +70,17 @@ def _given_values(program: Program, unit: Unit) -> Iterator[tuple[Expr, At, str,
         for parameter in scope.parameters:
             if parameter.default is not None:
                 yield parameter.default, At(unit, index, scope.line, True), parameter.name, ""
+
+
+def _with_port(options: tuple[tuple[str, Expr], ...]) -> Iterator[tuple[str, Expr]]:
+    """`host="localhost", port=3001` means something only together."""
+    given = (value for key, value in options if key.lower() == "port")
+    port = next((value.value for value in given if isinstance(value, ex.Scalar | ex.Text)), "")
+    for key, value in options:
+        if port.isdecimal() and key.lower() in ("host", "hostname") and value in _LOCAL:
+            yield key, ex.Text(f"localhost:{port}")
+        else:
+            yield key, value
 
 
 def _asks_registry(program: Program, site: Site) -> bool:
@@ -85,7 +102,7 @@ def _texts(program: Program, expression: Expr, at: At, context: str) -> Iterator
             texts = map(spelled, program.flow.texts(Term(expression, at)))
             yield from ((text, context) for text in texts if _ADDRESS.search(text))
     elif isinstance(expression, ex.Entries):
-        for key, value in expression.entries:
+        for key, value in _with_port(expression.entries):
             yield from _texts(program, value, at, key)
     elif isinstance(expression, ex.Items | ex.Choice):
         for inner in ex.inner_expressions(expression):

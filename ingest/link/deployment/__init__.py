@@ -12,13 +12,18 @@ from ingest.link.deployment.awareness import Awareness
 from ingest.link.deployment.checks import check_deployment
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.configuration import Configuration
+from ingest.link.deployment.discovery_leads import add_discovery_leads
 from ingest.link.deployment.findings import accepts, add_findings
 from ingest.link.deployment.footprint import Footprints
 from ingest.link.deployment.leads import Leads
+from ingest.link.deployment.libraries import Libraries
 from ingest.link.deployment.model import Deployed, Site, Topology
 from ingest.link.deployment.nodes import SiteNodes
 from ingest.link.deployment.outside import add_outside_services
 from ingest.link.deployment.overrides import Overrides
+from ingest.link.deployment.product_leads import add_product_leads
+from ingest.link.deployment.rpc_leads import add_rpc_dependencies
+from ingest.link.deployment.sharing import Sharing
 from ingest.link.deployment.sources import Sources
 from ingest.link.deployment.unseen import NotUsed, record_unseen
 from ingest.link.deployment.variables import add_reads, respell_reads
@@ -47,6 +52,8 @@ def link_deployment(
     topology = Topology([Site(environment) for environment in environments])
     awareness = Awareness(code, usage)
     footprints = Footprints(code)
+    libraries = Libraries(code, literals)
+    sharing = Sharing(code, literals)
     settings_place = Place(f"{next(iter(tree.roots))}/kg.toml")
     overrides = Overrides(settings.dependencies, settings_place)
     for site in topology.sites:
@@ -54,9 +61,14 @@ def link_deployment(
         for deployed, own in zip(services, sources.of([d.service for d in services]), strict=True):
             deployed.sources = own
         footprints.assign(site)
+        for deployed in services:
+            deployed.libraries = libraries.of(deployed)
         configuration.apply(services)
         for deployed in services:
             deployed.leads = Leads(deployed, code, awareness, literals).find()
+        sharing.narrow(services)
+        add_product_leads(services)
+        add_discovery_leads(services, literals)
         add_outside_services(site)
         overrides.apply(site)
         SiteNodes(graph, code, site).add()
@@ -67,6 +79,7 @@ def link_deployment(
         add_reads(graph, (read for read in deployed.reads if not code.is_source(read.place.file)))
     respell_reads(graph, topology)
     before_checks(topology)
+    add_rpc_dependencies(graph, topology, overrides)
     unread = record_unseen(code, topology, not_used)
     add_findings(graph, settings, check_deployment(topology, awareness, unread))
     return sorted(

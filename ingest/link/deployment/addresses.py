@@ -30,9 +30,11 @@ _DOMAIN = re.compile(r"(?!(?:com|org|io|net)\.)(?:[\w-]+\.)+([a-z]{2,}|xn--[a-z0
 # Cloud SQL's `project:region:instance`, which its proxy and its socket's path also hold.
 _INSTANCE = re.compile(r"(?<![\w:-])[a-z_][\w-]+:[a-z]+-[a-z]+\d+:([\w-]+)(?:=tcp:[\d.:]+)?(?![\w:<-])")
 _PUBSUB = re.compile(r"projects/[^/\s]+/topics/([\w.-]+)")
+_DAPR_CALL = re.compile(r"/v1\.0/invoke/([\w-]+)(?:\.[\w-]+)?(?:/|$)")
 _BEFORE_NEXT_URL = re.compile(r",(?=[^,\s?=]*://)")
 
 _DISCOVERY_SCHEMES = {"lb", "discovery", "consul", "eureka", "nacos", "stork", "https+http", "http+https"}
+_REGISTRY_SCHEMES = {"consul", "etcd", "nacos"}
 _BUCKET_SCHEMES = {"s3": "s3", "s3a": "s3", "gs": "gcs"}
 _LOCAL_SCHEMES = {
     "file", "unix", "sqlite", "sqlite3", "classpath", "mem", "memory", "data", "git", "ssh", "oci", "spiffe",
@@ -82,7 +84,12 @@ def _addresses_in(text: str, name: str) -> tuple[Address, ...]:
     text = HOLE.sub(lambda hole: f"_hole_{hole[0].encode().hex()}_" if hole[1] else hole[0], text.strip())
     text = _UNKNOWN_PORT.sub(":00", text) if not text.startswith("arn:") else text
     spaced = _BEFORE_NEXT_URL.sub(" ", text)
-    found = [*_urls(spaced), *_arns(text), *_google_resources(text)]
+    found = [
+        *(Address(name.lower(), "discovery") for name in _DAPR_CALL.findall(text)),
+        *_urls(spaced),
+        *_arns(text),
+        *_google_resources(text),
+    ]
     rest = _INSTANCE.sub(" ", _ARN.sub(" ", _URL.sub(" ", spaced)))
     found += list(_keyed(rest)) or _with_ports(rest, name)
     return tuple(dict.fromkeys(map(_with_holes, found or _plain(text, name))))
@@ -109,6 +116,9 @@ def _urls(text: str) -> Iterator[Address]:
                 yield Address(
                     host, "resource", kinds=frozenset({"bucket"}), technology=_BUCKET_SCHEMES[scheme]
                 )
+            elif scheme in _REGISTRY_SCHEMES and path[1:]:  # As in `consul://registry:8500/cart`.
+                yield Address(path.rpartition("/")[2].lower(), "discovery")
+                yield Address(_host(host), "url", _port(port), is_domain="." in _host(host))
             elif scheme in _DISCOVERY_SCHEMES:
                 yield Address(host.lower(), "discovery")
             elif re.fullmatch(_HOST, host):

@@ -52,10 +52,18 @@ class Code:
         waiting = list(reached)
         while waiting:
             for imported in self._imports.get(waiting.pop(), ()):
-                if imported not in reached and self.role(imported) != "test":
+                if (
+                    imported not in reached
+                    and self.role(imported) != "test"
+                    and not self._is_other_binary(imported)
+                ):
                     reached.add(imported)
                     waiting.append(imported)
         return reached
+
+    def _is_other_binary(self, file: str) -> bool:
+        """No C program is linked with another's `main`, whatever global names the two have in common."""
+        return file.endswith((".c", ".cc", ".cpp", ".cxx")) and self.is_program(file)
 
     def words(self, file: str) -> frozenset[str]:
         """Its identifiers and dotted keys, in upper case and without separators."""

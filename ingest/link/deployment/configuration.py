@@ -13,10 +13,13 @@ from graph_model.secrets import redact_value
 from graph_model.usage import CodeUsage, EnvRead
 from infra_parsers import app_config
 from infra_parsers.app_config import CloudConfig, ConfigFile, Entry
+from ingest.link.deployment.addresses import addresses_in
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.entries import command_of, is_shell_script
+from ingest.link.deployment.listening import listen
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import relax
+from ingest.link.deployment.products import CONFIG_SERVER
 from ingest.link.deployment.shell import dockerfile_reads, script_reads
 
 # Files that a build names for its own sake.
@@ -54,12 +57,28 @@ class Configuration:
             clouds[deployed] = CloudConfig(own[deployed], _known(deployed), _command(deployed))
             if held := self._held(deployed, clouds[deployed]):
                 own[deployed] = self._files(deployed, held)
-        servers = {deployed: cloud for deployed, cloud in clouds.items() if cloud.serves_files}
-        for deployed, cloud in clouds.items():
-            is_client = cloud.addresses and deployed not in servers
+        servers = {
+            deployed: cloud
+            for deployed, cloud in clouds.items()
+            if cloud.serves_files or CONFIG_SERVER.is_run_by(deployed)
+        }
+        # Clients find a server by its name and port, which its own configuration decides.
+        for deployed in sorted(services, key=lambda deployed: deployed not in servers):
+            cloud = clouds[deployed]
+            is_client = deployed not in servers and (
+                cloud.addresses or (cloud.is_enabled and CONFIG_SERVER.client_library(deployed))
+            )
             self._apply(
                 deployed, own[deployed] + (self._served(deployed, cloud, servers) if is_client else [])
             )
+            self._read_examples(deployed)
+            listen(deployed)
+
+    def _read_examples(self, deployed: Deployed) -> None:
+        for file in deployed.service.example_files:
+            for example in self._redacted(app_config.parse(".env", Place(file), self._tree.text(file), [])):
+                entries = app_config.effective([example], {}, "")
+                deployed.examples |= {entry.key: _setting(entry, "example") for entry in entries}
 
     def _held(self, server: Deployed, cloud: CloudConfig, name: str = "*") -> list[Mount]:
         homes = [source.home for source in server.sources]
@@ -69,7 +88,7 @@ class Configuration:
         self, client: Deployed, cloud: CloudConfig, servers: dict[Deployed, CloudConfig]
     ) -> list[ConfigFile]:
         named = [other for address in cloud.addresses for other in client.named_by(address)]
-        if not named and len(servers) == 1 and any(UNKNOWN in address for address in cloud.addresses):
+        if len(servers) == 1 and servers.keys().isdisjoint(named) and not _is_elsewhere(client, cloud):
             named = list(servers)
         server = next((one for one in named if one in servers and self._held(one, servers[one])), None)
         if server is None:
@@ -83,7 +102,8 @@ class Configuration:
 
     def _apply(self, deployed: Deployed, files: list[ConfigFile]) -> None:
         known = _known(deployed)
-        entries = app_config.effective(files, known, deployed.site.name, _command(deployed))
+        stage = "development" if deployed.service.on_host else deployed.site.name
+        entries = app_config.effective(files, known, stage, _command(deployed))
         applied = {entry.place for entry in entries}
         deployed.reads = [
             *(
@@ -171,6 +191,11 @@ class Configuration:
             text = self._tree.text(mount.place.file) if mount.text is None else mount.text
             if is_shell_script(mount.target, text):
                 yield from script_reads(mount.place.file, text, max(mount.place.line, 1))
+
+
+def _is_elsewhere(client: Deployed, cloud: CloudConfig) -> bool:
+    addresses = (address for text in cloud.addresses for address in addresses_in(text, "uri"))
+    return any(client.site.hosts.resolve(address, client.service).outside for address in addresses)
 
 
 def _variables(deployed: Deployed) -> dict[str, Setting]:

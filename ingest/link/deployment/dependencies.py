@@ -34,6 +34,8 @@ class Dependency:
     def is_telemetry(self) -> bool:
         if is_telemetry(self.source) or is_telemetry(self.target):
             return True
+        if all(lead.is_telemetry or lead.via == "logging" for lead in self.leads):
+            return True
         named = [lead for lead in self.leads if lead.address]
         return bool(named) and all(TELEMETRY_NAME.search(" ".join(words(lead.via))) for lead in named)
 

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from graph_model.deployment import Reference, Setting
 from graph_model.holes import unnamed
 from graph_model.usage import EnvRead
+from ingest.link.deployment import backing
 from ingest.link.deployment.addresses import Address, addresses_in
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.hosts import Match
+from ingest.link.deployment.machine import is_this_machine
 from ingest.link.deployment.model import Deployed, Step
+from ingest.link.deployment.names import port_name, relax
 from ingest.link.deployment.undeclared import undeclared
 from ingest.link.deployment.vendors import (
     MENTIONED_HOSTS,
@@ -25,9 +28,14 @@ _MOST_READERS = 3  # Shown as evidence for one setting.
 def matches(deployed: Deployed, text: str, name: str, outside: bool) -> Iterator[tuple[Address, Match]]:
     """With `outside`, a host beyond the environment counts too."""
     for address in addresses_in(text, name):
-        match = deployed.site.hosts.resolve(address, deployed.service)
+        match = deployed.site.hosts.resolve(_with_local_port(address, name, deployed), deployed.service)
         is_called = outside and not MENTIONED_HOSTS.fullmatch(match.outside)
-        if match.targets or match.missing or (match.outside and (is_called or match.endpoint)):
+        if (
+            match.targets
+            or match.missing
+            or match.undeclared
+            or (match.outside and (is_called or match.endpoint))
+        ):
             yield address, match
 
 
@@ -41,6 +49,20 @@ def configured(deployed: Deployed, text: str, name: str, outside: bool) -> Itera
             yield address, Match(confidence="inferred", undeclared=resource)
         elif match:
             yield address, match
+
+
+def _with_local_port(address: Address, name: str, deployed: Deployed) -> Address:
+    """Only the port tells what `localhost` means, and that is often a setting of its own."""
+    if address.port or not is_this_machine(address.host):
+        return address
+    partner = port_name(name)
+    given = deployed.setting(partner, relaxed=True) or deployed.examples.get(partner)
+    defaults = (read.default for read in deployed.reads if relax(read.name) == relax(partner))
+    port = (given.value if given else next(defaults, None)) or ""
+    if partner != name and re.fullmatch(r"[0-9]{1,5}", port):
+        address = address._replace(port=int(port))
+    store = backing.by_name(name)
+    return address._replace(scheme=store.technology) if store and not address.scheme else address
 
 
 def where_read(code: Code, readers: list[EnvRead]) -> list[Step]:

@@ -45,6 +45,7 @@ class Footprints:
             homes.setdefault(source.home, _Home()).add(deployed, footprint)
         for (deployed, source), footprint in zip(sources, footprints, strict=True):
             deployed.entries += footprint.start.entries
+            deployed.follows_imports |= footprint.follows_imports
             deployed.script_arguments |= footprint.start.arguments
             _add(deployed, footprint.reached, source.confidence)
             # A helper container that only runs a script does not run the image's code.
@@ -153,27 +154,27 @@ class _Footprint:
         self.start = start
         self.programs = frozenset(filter(self._code.is_source, start.entries))
         self.reached = self._code.reach([*start.entries, *start.loaded])
-        self._follows_imports = bool(self.programs) and not contents.loads_by_convention
+        self.follows_imports = bool(self.programs) and not contents.loads_by_convention
 
     @cached_property
     def whole(self) -> set[str]:
         """For a service alone in its folder: all of it but other programs, and what that imports."""
         contents = self._contents
-        if self._follows_imports and contents.holds_other_projects:
+        if self.follows_imports and contents.holds_other_projects:
             return contents.other_files
         borrowed = {file for file in contents.named if not file.startswith(contents.home + "/")}
         return self._code.reach({*contents.own, *borrowed} - self._other_programs()) | contents.other_files
 
     def share(self, claims: set[str]) -> set[str]:
         """For one of several in an image: what no other entry point claims, where imports cannot tell."""
-        if self._follows_imports:
+        if self.follows_imports:
             return self._contents.other_files
         free = [file for file in self._contents.own if file not in claims]
         return self._code.reach(free) | self._contents.other_files
 
     def _other_programs(self) -> set[str]:
         """Scripts and tools that are shipped along but never started, with what only they import."""
-        if not self._follows_imports:
+        if not self.follows_imports:
             return set()
         return self._code.reach(set(self._contents.programs) - self.reached) - self.reached
 

@@ -23,6 +23,8 @@ class _Piece(NamedTuple):
     lines: range
     words: frozenset[str]
     is_registered: bool  # A framework calls it, or it is imported under any name.
+    may_be_registered: bool  # It has a decorator, or a convention may call it.
+    runs_on_import: bool  # A constant that calls something.
 
 
 class Handlers:
@@ -44,18 +46,33 @@ class Handlers:
             self._idle[key] = self._unreached(deployed, files)
         return self._idle[key]
 
+    def unreached_lines(self, deployed: Deployed) -> dict[str, list[range]]:
+        """The same for any program that runs only what its entry files lead to."""
+        if any(source.container.handler for source in deployed.sources) or not deployed.follows_imports:
+            return self.idle_lines(deployed)
+        files = list(filter(self._code.is_source, deployed.files))
+        key = (tuple(files), tuple(deployed.entries))
+        if key not in self._idle:
+            pieces = [(file, piece) for file in files for piece in self._of(file)[0]]
+            starts = [piece for file, piece in pieces if file in deployed.entries or piece.may_be_registered]
+            evaluated = (piece.words - {piece.name} for _, piece in pieces if piece.runs_on_import)
+            starts.append(_Piece("", frozenset(), range(0), frozenset().union(*evaluated), True, True, True))
+            self._idle[key] = self._beyond(starts, files, set())
+        return self._idle[key]
+
     def _unreached(self, deployed: Deployed, files: list[str]) -> dict[str, list[range]]:
         entries = filter(self._code.is_source, deployed.entries)
-        waiting = [p for file in entries for p in self._of(file)[0] if p.name in deployed.started_symbols]
-        if not waiting:
-            return {}
+        starts = [p for file in entries for p in self._of(file)[0] if p.name in deployed.started_symbols]
+        return self._beyond(starts, files, deployed.started_symbols) if starts else {}
+
+    def _beyond(self, waiting: list[_Piece], files: list[str], started: set[str]) -> dict[str, list[range]]:
         by_key: dict[str, list[_Piece]] = {}
         for piece in (piece for file in files for piece in self._of(file)[0]):
             for key in (piece.name, *piece.ids):
                 by_key.setdefault(key, []).append(piece)
             waiting += [piece] * piece.is_registered
         # Two files may each have a `handler`. Only a use, and not the name, makes the other one count.
-        for name in deployed.started_symbols:
+        for name in started:
             by_key.pop(name, None)
         for file in files:
             calls = self._used_by(self._code.nodes[file].id)
@@ -96,7 +113,14 @@ class Handlers:
                     own = "\n".join(lines.get(number, "") for number in span)
                     is_registered = given.get("entry") == "handler" and own.lstrip().startswith("@")
                     is_registered |= bool(re.match(r"export default\b|module\.exports\s*=", own))
-                    pieces.append(_Piece(name, frozenset(families[name]), span, _words(own), is_registered))
+                    is_marked = own.lstrip().startswith(("@", "[", "#[")) or "entry" in given
+                    is_value = given.get("kind") in ("constant", "variable")
+                    pieces.append(
+                        _Piece(
+                            name, frozenset(families[name]), span, _words(own), is_registered,
+                            is_marked or name in ("init", "_"), is_value and "(" in own,
+                        )
+                    )  # fmt: skip
                     for number in span:
                         between.pop(number, None)
             self._pieces[file] = pieces, _words("\n".join(between.values()))

@@ -8,12 +8,10 @@ from graph_model.deployment import UNKNOWN, Deployment, Endpoint, PathRule, Serv
 from graph_model.graph import Confidence
 from graph_model.holes import has_hole, unnamed
 from ingest.link.deployment.addresses import FILE_TYPES, Address
+from ingest.link.deployment.machine import Machine, implied_by, is_this_machine
 from ingest.link.deployment.routing import rules_for
 from ingest.link.deployment.undeclared import Undeclared
 
-_THIS_MACHINE = re.compile(
-    r"(.*\.)?localhost|localhost\.localdomain|(host|gateway)\.(docker|containers)\.internal"
-)
 _PLATFORM = re.compile(r"kubernetes(\.default(\.svc.*)?)?|metadata(\.google\.internal)?")
 _IN_CLUSTER = re.compile(r"(.*\.)?(svc(\..*)?|cluster\.local\.?)")
 _QUALIFIED = re.compile(r"([\w-]+)\.([\w<~>-]+)(\.svc(\..*)?)?")  # A Service and its namespace.
@@ -47,6 +45,8 @@ class Hosts:
         self._endpoints: dict[tuple[str | None, str], list[Endpoint]] = {}
         self._resources: dict[str, list[Service]] = {}
         self._registered: dict[str, list[str]] = {}
+        self._by_core: dict[str, list[str]] = {}
+        self.machine = Machine()
         self._declared: dict[str, list[str]] = {}
         self._namespaces = {service.namespace for service in deployment.services} - {""}
         self._unread_releases = {
@@ -64,13 +64,18 @@ class Hosts:
                 self._resources.setdefault(identifier, []).append(service)
             for address in {service.address, service.resource} - {""}:
                 self._declared.setdefault(address, []).append(service.address)
-            self.register(service.name, service)
+            for name in (service.name, *service.registered_names):
+                self.register(name, service)
+            self.machine.listen(service, service.host_ports)
 
     def register(self, name: str, service: Service) -> None:
         """Note a name under which service discovery knows a service."""
-        known = self._registered.setdefault(name.lower(), [])
-        if service.containers and service.address not in known:
-            known.append(service.address)
+        for known in (
+            self._registered.setdefault(name.lower(), []),
+            self._by_core.setdefault(_core(name), []),
+        ):
+            if service.containers and service.address not in known:
+                known.append(service.address)
 
     def declared_by(self, resource: str) -> list[str]:
         return self._declared.get(resource, [])
@@ -87,7 +92,15 @@ class Hosts:
             )
         if address.form == "discovery" and (registered := self._registered.get(address.host)):
             return Match(tuple(registered), "inferred")
-        return self._host(address, caller, frozenset())
+        match = self._host(address, caller, frozenset())
+        if not match.missing or match.endpoint:
+            return match
+        # The name that it registers may be in a file that the workspace lacks.
+        is_named = address.form == "discovery" or caller.on_host
+        if is_named and len(alike := self._by_core.get(_core(address.host), [])) == 1:
+            return Match(tuple(alike), "inferred")
+        implied = implied_by(address) if caller.on_host else None
+        return Match(confidence="inferred", undeclared=implied) if implied else match
 
     def _host(self, address: Address, caller: Service, aliases: frozenset[str]) -> Match:
         """`aliases` are the names that led to this one."""
@@ -134,7 +147,9 @@ class Hosts:
 
     def _unlisted(self, address: Address, caller: Service, aliases: frozenset[str]) -> Match:
         host = address.host
-        if _THIS_MACHINE.fullmatch(host) or _PLATFORM.fullmatch(host):
+        if is_this_machine(host):
+            return self._on_this_machine(address, caller)
+        if _PLATFORM.fullmatch(host):
             return Match()
         if re.fullmatch(r"[\d.]+", host):
             return Match(outside=host) if address.form != "word" and _is_remote(host) else Match()
@@ -156,6 +171,13 @@ class Hosts:
             release = self._release_of(name, namespace) if address.form != "word" else None
             return self._discovered(address) or release or Match(missing=address.form != "word")
         return Match(outside=host) if address.is_domain or _IN_CLUSTER.fullmatch(host) else Match()
+
+    def _on_this_machine(self, address: Address, caller: Service) -> Match:
+        if not self.machine.is_reached(address.host, caller):
+            return Match()
+        if listener := self.machine.listener(address):
+            return Match((listener,), "inferred")
+        return Match(confidence="inferred", undeclared=implied_by(address)) if caller.on_host else Match()
 
     def _release_of(self, name: str, namespace: str) -> Match | None:
         """A chart that is not in the workspace still starts its Services' names with its release's."""
@@ -193,6 +215,11 @@ class Hosts:
     def _resource(self, names: set[str], kinds: frozenset[str]) -> Match:
         found = {s.address for name in names for s in self._resources.get(name, ()) if s.kind in kinds}
         return Match(tuple(sorted(found)), "inferred" if len(found) == 1 else "ambiguous")
+
+
+def _core(name: str) -> str:
+    """`cart` for `CART-SERVICE` and `srv-cart`."""
+    return re.sub(r"^(srv|svc)|(microservice|service|svc|srv|api)$", "", re.sub(r"[\W_]", "", name.lower()))
 
 
 def _is_remote(host: str) -> bool:

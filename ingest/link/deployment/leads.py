@@ -15,7 +15,7 @@ from ingest.link.deployment.command_leads import CommandLeads
 from ingest.link.deployment.evidence import configured, doubted, matches, where_read, where_set
 from ingest.link.deployment.hosts import Match
 from ingest.link.deployment.model import Deployed, Lead, Step
-from ingest.link.deployment.names import names_address, words
+from ingest.link.deployment.names import names_address, relax, words
 from ingest.link.deployment.secret_leads import whole_secret_leads
 from ingest.link.deployment.variable_leads import VariableLeads
 from ingest.link.deployment.vendors import (
@@ -24,6 +24,7 @@ from ingest.link.deployment.vendors import (
     TALKING_CALL,
 )
 
+_READ_BY_ORMS = ("DATABASE_URL", "REDIS_URL", "DB_HOST")
 _DIRECTIVE = re.compile(r"""[\s-]*["']?([\w.-]+)["']?\s*(?:=>|[=:\s])\s*["']?(.*?)["';,]*\s*""")
 
 
@@ -44,6 +45,7 @@ class Leads:
             *whole_secret_leads(deployed),
             *self._from_config(),
             *self._from_defaults(),
+            *self._from_examples(),
             *self._from_literals(),
             *client_leads(deployed, self._code),
             *CommandLeads(deployed, self._code).find(),
@@ -90,12 +92,24 @@ class Leads:
                 ):
                     yield Lead(address, match, "config" if is_script else "code", [step])
 
+    def _from_examples(self) -> Iterator[Lead]:
+        """Developers copy an example to the env file that git ignores, and mostly leave its hosts alone."""
+        deployed = self._deployed
+        names = {relax(read.name) for read in deployed.reads}
+        for name, example in deployed.examples.items():
+            is_read = relax(name) in names or (deployed.service.on_host and name in _READ_BY_ORMS)
+            if is_read and not deployed.setting(name) and example.value:
+                step = Step("default", name, example.place, example.value)
+                for address, match in matches(deployed, example.value, name, outside=False):
+                    if match.targets or match.undeclared:
+                        yield Lead(address, doubted(match), "code", [step])
+
     def _from_literals(self) -> Iterator[Lead]:
         defaults = {(read.place.file, read.default) for read in self._deployed.reads}
         for file in filter(self._is_live, self._deployed.files):
             for literal in self._literals.get(file, ()):
                 call, name = _call_and_name(literal)
-                if (file, literal.text) in defaults or TALKING_CALL.search(call):
+                if literal.kind != "address" or (file, literal.text) in defaults or TALKING_CALL.search(call):
                     continue
                 is_called = bool(CONNECTING_CALL.search(call)) or (not call and _names_api(literal.context))
                 step = Step(
@@ -147,7 +161,7 @@ class Leads:
 
 def may_lead(literal: AddressLiteral) -> bool:
     """In any deployment. Most words are given to nothing that takes an address."""
-    return bool(addresses_in(literal.text, _call_and_name(literal)[1]))
+    return literal.kind != "address" or bool(addresses_in(literal.text, _call_and_name(literal)[1]))
 
 
 def _call_and_name(literal: AddressLiteral) -> tuple[str, str]:

@@ -50,6 +50,7 @@ class Lead:
     setting: Setting | None = None
     counts: bool = True  # False when the service is merely handed the address along with others.
     kept: Kept | None = None  # When its target is known only by the secret that holds its address.
+    is_telemetry: bool = False
 
     @property
     def via(self) -> str:
@@ -74,6 +75,10 @@ class Deployed:
     leads: list[Lead] = field(default_factory=list)
     unseen_config: bool = False  # A configuration server gives it files that the workspace lacks.
     has_unjudged_addresses: bool = False  # Many are handed them, and its source cannot say if it uses them.
+    examples: dict[str, Setting] = field(default_factory=dict)  # What examples of absent env files say.
+    ports: list[int] = field(default_factory=list)  # On the host, for one that runs there.
+    libraries: dict[str, Place] = field(default_factory=dict)  # With its annotations, in lower case.
+    follows_imports: bool = False  # It runs only what its entries lead to.
     is_implied: bool = False  # No file declares it. It exists because something needs it.
 
     @property
@@ -151,6 +156,15 @@ class Site:
 
     def at(self, addresses: list[str]) -> list[Deployed]:
         return [self.services[address] for address in dict.fromkeys(addresses) if address in self.services]
+
+    @cached_property
+    def built_from(self) -> dict[str, list[Deployed]]:
+        """By each folder, the services whose source it is. To be asked for only once those are known."""
+        services: dict[str, list[Deployed]] = {}
+        for deployed in self.services.values():
+            for source in deployed.sources:
+                services.setdefault(source.home, []).append(deployed)
+        return services
 
     @cached_property
     def handouts(self) -> dict[object, list[tuple[Deployed, Setting]]]:

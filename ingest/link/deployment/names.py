@@ -86,3 +86,8 @@ def resource_kinds(name: str) -> frozenset[str]:
     """The kinds of service that a plain name under this name may mean: `ORDERS_QUEUE` holds a queue's."""
     found = set(words(name))
     return frozenset(kind for kind, hints in _RESOURCE_WORDS.items() if found & hints)
+
+
+def port_name(name: str) -> str:
+    """`DB_PORT` for `DB_HOST`."""
+    return re.sub(r"(?i)(host(name)?|addr(ess)?|server|url|endpoint)$", "PORT", name)

@@ -38,7 +38,7 @@ class SiteNodes:
             self._source(deployed)
             self._settings(deployed)
             for dependency in dependencies_of(deployed):
-                self._dependency(dependency)
+                add_dependency(self._graph, dependency)
         for flag in self._site.deployment.flags:
             self._flag(flag)
 
@@ -62,6 +62,7 @@ class SiteNodes:
         service = deployed.service
         image = next((container.image for container in service.containers if container.role == "main"), "")
         ports = sorted({port for container in service.containers for port in container.ports})
+        ports = deployed.ports or ports
         self._graph.add_node(
             "Service", deployed.id, self._id, service.name, environment=self._site.name, kind=service.kind,
             technology=service.technology or None, namespace=service.namespace or None, image=image or None,
@@ -143,18 +144,6 @@ class SiteNodes:
             for target in self._site.at(list(lead.match.targets)):
                 graph.add_edge(id, "POINTS_TO", target.id, lead.match.confidence)
 
-    def _dependency(self, dependency: Dependency) -> None:
-        best = dependency.leads[0]
-        evidence = [
-            json.dumps({**located(step.place), "via": step.via, "step": step.step, "value": step.value[:200]})
-            for step in dependency.steps[:_MOST_STEPS]
-        ]
-        self._graph.add_edge(
-            dependency.source.id, "DEPENDS_ON", dependency.target.id, dependency.confidence, distinct="",
-            via=best.via, use=best.use, telemetry=dependency.is_telemetry or None, evidence=evidence,
-            **located(best.steps[0].place),
-        )  # fmt: skip
-
     def _flag(self, flag: FlagDefinition) -> None:
         node = self._graph.add_node("Flag", flag_id(flag.key), flag_id(flag.key), flag.key)
         self._graph.add_edge(
@@ -162,6 +151,19 @@ class SiteNodes:
             variants=json.dumps(flag.variants), default_variant=flag.default_variant, rollout=flag.rollout,
             targeting=flag.targeting, description=flag.description or None, **located(flag.place),
         )  # fmt: skip
+
+
+def add_dependency(graph: Graph, dependency: Dependency) -> None:
+    best = dependency.leads[0]
+    evidence = [
+        json.dumps({**located(step.place), "via": step.via, "step": step.step, "value": step.value[:200]})
+        for step in dependency.steps[:_MOST_STEPS]
+    ]
+    graph.add_edge(
+        dependency.source.id, "DEPENDS_ON", dependency.target.id, dependency.confidence, distinct="",
+        via=best.via, use=best.use, telemetry=dependency.is_telemetry or None, evidence=evidence,
+        **located(best.steps[0].place),
+    )  # fmt: skip
 
 
 def _pairs(values: dict[str, str]) -> list[str] | None:

@@ -50,6 +50,18 @@ class Overrides:
             if address in needed or not deployed.is_implied
         }
 
+    def denies(self, source: Deployed, target: Deployed) -> bool:
+        """For a dependency that is found after `apply`."""
+        denials = {
+            (name, "deny", denied)
+            for name in (source.name, source.service.address)
+            if (entry := self._entries.get(name))
+            and (source.site.name in entry.environments or not entry.environments)
+            for denied in {target.name, target.service.address}.intersection(entry.deny)
+        }
+        self._matched |= denials
+        return bool(denials)
+
     def problems(self) -> Iterator[Problem]:
         """An entry that matches nothing is misspelt or left over."""
         for name, entry in self._entries.items():

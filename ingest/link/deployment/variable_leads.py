@@ -16,7 +16,7 @@ from ingest.link.deployment.code import Code
 from ingest.link.deployment.evidence import configured, doubted, title, where_read, where_set
 from ingest.link.deployment.hosts import Match
 from ingest.link.deployment.model import Deployed, Lead, Step, Use
-from ingest.link.deployment.names import is_dialled, names_address
+from ingest.link.deployment.names import is_dialled, names_address, port_name
 from ingest.link.deployment.references import kept_by, kept_resource
 from ingest.link.deployment.vendors import (
     READ_BY_LIBRARIES,
@@ -117,7 +117,7 @@ class VariableLeads:
 
     def _with_port(self, address: Address, name: str) -> Address:
         """`DB_PORT` completes `DB_HOST`."""
-        partner = re.sub(r"(?i)(host(name)?|addr(ess)?|server|url|endpoint)$", "PORT", name)
+        partner = port_name(name)
         port = self._deployed.setting(partner, relaxed=True) if partner != name else None
         if address.port is None and port:
             is_number = re.fullmatch(r"[0-9]{1,5}", port.value or "")

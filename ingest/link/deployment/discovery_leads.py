@@ -1,0 +1,104 @@
+"""Services that are asked for by the names under which they register."""
+
+import re
+from collections.abc import Iterator
+
+from graph_model.deployment import Setting
+from graph_model.usage import AddressLiteral
+from infra_parsers.app_config import canonical
+from ingest.link.deployment.addresses import Address
+from ingest.link.deployment.evidence import doubted
+from ingest.link.deployment.hosts import Match
+from ingest.link.deployment.model import Deployed, Lead, Step
+from ingest.link.deployment.product_leads import is_false
+from ingest.link.deployment.products import PRODUCTS, library_of
+
+# Canonical keys whose values are registered names: of Turbine, Ocelot, and any client's `service-id`.
+_NAMING_KEY = re.compile(
+    r"turbine\.appconfig|(re)?routes\.\d+\.servicename|.*\.(serviceid|vipaddress|daprappid)"
+)
+_ZUUL_ROUTE = re.compile(r"zuul\.routes\.([^.]+)(\.path)?", re.IGNORECASE)
+_LOCATORS = (
+    "spring.cloud.gateway.discovery.locator.enabled",
+    "spring.cloud.gateway.server.webflux.discovery.locator.enabled",
+)
+_PLACEHOLDER = re.compile(r"\$\{([^:}]+)(?::(.*))?\}")
+_INFRASTRUCTURE = "enable*server enableturbine* enablehystrixdashboard enablezuulproxy *-gateway *-gateway-*"
+
+
+def add_discovery_leads(services: list[Deployed], literals: dict[str, list[AddressLiteral]]) -> None:
+    """After all other leads, which tell who registers."""
+    registered = [deployed for deployed in services if _registers(deployed)]
+    for deployed in services:
+        deployed.leads += [*_from_code(deployed, literals), *_from_config(deployed)]
+        if registered and _uses_registry(deployed):
+            deployed.leads += _to_all(deployed, registered)
+
+
+def _from_code(deployed: Deployed, literals: dict[str, list[AddressLiteral]]) -> Iterator[Lead]:
+    for literal in (one for file in deployed.files for one in literals.get(file, ()) if one.kind == "name"):
+        name = literal.text
+        if placeholder := _PLACEHOLDER.fullmatch(name):
+            setting = deployed.setting(placeholder[1], relaxed=True)
+            name = (setting.value if setting else placeholder[2]) or ""
+        if match := _registered_as(name, deployed):
+            yield Lead(None, match, "code", [Step("literal", literal.callee, literal.place, name)])
+
+
+def _from_config(deployed: Deployed) -> Iterator[Lead]:
+    idle = {id(lead.setting) for lead in deployed.leads if not lead.counts}
+    for setting in (setting for setting in deployed.config if id(setting) not in idle):
+        for name in _names_in(setting, deployed):
+            if match := _registered_as(name, deployed):
+                step = Step("config", setting.name, setting.place, setting.value or "")
+                yield Lead(None, match, "config", [step], setting, is_telemetry="turbine" in setting.name)
+
+
+def _names_in(setting: Setting, deployed: Deployed) -> list[str]:
+    if route := _ZUUL_ROUTE.fullmatch(setting.name):  # It is named for its service, unless it names another.
+        targets = (deployed.setting(f"zuul.routes.{route[1]}.{key}", True) for key in ("service-id", "url"))
+        return [] if any(targets) else [route[1]]
+    key = canonical(setting.name)
+    is_off = key.startswith("spring.cloud.config.") and not _is_true(
+        deployed, "spring.cloud.config.discovery.enabled"
+    )
+    return re.findall(r"[\w.-]+", setting.value or "") if _NAMING_KEY.fullmatch(key) and not is_off else []
+
+
+def _registered_as(name: str, deployed: Deployed) -> Match | None:
+    match = deployed.site.hosts.resolve(Address(name.lower(), "discovery"), deployed.service)
+    return doubted(match)._replace(endpoint=None) if name and match.targets else None
+
+
+def _uses_registry(deployed: Deployed) -> bool:
+    return any(one.is_registry and one.client_library(deployed) for one in PRODUCTS.values())
+
+
+def _registers(deployed: Deployed) -> bool:
+    return _uses_registry(deployed) and not is_false(deployed, "eureka.client.register-with-eureka")
+
+
+def _to_all(deployed: Deployed, registered: list[Deployed]) -> Iterator[Lead]:
+    """Boot Admin polls whatever registers. A gateway may give each a route, where its files name none."""
+    is_admin = PRODUCTS["boot-admin"].is_run_by(deployed)
+    locator = next((key for key in _LOCATORS if _is_true(deployed, key)), "")
+    if is_admin:
+        step = Step("default", "EnableAdminServer", deployed.libraries["enableadminserver"])
+    elif setting := deployed.setting(locator, relaxed=True) if locator else None:
+        step = Step("config", setting.name, setting.place, "true")
+    elif place := deployed.libraries.get("enablezuulproxy"):
+        step = Step("default", "EnableZuulProxy", place)
+    else:
+        return
+    ignored = [s.value or "" for s in deployed.config if canonical(s.name).startswith("zuul.ignoredservices")]
+    names = {name.lower() for value in ignored for name in re.findall(r"[^,\s]+", value)}
+    for other in registered if "*" not in names else ():
+        # Nobody calls the registry or the configuration server through a gateway.
+        if other.name.lower() not in names and (is_admin or not library_of(other, _INFRASTRUCTURE)):
+            match = Match((other.service.address,), "inferred")
+            yield Lead(None, match, "config", [step], is_telemetry=is_admin)
+
+
+def _is_true(deployed: Deployed, key: str) -> bool:
+    setting = deployed.setting(key, relaxed=True)
+    return setting is not None and (setting.value or "").strip().lower() == "true"

@@ -1,0 +1,108 @@
+"""The libraries that a service is built with, and the annotations that switch them on."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from graph_model.place import Place
+from graph_model.tree import folders_above
+from graph_model.usage import AddressLiteral
+from ingest.link.deployment.code import Code
+from ingest.link.deployment.model import Deployed
+
+_JVM = ("pom.xml", "build.gradle", "build.gradle.kts")
+# What a manifest says that adds no library to the running program.
+_NOT_BUILT_IN = re.compile(
+    r"<!--.*?-->|<(dependencyManagement|build|exclusions|profiles)>.*?</\1>|"
+    r"<dependency>(?:(?!</dependency>).)*?<scope>\s*(?:test|import)\s*<.*?</dependency>|"
+    r'"devDependencies"\s*:\s*\{.*?\}|"require-dev"\s*:\s*\{.*?\}|^[ \t]*(?://|#|test|exclude|classpath)[^\n]*',
+    re.DOTALL | re.MULTILINE,
+)
+_DEPENDENCY = {
+    "pom.xml": r"<dependency>(?:(?!</dependency>).)*?<artifactId>\s*([\w.-]+)",
+    "build.gradle": r"""["'][\w.-]+:([\w.-]+)|\bname\s*:\s*["']([\w.-]+)|\blibs\.([\w.]+)|"""
+    r"""\(\s*project\(["'](?:[\w:-]*:)?([\w.-]+)|\w project\(["'](?:[\w:-]*:)?([\w.-]+)""",
+    "package.json": r'"(@?[\w./-]+)"\s*:\s*"[\^~>=]*\d',
+    "composer.json": r'"([\w.-]+/[\w.-]+)"\s*:',
+    "requirements.txt": r"(?m)^([A-Za-z][\w.-]*)",
+    "gemfile": r"""(?m)^gem\s+["']([\w-]+)""",
+    "mix.exs": r"\{:(\w+),",
+    "csproj": r'<PackageReference\s+Include="([\w.-]+)"|<ProjectReference\s+Include="[^"]*?([\w.-]+)\.csproj"',
+}
+_GRADLE_BLOCK = re.compile(
+    r"""(?ms)^(?:(?:sub|all)projects|project\(["'][\w:-]*?([\w.-]+)["']\))\s*\{.*?^\}"""
+)
+
+
+class Libraries:
+    def __init__(self, code: Code, literals: dict[str, list[AddressLiteral]]) -> None:
+        self._code = code
+        self._tree = code.tree
+        self._literals = literals
+        self._declared: dict[str, dict[str, Place]] = {}
+
+    def of(self, deployed: Deployed) -> dict[str, Place]:
+        """By their names in lower case. Where programs share a manifest, only imports tell whose is which."""
+        libraries: dict[str, Place] = {}
+        for source in deployed.sources:
+            if source.container.role == "main" and not self._is_shared(deployed, source.home):
+                libraries |= self._declared_in(source.home)
+        for file in deployed.files:
+            if self._code.role(file) == "production":
+                for package, place in self._code.packages.get(file, ()):
+                    libraries.setdefault(str(package.properties["name"]).lower(), place)
+                marks = (one for one in self._literals.get(file, ()) if one.kind == "mark")
+                libraries |= {mark.text.lower(): mark.place for mark in marks}
+        return libraries
+
+    def _is_shared(self, deployed: Deployed, home: str) -> bool:
+        return deployed.follows_imports and any(
+            other.entries != deployed.entries for other in deployed.site.built_from.get(home, ())
+        )
+
+    def _declared_in(self, folder: str) -> dict[str, Place]:
+        """With those of its parents, and of the workspace's own modules among them."""
+        if folder not in self._declared:
+            self._declared[folder] = libraries = {}
+            manifests = [file for file in self._tree.inside(folder) if _kind(file)]
+            for file in manifests:
+                libraries |= _listed(file, self._tree.text(file))
+            if self._tree.is_folder(f"{folder}/src/main"):
+                libraries |= self._inherited(folder)
+            for name in list(libraries):
+                for module in self._modules.get(name, ()):
+                    libraries |= {**self._declared_in(module), **libraries}
+        return self._declared[folder]
+
+    def _inherited(self, folder: str) -> Iterator[tuple[str, Place]]:
+        for file in (f"{above}/{name}" for above in folders_above(folder) for name in _JVM):
+            text = self._tree.text(file) if file in self._tree else ""
+            if file.endswith(".xml"):
+                yield from _listed(file, text).items()
+                continue
+            for block in _GRADLE_BLOCK.finditer(text):
+                if block[1] in (None, posixpath.basename(folder)):
+                    yield from _listed(file, "\n" * text.count("\n", 0, block.start()) + block[0]).items()
+
+    @cached_property
+    def _modules(self) -> dict[str, list[str]]:
+        modules: dict[str, list[str]] = {}
+        for folder in dict.fromkeys(map(posixpath.dirname, self._tree.named(*_JVM, "*.csproj"))):
+            modules.setdefault(posixpath.basename(folder).lower(), []).append(folder)
+        return {name: folders for name, folders in modules.items() if len(folders) == 1}
+
+
+def _kind(file: str) -> str:
+    name = posixpath.basename(file).lower().removesuffix(".kts")
+    return "csproj" if name.endswith(".csproj") else name if name in _DEPENDENCY else ""
+
+
+def _listed(file: str, text: str) -> dict[str, Place]:
+    text = _NOT_BUILT_IN.sub(lambda skipped: "\n" * skipped[0].count("\n"), text)
+    libraries = {}
+    for listed in re.finditer(_DEPENDENCY[_kind(file)], text, re.DOTALL):
+        name = next(filter(None, listed.groups())).lower()
+        name = name.replace(".", "-") if listed[0].startswith("libs.") else name
+        libraries[name] = Place(file, text.count("\n", 0, listed.end()) + 1)
+    return libraries

@@ -1,0 +1,77 @@
+"""Servers that a client library needs, where no setting that kg can see says where they are."""
+
+from ingest.link.deployment.addresses import Address
+from ingest.link.deployment.hosts import Match
+from ingest.link.deployment.model import Deployed, Lead, Step
+from ingest.link.deployment.products import PRODUCTS, Product
+
+_EMBEDDED_DATABASE = ("jdbc:h2", "jdbc:hsqldb", "jdbc:derby", "jdbc:sqlite", "sqlite:")
+
+
+def add_product_leads(services: list[Deployed]) -> None:
+    clients = [deployed for deployed in services if deployed.libraries]
+    for product in PRODUCTS.values() if clients else ():
+        servers = [deployed for deployed in services if product.is_run_by(deployed)]
+        for client in clients:
+            library = product.client_library(client)
+            if not library or client in servers or not _is_open(client, product, servers):
+                continue
+            if match := _meant(client, product, servers):
+                step = Step("default", library, client.libraries[library])
+                client.leads.append(Lead(None, match, "config", [step], is_telemetry=product.is_telemetry))
+
+
+def _is_open(client: Deployed, product: Product, servers: list[Deployed]) -> bool:
+    """Whether it may use such a server, and nothing says which."""
+    is_partly_seen = client.unseen_config or client.service.unseen_settings
+    if not (is_partly_seen or product.is_registry or product.is_essential) or _is_off(client, product):
+        return False
+    if product.is_driver and _has_other_database(client, product):
+        return False
+    addresses = {server.service.address for server in servers}
+    return not any(
+        not addresses.isdisjoint(lead.match.targets)
+        or (lead.match.undeclared and lead.match.undeclared.technology == product.name)
+        or (lead.kept and lead.kept.backing.kind == product.kind)
+        or (lead.match.outside and not lead.match.outside[0].isdigit() and _is_about(lead, product))
+        or (lead.match.outside and not servers and _is_about(lead, product))
+        for lead in client.leads
+        if lead.counts
+    )
+
+
+def _is_about(lead: Lead, product: Product) -> bool:
+    scheme = lead.address.scheme.partition("+")[0] if lead.address else ""
+    is_named = product.name[:5] in lead.via.lower() or scheme in (product.name, *product.schemes.split())
+    return is_named or product.owns_key(lead.via)
+
+
+def _is_off(client: Deployed, product: Product) -> bool:
+    return any(is_false(client, key) for key in product.switches.split()) or (
+        product.name == "eureka"
+        and all(
+            is_false(client, f"eureka.client.{key}") for key in ("register-with-eureka", "fetch-registry")
+        )
+    )
+
+
+def is_false(deployed: Deployed, key: str) -> bool:
+    setting = deployed.setting(key, relaxed=True)
+    return setting is not None and (setting.value or "").strip().lower() == "false"
+
+
+def _has_other_database(client: Deployed, product: Product) -> bool:
+    drivers = [other for other in PRODUCTS.values() if other.is_driver and other.client_library(client)]
+    is_embedded = any((setting.value or "").startswith(_EMBEDDED_DATABASE) for setting in client.config)
+    has_embedded = not {"h2", "hsqldb", "sqlite3"}.isdisjoint(client.libraries)
+    return drivers != [product] or is_embedded or (has_embedded and not client.unseen_config)
+
+
+def _meant(client: Deployed, product: Product, servers: list[Deployed]) -> Match | None:
+    """The only such server, or on a developer's machine the one at the usual port."""
+    if len(servers) == 1:
+        return Match((servers[0].service.address,), "inferred")
+    if not (client.service.on_host and product.port):
+        return None
+    match = client.site.hosts.resolve(Address("localhost", "url", product.port, product.name), client.service)
+    return match if (match.targets if servers else match.undeclared) else None

@@ -1,0 +1,154 @@
+"""Of the addresses in what several services share, the ones that each service's own code gets to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from graph_model.place import Place
+from graph_model.usage import AddressLiteral
+from ingest.link.deployment.code import Code
+from ingest.link.deployment.handlers import Handlers
+from ingest.link.deployment.model import Deployed, Lead, handout
+from ingest.link.deployment.names import relax
+from ingest.link.deployment.products import PRODUCTS, library_of
+from ingest.link.deployment.vendors import READ_BY_LIBRARIES
+
+# The last part of `orders.addr` is the same for every address in the file.
+_GENERIC_PART = re.compile(r"(BASE)?(ADDR(ESS)?|HOST(NAME)?|UR[LI]|ENDPOINT|DSN|SERVER|BROKER)(E?S)?|\d+")
+_FRAMEWORK_KEY = re.compile(
+    r"(spring|management|eureka|security|quarkus|micronaut|serilog|logging)[.:]", re.I
+)
+
+_Holders = dict[Deployed, list[Lead]]  # The services that are given one key, with their leads from it.
+
+
+class Sharing:
+    def __init__(self, code: Code, literals: dict[str, list[AddressLiteral]]) -> None:
+        self._code = code
+        self._literals = literals
+        self._handlers = Handlers(code)
+        self._lines: dict[tuple[str, tuple[str, ...]], list[Place]] = {}
+        self._texts: dict[str, tuple[str, list[str]]] = {}
+
+    def narrow(self, services: list[Deployed]) -> None:
+        """Leads that are another service's stop counting."""
+        readable = [deployed for deployed in services if any(map(self._code.is_source, deployed.files))]
+        sources: dict[object, dict[str, _Holders]] = defaultdict(lambda: defaultdict(dict))
+        for deployed in readable:
+            for lead in deployed.leads:
+                if lead.counts and (lead.match.targets or lead.match.outside or lead.match.undeclared):
+                    sources[_source_of(lead, deployed)][lead.via].setdefault(deployed, []).append(lead)
+        sources.pop(None, None)
+        for keys in sources.values():
+            self._narrow({key: holders for key, holders in keys.items() if _are_different(holders)})
+
+    def _narrow(self, keys: dict[str, _Holders]) -> None:
+        users = {key: self._users(key, holders) for key, holders in keys.items()}
+        # Where code takes its keys by name, one that none names is left over.
+        is_read_by_name = any(
+            users[key] and users[key] != keys[key].keys() for key in keys if not _is_foreign(key)
+        )
+        for key, holders in keys.items():
+            for deployed, leads in holders.items() if users[key] or is_read_by_name else ():
+                for lead in leads:
+                    lead.counts = deployed in users[key]
+
+    def _users(self, key: str, holders: _Holders) -> set[Deployed]:
+        step = next(iter(holders.values()))[0].steps[0]
+        if step.step == "literal":
+            return {
+                one
+                for one, leads in holders.items()
+                if any(self._runs(one, lead.steps[0].place) for lead in leads)
+            }
+        if product := next((one for one in PRODUCTS.values() if one.owns_key(key)), None):
+            names = f"{product.clients} {product.readers} {product.marks}"
+            return {one for one in holders if library_of(one, names) or not one.libraries}
+        if _is_foreign(key) or (step.step == "set" and READ_BY_LIBRARIES.fullmatch(key)):
+            return set(holders)
+        for parts in _spellings(key):
+            mentions = {deployed: set(self._mentions(deployed, parts)) for deployed in holders}
+            if any(mentions.values()):
+                return _beyond_declaration(mentions, step.step == "config")
+        return set() if step.step == "config" else set(holders)
+
+    def _mentions(self, deployed: Deployed, parts: tuple[str, ...]) -> Iterator[Place]:
+        for file in filter(self._code.is_source, deployed.files):
+            made = (one for one in self._literals.get(file, ()) if one.kind == "key")
+            places = [one.place for one in made if set(parts) - _tokens(one.text) <= _generic(parts)]
+            yield from (
+                place for place in places + self._lines_with(file, parts) if self._runs(deployed, place)
+            )
+
+    def _lines_with(self, file: str, parts: tuple[str, ...]) -> list[Place]:
+        if file not in self._texts:
+            text = self._code.tree.text(file)
+            self._texts[file] = re.sub(r"[_-]", "", text).upper(), text.split("\n")
+        if (file, parts) not in self._lines:
+            relaxed, lines = self._texts[file]
+            numbered = enumerate(relaxed.split("\n"), 1) if parts[0] in relaxed else ()
+            self._lines[file, parts] = [
+                Place(file, number)
+                for number, line in numbered
+                if parts[0] in line and not line.lstrip().startswith(("//", "#", "*"))
+                if _tokens(lines[number - 1]).issuperset(parts)
+            ]
+        return self._lines[file, parts]
+
+    def _runs(self, deployed: Deployed, place: Place) -> bool:
+        unreached = self._handlers.unreached_lines(deployed).get(place.file, ())
+        return not any(place.line in span for span in unreached)
+
+
+def _source_of(lead: Lead, deployed: Deployed) -> object:
+    """What leads have in common that come from one file, or from one line of a deployment."""
+    step = lead.steps[0]
+    if step.step == "set" and lead.setting:
+        return handout(lead.setting)
+    if step.step in ("default", "literal"):
+        return step.place
+    if step.step != "config":
+        return None
+    # A chart renders the same text into a ConfigMap for each service.
+    texts = [mount.text for mount in deployed.service.mounts if mount.place.file == step.place.file]
+    return tuple(texts) if any(texts) else step.place.file
+
+
+def _are_different(holders: _Holders) -> bool:
+    first, *others = holders
+    return any(other.entries != first.entries or other.files.keys() != first.files.keys() for other in others)
+
+
+def _is_foreign(key: str) -> bool:
+    return _FRAMEWORK_KEY.match(key) is not None
+
+
+def _spellings(key: str) -> list[tuple[str, ...]]:
+    """The parts that a line must have to name a key, from all of them to the most telling."""
+    parts = [relax(part) for part in re.split(r"[.:\[\]]+|__", key) if relax(part) and not part.isdigit()]
+    telling = [part for part in parts if not _GENERIC_PART.fullmatch(part)]
+    return list(dict.fromkeys(filter(None, (tuple(parts), tuple(telling[-2:]), tuple(telling[-1:])))))
+
+
+def _generic(parts: tuple[str, ...]) -> set[str]:
+    generic = set(filter(_GENERIC_PART.fullmatch, parts))
+    return generic if generic != set(parts) else set()
+
+
+def _tokens(line: str) -> set[str]:
+    """In a text, `user-db` is one name. In code it is also a subtraction, which does no harm."""
+    return {relax(token) for token in re.findall(r"[\w-]+", line.replace("->", " "))}
+
+
+def _beyond_declaration(mentions: dict[Deployed, set[Place]], is_file: bool) -> set[Deployed]:
+    """A module that all load declares every key. Those who then use one name it again."""
+    common = set.intersection(*mentions.values())
+    users = {deployed for deployed, places in mentions.items() if places - common}
+    if not users or len({place.file for place in common}) > 1:
+        return set(mentions)
+    # Whether a service reads a variable at all is settled by its reads, which see more than names do.
+    return (
+        users
+        if is_file
+        else users | {one for one in mentions if not mentions[one] and not one.follows_imports}
+    )
