@@ -43,6 +43,7 @@ def undriven(candidates: list[Candidate], problems: list[Problem]) -> list[Candi
         if driven:
             continue
         is_by_hand = candidate.is_one_off and has_cluster and not candidate.variant
+        is_by_hand &= not is_scaffolding(candidate.folder)
         if (is_among or is_by_hand) and not candidate.uses and _platform(candidate) == Platform.CLUSTER:
             message = "no entry point deploys it; list it under [environments] in kg.toml to read it"
             problems.append(Problem(Place(path), "deployment left out", message))

@@ -55,7 +55,9 @@ class OtherSetters:
 
     def may_set(self, deployed: Deployed, read: EnvRead) -> bool:
         """Whether something that the service runs or loads gives this very name a value."""
-        is_derived = read.relaxed and any(relax(entry.key) == relax(read.name) for entry in deployed.derived)
+        is_derived = read.relaxed and any(
+            entry.value and relax(entry.key) == relax(read.name) for entry in deployed.derived
+        )
         return is_derived or read.name in self._assigned(deployed) or self.may_load(deployed, read.name)
 
     def may_load(self, deployed: Deployed, name: str) -> bool:
@@ -68,7 +70,7 @@ class OtherSetters:
         if not is_checkout or any(f"{home}/.env" in self._code.tree for home in homes):
             stages = {"prod", stage_of(deployed.site.name)} - {""}
             files = [file for file in files if stage_of(posixpath.basename(file)) in stages]
-        elif not any(dotenv.is_example(posixpath.basename(file)) for file in files):
+        elif files and not any(dotenv.is_example(posixpath.basename(file)) for file in files):
             return True
         return any(name in self._assigned_in(file) for file in files)
 

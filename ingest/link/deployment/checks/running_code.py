@@ -1,5 +1,6 @@
 """How sure it is that the code which kg read is what a service runs, and that a line of it is reached."""
 
+import posixpath
 import re
 
 from graph_model.deployment import UNKNOWN
@@ -28,9 +29,15 @@ def is_identified(deployed: Deployed) -> bool:
 
 
 def has_plain_base(deployed: Deployed) -> bool:
-    """Any other base image may set variables, and its entry point may read them."""
-    bases = (source.image.base for source in deployed.sources if source.container.role == "main")
-    return all(not base or _PLAIN_BASE.search(images.repository(base)) for base in bases)
+    """Any other base image may set variables, and its entry point may read them.
+
+    So may that of a Dockerfile which is named and is not there.
+    """
+    main = [source for source in deployed.sources if source.container.role == "main"]
+    lost = (source.container.dockerfile for source in main if not source.dockerfile)
+    return all(posixpath.basename(file) in ("", "Dockerfile") for file in lost) and all(
+        not source.image.base or _PLAIN_BASE.search(images.repository(source.image.base)) for source in main
+    )
 
 
 def pinned_version(deployed: Deployed, tree: Tree) -> str:

@@ -104,7 +104,8 @@ def unset_addresses(topology: Topology, awareness: Awareness, unread: Unread) ->
             if read.required or not (names_address(read.name) and _is_sure(deployed, read)):
                 continue
             for other in deployed.site.services.values():
-                is_meant = other not in reached and other.sources and _is_named_in(other, read.name)
+                is_server = other.sources and other.service.kind not in ("function", "job")
+                is_meant = is_server and other not in reached and _is_named_in(other, read.name)
                 if is_meant and not awareness.other_setters.loader(deployed, read):
                     message = (
                         f"{deployed.name} reads {read.name}, which is not set, "
