@@ -138,3 +138,43 @@ def test_jobs_that_are_run_by_hand_are_no_environment(tmp_path):
     built = build(tmp_path, files(jobs__repair=job) + chart)
     assert {environment.name for environment in built.environments} == {"prod", "staging"}
     assert [problem.place.path for problem in built.problems] == ["jobs/repair.yaml"]
+
+
+def test_a_table_that_a_migration_names_in_an_unknown_call_is_not_unmade(tmp_path):
+    fixture = """--- db/1.sql
+CREATE TABLE orders (id int);
+--- migrations/2.py
+def upgrade(tool): tool.move("orders", "sales")
+--- app.py
+def read(db): db.execute("SELECT * FROM sales JOIN ordres ON true")
+"""
+    assert findings(build(tmp_path, fixture)) == {("ordres", "warning")}
+
+
+def test_a_contract_drifts_only_where_no_prefix_or_unread_route_explains_it(tmp_path):
+    fixture = """--- pyproject.toml
+--- app.py
+from fastapi import FastAPI
+from shared import serve
+app = FastAPI()
+serve(app, "reports")
+@app.get("/api/cart")
+def cart(): ...
+@app.get("/api/v2/mail")
+def mail(): ...
+@app.get("/api/new")
+def new(): ...
+--- openapi.yaml
+openapi: 3.1.0
+paths:
+"""
+    paths = ("/api/cart", "/api/cart?short=1", "/v2/mail", "/api/reports", "/health", "/api/gone")
+    fixture += "".join(f'  "{path}": {{get: {{}}}}\n' for path in paths)
+    assert findings(build(tmp_path, fixture)) == {("GET /api/new", "note"), ("GET /api/gone", "warning")}
+
+
+@pytest.mark.parametrize(("other", "is_unconsumed"), [("orders", False), ("refunds", True)])
+def test_a_topic_that_another_program_names_may_be_consumed(tmp_path, other, is_unconsumed):
+    fixture = "--- shop/main.py\nfrom kafka import KafkaProducer\nKafkaProducer().send('orders', b'')\n"
+    fixture += f"--- mail/main.py\nimport inhouse\ninhouse.follow('{other}')\n"
+    assert bool(findings(build(tmp_path, fixture))) == is_unconsumed

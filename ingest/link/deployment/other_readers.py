@@ -11,7 +11,9 @@ from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import words
 
 _TEMPLATE = re.compile(r"\.(erb|ejs|njk|j2|jinja2?|twig|hbs|html?|vue|svelte|template|tmpl|sh|bash)$")
-_SETTINGS_FILE = re.compile(r"\.(properties|conf|ini|cfg)$|/(src/main/resources|config)/[^/]*\.(ya?ml|xml|json)$")
+_SETTINGS_FILE = re.compile(
+    r"\.(properties|conf|ini|cfg)$|/(src/main/resources|config)/[^/]*\.(ya?ml|xml|json)$"
+)
 # Where a project's files spell the organisation that it belongs to.
 _OWNERS = {
     "package.json": r'"name"\s*:\s*"@([\w.-]+)/',
@@ -71,7 +73,9 @@ class OtherReaders:
         names = {word for file in files for word in re.findall(r"\w+", tree.text(file))}
         # A file of settings may set a name as well as read it, so only its placeholders count.
         settings = map(tree.text, filter(_SETTINGS_FILE.search, tree.files))
-        return names.union(*(re.findall(r"(?:\$\{\??(?:env[.:])?|%env\(|ENV\[.)(\w+)", text) for text in settings))
+        return names.union(
+            *(re.findall(r"(?:\$\{\??(?:env[.:])?|%env\(|ENV\[.)(\w+)", text) for text in settings)
+        )
 
     def _owners(self, deployed: Deployed) -> set[str]:
         """An organisation starts the names of its images, its packages and often its repositories."""

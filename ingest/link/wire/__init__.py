@@ -16,6 +16,7 @@ from ingest.link.wire.gates import GATED_CALLS
 from ingest.link.wire.libraries import Libraries
 from ingest.link.wire.models import MODEL_USES, MODELS
 from ingest.link.wire.queues import QUEUE_USES, link_queues
+from ingest.link.wire.refutations import Refutations
 from ingest.link.wire.routes import Routes, link_routes
 from ingest.link.wire.rpc import RPCS, link_rpc
 from ingest.link.wire.statements import STATEMENTS, TEST_TABLES
@@ -71,4 +72,6 @@ def link_wire(program: Program, topology: Topology, contributions: Contributions
         findings += link_queues(program.graph, topology, contributions)
     with stage("tables"):
         findings += link_tables(program.graph, program.tree, topology, contributions, program.problems)
+    with stage("findings"):
+        findings = Refutations(program.graph, program.tree, topology, targets, contracts).survivors(findings)
     add_findings(program.graph, program.settings, findings)

@@ -1,0 +1,146 @@
+"""Drops a finding that something is absent where the text shows that kg may only have failed to read it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from graph_model.findings import Finding
+from graph_model.graph import Graph
+from graph_model.ids import file_id
+from graph_model.tree import Tree
+from ingest.languages import language_of
+from ingest.link.deployment import Topology
+from ingest.link.wire.clients.index import HOLE, Target, segments
+from ingest.link.wire.contracts import Contract
+from ingest.link.wire.paths import ANY
+
+_SCHEMA_FILE = re.compile(r"migrat|schema|changelog|liquibase|flyway|alembic", re.IGNORECASE)
+_BINDINGS = re.compile(r"/(application|bootstrap|appsettings)[\w.-]*\.(ya?ml|properties|json)$")
+# Libraries serve these, and a folder of static files serves the last kind, with no route in the source.
+_SERVED_BY_LIBRARIES = re.compile(
+    r"/(actuator|health\w*|metrics|(liveness|readiness|ready|live)z?|\.well-known|oauth2?|graphql|swagger[\w-]*|"
+    r"api-docs|socket\.io)(/|$)|\.(html|js|css|png|svg|ico|txt|xml|json)$"
+)
+_UPDATES = {"PUT", "PATCH"}
+
+
+class Refutations:
+    def __init__(
+        self,
+        graph: Graph,
+        tree: Tree,
+        topology: Topology,
+        routes: Sequence[Target],
+        contracts: list[Contract],
+    ) -> None:
+        self._graph, self._tree, self._topology = graph, tree, topology
+        self._routes = [route for route in routes if route.role == "production"]
+        self._contracts = {contract.file: contract for contract in contracts}
+        self._text = cache(lambda file: tree.text(file).lower())
+        self._rules = {
+            "unmade-table": self._may_be_made,
+            "unconsumed-topic": self._may_have_other_side,
+            "unfed-topic": self._may_have_other_side,
+            "unserved-request": self._may_be_served,
+            "contract-drift": self._may_agree,
+        }
+
+    def survivors(self, findings: list[Finding]) -> list[Finding]:
+        standing = [one for one in findings if not ((rule := self._rules.get(one.rule)) and rule(one))]
+        # The line that spells an operation which kg found no route for is one that kg has misread.
+        misread = {
+            _last_word(one.subject) for one in {*findings} - {*standing} if one.place.file in self._contracts
+        }
+        return [one for one in standing if not (misread and self._is_at_line_with(one, misread - {""}))]
+
+    def _may_be_made(self, finding: Finding) -> bool:
+        """kg reads all of SQL that makes a table, but not every call of every migration library."""
+        name = re.compile(rf"""["'`:]{re.escape(finding.subject.lower())}(?![\w-])""")
+        files = (file for file in filter(_SCHEMA_FILE.search, self._tree.files) if not file.endswith(".sql"))
+        return any(
+            file != finding.place.file and self._is_live(file) and name.search(self._text(file))
+            for file in files
+        )
+
+    def _may_have_other_side(self, finding: Finding) -> bool:
+        """Another program's code, or a framework's settings, may hand the name to an unknown client."""
+        file = finding.place.file
+        own = {file}.union(*(deployed.files for deployed in self._topology.running(file)))
+        others = (
+            other
+            for other in self._tree.files
+            if other not in own and (language_of(other) or _BINDINGS.search(other)) and self._is_live(other)
+        )
+        name = re.escape(finding.subject.lower())
+        quoted = re.compile(rf"""["'`]{name}["'`]|[:=] *{name}$""", re.MULTILINE)
+        return any(
+            finding.subject.lower() in (text := self._text(one)) and quoted.search(text) for one in others
+        )
+
+    def _may_be_served(self, finding: Finding) -> bool:
+        path = finding.subject.partition(" ")[2]
+        files = {route.file for route in self._routes} - {finding.place.file}
+        return bool(_SERVED_BY_LIBRARIES.search(path)) or self._is_spelt_unread(finding.subject, files)
+
+    def _may_agree(self, finding: Finding) -> bool:
+        """A gateway or a server's URL may add a prefix to either side."""
+        method, _, path = finding.subject.partition(" ")
+        if finding.place.file in self._contracts:
+            routes = [route for route in self._routes if finding.place.file.startswith(f"{route.project}/")]
+            return (
+                bool(_SERVED_BY_LIBRARIES.search(path))
+                or any(_are_alike(method, path, route) for route in routes)
+                or self._is_spelt_unread(path, {route.file for route in routes})
+            )
+        if finding.severity != "note":  # It is about a request, and an outside API's contract.
+            return False
+        operations = [operation for contract in self._contracts.values() for operation in contract.operations]
+        # One declaration often serves both verbs of an update, and every GET answers HEAD.
+        return method in ("HEAD", "OPTIONS") or any(
+            _are_alike(method, path, operation)
+            or ({method, operation.method} == _UPDATES and (operation.file, operation.line) == _line(finding))
+            for operation in operations
+        )
+
+    def _is_spelt_unread(self, path: str, files: Iterable[str]) -> bool:
+        """Whether a file of routes has the path's last word, which is in no route that kg read."""
+        word = _last_word(path)
+        if not word or any(
+            word in segments(route.path) for route in self._routes if word in route.path.lower()
+        ):
+            return False
+        return any(_spells(self._text(file), word) for file in files)
+
+    def _is_at_line_with(self, finding: Finding, words: set[str]) -> bool:
+        if (finding.rule, finding.severity) != ("contract-drift", "note"):
+            return False
+        line = "".join(
+            self._text(finding.place.file).split("\n")[finding.place.line - 1 : finding.place.line]
+        )
+        return any(_spells(line, word) for word in words)
+
+    def _is_live(self, file: str) -> bool:
+        node = self._graph.nodes.get(file_id(file))
+        return node is not None and node.properties["role"] not in ("test", "example")
+
+
+def _line(finding: Finding) -> tuple[str, int]:
+    return finding.place.file, finding.place.line
+
+
+def _last_word(path: str) -> str:
+    return next(
+        (segment for segment in reversed(segments(path[path.find("/") :])) if HOLE not in segment), ""
+    )
+
+
+def _spells(text: str, word: str) -> bool:
+    return re.search(rf"""["'`/:]{re.escape(word)}["'`/,]""", text) is not None
+
+
+def _are_alike(method: str, path: str, other: Target) -> bool:
+    """Whether the one path is the other behind a prefix."""
+    if other.method not in (method, ANY) or other.path == path:
+        return False
+    shorter, longer = sorted((segments(re.split(r"[?#]", one)[0]) for one in (path, other.path)), key=len)
+    return any(HOLE not in segment for segment in shorter) and longer[-len(shorter) :] == shorter
