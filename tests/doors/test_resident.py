@@ -208,9 +208,7 @@ def test_it_is_replaced_when_the_code_changes_and_leaves_when_idle(tmp_path):
     command.write_text(command.read_text().replace("--embed TEXT", "--embed WORD"))
     options["env"]["KG_RESIDENT_IDLE_SECONDS"] = "0.2"
     assert (
-        kg("cypher", "--list", **options)[1]
-        == before[1].replace("--embed TEXT", "--embed WORD")
-        != before[1]
+        kg("cypher", "--list", **options)[1] == before[1].replace("--embed TEXT", "--embed WORD") != before[1]
     )
     prefix = Path(slots.home_prefix())
     eventually(lambda: not list(prefix.parent.glob(f"{prefix.name}*")))

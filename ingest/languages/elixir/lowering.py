@@ -156,8 +156,12 @@ class ElixirLowering(Syntax):
         callee = self.visit(target)
         if listed is None and isinstance(callee, ex.Attr) and not self.text(target)[:1].isupper():
             return callee  # A map's field.
-        arguments = [*piped, *self.values(self.parts(listed)), *self.values(all_of(node, "do_block"))]
-        return self.call(field(target, "right") or node, callee, arguments)
+        arguments = [*piped, *self.values(self.parts(listed))]
+        block, bodies = len(self.facts.scopes), all_of(node, "do_block")
+        result = self.call(field(target, "right") or node, callee, [*arguments, *self.values(bodies)])
+        if bodies:  # A macro gives its block a meaning, as a router's `scope` does.
+            self.facts.scopes[block].passed_to = (result.call, len(arguments))
+        return result
 
     def _import(self, node: Node, written: Node, options: dict[str, Node | None], form: str) -> None:
         several = child(written, "tuple")

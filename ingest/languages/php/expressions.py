@@ -114,6 +114,11 @@ class Expressions(Syntax):
     on_member_call_expression = on_nullsafe_member_call_expression = on_function_call_expression
     on_scoped_call_expression = on_function_call_expression
 
+    def on_require_expression(self, node: Node) -> Expr:
+        return self.call(node, ex.Name("require"), [self.inner_value(node)])
+
+    on_require_once_expression = on_include_expression = on_include_once_expression = on_require_expression
+
     # Statements
 
     def on_assignment_expression(self, node: Node) -> Expr:

@@ -200,6 +200,8 @@ class PythonLowering(Expressions):
         is_local = self.current.kind == "function" and isinstance(operands[0], ex.Name)
         if is_local and isinstance(operands[1], ex.Text | ex.Concat):
             self.store(left, node, self.joined(operands))
+        elif isinstance(operands[0], ex.Name) and isinstance(operands[1], ex.Items):
+            self.store(left, node, ex.Choice(operands))  # It holds the elements of both.
 
     def bind_name(
         self, name: str, node: Node, value: Expr | None, type: Expr | None, imported: bool = False

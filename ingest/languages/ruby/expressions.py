@@ -97,6 +97,11 @@ class Expressions(Syntax):
         owner, given = self.visit(written) if written else None, self.parts(field(node, "arguments"))
         arguments = list(self.values(part for part in given if part.type != "pair"))
         keywords = [self._pair(part) for part in given if part.type == "pair"]
+        if self.text(method) == "mount" and keywords and not (arguments or keywords[0][0]):
+            arguments, keywords = (
+                [self.visit(field(given[0], "key"))],
+                [("at", keywords[0][1])],
+            )  # `App => "/path"`
         arguments += self.values(filter(None, [field(node, "block")]))
         return self.send(method or node, owner, self.text(method) or "call", arguments, keywords)
 

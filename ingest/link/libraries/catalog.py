@@ -29,8 +29,10 @@ class Catalog:
         self._libraries = PathTable[str]()  # By a module, or by how a path starts.
         self._renamed: dict[str, list[str]] = {}
         self._used: set[tuple[Kind, type[Row]]] = set()
+        self.rows: dict[type[Row], list[Row]] = {}
         for table in tables:
             self._add(table)
+        self.has = cache(self._has)
         self.named = cache(self._named)
         self.reached = lru_cache(maxsize=1 << 14)(self._reached)
         self.libraries_of = lru_cache(maxsize=1 << 14)(self._libraries_of)
@@ -43,6 +45,7 @@ class Catalog:
                 self._renamed.setdefault(last_name(other), []).append(last_name(path))
                 paths.append(other)
         for row in table.rows:
+            self.rows.setdefault(type(row), []).append(row)
             for kind in _KINDS:
                 own = _expanded(listed(getattr(row, kind)))
                 paths += own
@@ -61,7 +64,7 @@ class Catalog:
             if found := _TYPE_NAME.match(path.rpartition(".")[0]):  # A static member of a type.
                 self._namespaces.setdefault(found[2], {})[found[1]] = None
 
-    def has(self, kind: Kind, role: type[Row]) -> bool:
+    def _has(self, kind: Kind, role: type[Row]) -> bool:
         return any(used == kind and issubclass(own, role) for used, own in self._used)
 
     def _named(self, kind: Kind, name: str, role: type[Row]) -> list[Row]:

@@ -105,6 +105,10 @@ class Matcher(Arguments):
                 return given
         return None
 
+    def rows(self, unit: Unit, role: type[R]) -> list[R]:
+        """All that hold for a file's language."""
+        return cast(list[R], self._catalog(unit).rows.get(role, []))
+
     def imported_libraries(self, unit: Unit) -> set[str]:
         """The names of the tables whose modules a file imports."""
         catalog = self._catalog(unit)

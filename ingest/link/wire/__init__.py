@@ -13,16 +13,17 @@ from ingest.link.wire.contracts import Contract, link_contracts
 from ingest.link.wire.flag_checks import FLAG_CHECKS
 from ingest.link.wire.flags import link_flags
 from ingest.link.wire.gates import GATED_CALLS
-from ingest.link.wire.libraries import Libraries
 from ingest.link.wire.models import MODEL_USES, MODELS
 from ingest.link.wire.queues import QUEUE_USES, link_queues
 from ingest.link.wire.refutations import Refutations
-from ingest.link.wire.routes import Routes, link_routes
+from ingest.link.wire.routes import link_routes
 from ingest.link.wire.rpc import RPCS, link_rpc
+from ingest.link.wire.servers import ROUTES
 from ingest.link.wire.statements import STATEMENTS, TEST_TABLES
 from ingest.link.wire.tables import link_tables
 
 FINDERS: tuple[Finder[Any], ...] = (
+    ROUTES,
     FLAG_CHECKS,
     GATED_CALLS,
     QUEUE_USES,
@@ -37,21 +38,13 @@ FINDERS: tuple[Finder[Any], ...] = (
 
 
 def link_wire(program: Program, topology: Topology, contributions: Contributions) -> None:
-    libraries, stage = Libraries(program, topology), program.stages.stage
+    stage = program.stages.stage
     findings: list[Finding] = []
-    routes = Routes([], [])
+    targets: list[Target] = []
     contracts: list[Contract] = []
     drift: list[Finding] = []
     with stage("routes"):
-        routes = link_routes(libraries)
-    targets = [
-        Target(
-            route.id, route.method, route.path, unit.file, route.line, unit.role,
-            unit.modules.project_of(unit), unit.facts.language,
-        )
-        for route in routes.served
-        if (unit := route.unit)
-    ]  # fmt: skip
+        targets = link_routes(program.graph, topology, contributions.of(ROUTES))
     with stage("RPC"):
         link_rpc(program.graph, contributions.of(RPCS))
     with stage("OpenAPI files"):

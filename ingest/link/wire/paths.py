@@ -6,25 +6,54 @@ ANY = "ANY"
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
 REST = "{*}"
 _REST = re.compile(
-    r"\*\w*|\*\*|\{\*.*\}|\{\w+(\.\.\.|:path|:\.[*+])\}|<path:\w+>|\[+\.\.\.\w+\]+|:\w+\*|\(?\.[*+]\)?"
+    r"\*\w*|\*\*|\{\*.*\}|\{\w*(\.\.\.|:path|:\.[*+]|\*\d*)\}|<path:\w+>|<\w+\.\.>|\[+\.\.\.\w+\]+|:\w+\*|\(?\.[*+]\)?"
 )
 _PARAMETER = re.compile(
-    r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>|\{(\w*)[^{}]*(?:\{[^{}]*\}[^{}]*)*\}|^:(\w+)\S*|\[(\w+)\]"
+    r"<(?:\w+(?:\([^)]*\))?:)?(\w+)>|\{\s*([\w-]*)[^{}]*(?:\{[^{}]*\}[^{}]*)*\}"
+    r"|(?:^|(?<=[/.@~_=-])):(\w+)(?:\([^)]*\)|\{[^/]*\})?[?+]?|\[(\w+)\]"
 )
+_GROUP = re.compile(r"\((?:\?P?<(\w+)>|(\?:))?((?:\[[^\]]*\]|\\.|[^()])*)\)(\?)?")
+_OPTIONAL = re.compile(r"\([^()]*\)")
 
 
 def normal(*pieces: str) -> str:
     """Joins prefixes and a path, however their framework writes parameters."""
     joined = "/".join(piece.lstrip("^").rstrip("$").replace("{$}", "") for piece in pieces)
     joined = re.sub(r"\(\?P<(\w+)>[^)]*\)", r"{\1}", joined)
+    joined = re.sub(r"(?<!\()\?<.*|\{[?&][^}]*\}", "", joined)  # A query, in Rocket or in a URI template.
+    joined = re.sub(r"\{([\w-]+)[:<][^{}]*/[^{}]*\}", r"{\1}", joined)  # A constraint may hold a slash.
     parts = (
         REST
         if _REST.fullmatch(part)
-        else _PARAMETER.sub(lambda found: "{" + "".join(filter(None, found.groups())) + "}", part)
+        else _PARAMETER.sub(
+            lambda found: "{" + "".join(filter(None, found.groups())).replace("-", "_") + "}", part
+        )
         for part in joined.split("/")
         if part
     )
     return "/" + "/".join(parts)
+
+
+def from_regex(pattern: str) -> str:
+    """A group becomes a parameter, and one that captures nothing and may be absent is left out."""
+
+    def replaced(group: re.Match[str]) -> str:
+        name, is_plain, inner, is_optional = group.groups()
+        if name or not is_plain:
+            return "*" if inner in (".*", ".+") else f"<{name or 'value'}>"
+        return "" if is_optional else inner.partition("|")[0]
+
+    while (simpler := _GROUP.sub(replaced, pattern)) != pattern:
+        pattern = simpler
+    pattern = re.sub(r"(\[[^\]]*\]|\\[dwS])([+*]|\{[\d,]+\})?", "<value>", pattern.removeprefix("^"))
+    return re.sub(r"\\Z|\$(?!\{)|\?|\\", "", pattern)
+
+
+def without_options(path: str) -> str:
+    """Rails puts in parentheses what may be left out."""
+    while (shorter := _OPTIONAL.sub("", path)) != path:
+        path = shorter
+    return path
 
 
 def shape(path: str) -> str:

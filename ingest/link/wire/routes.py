@@ -1,76 +1,116 @@
 """Route nodes for HTTP, and HANDLES."""
 
-from typing import NamedTuple
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 
-from graph_model.graph import located
-from graph_model.ids import make_id
+from graph_model.graph import Graph, located
+from graph_model.ids import file_id, make_id
 from graph_model.place import split_key
-from ingest.link.wire.libraries import HOLE, Libraries
-from ingest.link.wire.paths import ANY, fit
-from ingest.link.wire.prefixes import Prefixes
-from ingest.link.wire.rails import by_rails
-from ingest.link.wire.route_sources import Declared, by_annotation, by_call, by_django, by_file
-from ingest.resolve.values import Unit
+from ingest.link.deployment import Topology
+from ingest.link.libraries import HOLE
+from ingest.link.wire.clients.index import Target
+from ingest.link.wire.paths import normal
+from ingest.link.wire.servers.facts import Controller, Endpoint, FileRoutes
+from ingest.link.wire.servers.prefixes import Prefixes, shared_folders
+
+_SETTING = re.compile(r"\$\{([\w.-]+)(?::([^{}]*))?\}")
+_MAX_NESTING = 4
 
 
-class Route(NamedTuple):
-    id: str
-    method: str
-    path: str
-    unit: Unit | None = None  # None for one that only a contract has.
-    line: int = 0
+def link_routes(graph: Graph, topology: Topology, files: Sequence[FileRoutes]) -> list[Target]:
+    prefixes, controllers = Prefixes(files), _Controllers(files)
+    routes: dict[str, Target] = {}
+    for file in (file for file in files if file.role != "generated"):
+        for endpoint in file.endpoints:
+            handlers = controllers.handlers(endpoint, file)
+            if handlers is None:
+                continue
+            for written, is_sure in prefixes.paths(endpoint, file):
+                path, place = normal(_with_settings(written, topology, file.file)), endpoint.place
+                id = make_id(
+                    "route", *split_key(place.file), endpoint.method, path.replace("{", ":").replace("}", "")
+                )
+                names = (*routes[id].names, *endpoint.names) if id in routes else endpoint.names
+                route = Target(
+                    id,
+                    endpoint.method,
+                    path,
+                    place.file,
+                    place.line,
+                    file.role,
+                    file.project,
+                    file.language,
+                    (),
+                )
+                routes[id] = routes.get(id, route)._replace(names=tuple(dict.fromkeys(names)))
+                is_exact = is_sure and endpoint.is_sure and bool(handlers) and HOLE not in path
+                _add(graph, route, endpoint, handlers, is_exact)
+    return list(routes.values())
 
 
-class Routes(NamedTuple):
-    served: list[Route]
-    declared_clients: list[Declared]
-
-
-def link_routes(libraries: Libraries) -> Routes:
-    prefixes, routes = Prefixes(libraries), Routes([], [])
-    sources = (by_annotation, by_call, by_django, by_rails)
-    for declared in (
-        *(found for source in sources for found in source(libraries, prefixes)),
-        *by_file(libraries),
-    ):
-        if declared.client_of is not None:
-            routes.declared_clients.append(declared)
-        elif declared.at.unit.role != "generated":
-            _add(libraries, declared, routes.served)
-    return routes
-
-
-def _add(libraries: Libraries, declared: Declared, served: list[Route]) -> None:
-    graph, program = libraries.graph, libraries.program
-    method, path, at, handlers, _, by_convention = declared
-    id = make_id("route", *split_key(at.unit.file), method, path.replace("{", ":").replace("}", ""))
-    if id not in graph.nodes:
-        served.append(Route(id, method, path, at.unit, at.line))
+def _add(graph: Graph, route: Target, endpoint: Endpoint, handlers: Sequence[str], is_exact: bool) -> None:
+    where = located(endpoint.place)
     graph.add_node(
-        "Route", id, program.file_ids[at.unit], f"{method} {path}", kind="http", method=method, template=path,
-        role=at.unit.role, **located(at.place),
-    )  # fmt: skip
-    for source in [program.id_of(body) or program.actor(body.header) for body in handlers] or [
-        program.actor(at)
-    ]:
-        graph.add_edge(
-            source,
-            "HANDLES",
-            id,
-            "inferred" if HOLE in path or by_convention or not handlers else "exact",
-            distinct="",
-            **located(at.place),
-        )
+        "Route",
+        route.id,
+        file_id(route.file),
+        f"{route.method} {route.path}",
+        kind="http",
+        method=route.method,
+        template=route.path,
+        role=route.role,
+        **where,
+    )
+    for source in handlers or [endpoint.actor]:
+        graph.add_edge(source, "HANDLES", route.id, "exact" if is_exact else "inferred", distinct="", **where)
         if graph.nodes[source].properties["role"] != "test":
             graph.nodes[source].properties["entry"] = "handler"
 
 
-def best_routes(routes: list[Route], method: str, path: str) -> list[Route]:
-    """The most specific of those that serve a request."""
-    scored = [
-        (fit(route.path, path), route)
-        for route in routes
-        if ANY in (method, route.method) or route.method == method
-    ]
-    best = max((score for score, _ in scored if score is not None), default=None)
-    return [route for score, route in scored if score is not None and score == best]
+def _with_settings(path: str, topology: Topology, file: str) -> str:
+    """A setting has the value that all services which run the file agree on."""
+
+    def value(reference: re.Match[str]) -> str:
+        settings = (deployed.setting(reference[1], relaxed=True) for deployed in topology.running(file))
+        values = {setting.value if setting else reference[2] for setting in settings} or {reference[2]}
+        only = values.pop() if len(values) == 1 else None
+        return HOLE if only is None or "<" in only else only
+
+    for _ in range(_MAX_NESTING if "${" in path else 0):
+        path = _SETTING.sub(value, path)
+    return path
+
+
+class _Controllers:
+    """For routes that give their controller by name."""
+
+    def __init__(self, files: Sequence[FileRoutes]) -> None:
+        self._by_name: dict[tuple[bool, str], list[tuple[FileRoutes, Controller]]] = defaultdict(list)
+        for file in files:
+            for controller in file.controllers:
+                self._by_name[file.language == "php", controller.name.rpartition(".")[2]].append(
+                    (file, controller)
+                )
+
+    def handlers(self, endpoint: Endpoint, file: FileRoutes) -> Sequence[str] | None:
+        """None when the route does not exist."""
+        if endpoint.action is None:
+            return endpoint.handlers
+        name, action = re.sub(r"[\\/]", ".", endpoint.action[0]).strip("."), endpoint.action[1]
+        alike = self._by_name.get((file.language == "php", name.rpartition(".")[2]), [])
+        path = endpoint.under.path.lower().split("/")
+        ranked = [
+            (
+                shared_folders(other.file, file.file),
+                f".{controller.name}".endswith(f".{name}"),
+                action in dict(controller.actions),
+                controller.name.split(".")[-2].lower() in (*path, *re.split(r"\W", file.file.lower())),
+                -len(controller.name),
+                dict(controller.actions).get(action, ""),
+            )
+            for other, controller in alike
+            if shared_folders(other.file, file.file)
+        ]
+        handler = max(ranked)[-1] if ranked else ""
+        return [handler] if handler else None if ranked and endpoint.is_optional else []
