@@ -3,6 +3,7 @@
 An `address` is unique within one environment: a Terraform address, `namespace/name` or a plain name.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -174,6 +175,25 @@ class Link(msgspec.Struct):
     target: str
     via: str
     place: Place
+    keys: tuple[str, ...] = ()  # The types of event that a bus's rules deliver to the source, or ANY_EVENT.
+
+
+ANY_EVENT = "#"  # A rule chooses by something other than the type.
+
+
+def event_types(listed: Sequence[object]) -> tuple[str, ...]:
+    """From the `detail-type` of an EventBridge pattern, which may also hold matchers such as `prefix`."""
+    is_plain = listed and all(isinstance(name, str) and UNKNOWN not in name for name in listed)
+    return tuple(map(str, listed)) if is_plain else (ANY_EVENT,)
+
+
+def distinct_links(links: Iterable[Link]) -> list[Link]:
+    """The first between each two services, with the keys of all."""
+    first: dict[tuple[str, str], Link] = {}
+    for link in links:
+        kept = first.setdefault((link.source, link.target), link)
+        kept.keys = tuple(dict.fromkeys((*kept.keys, *link.keys)))
+    return list(first.values())
 
 
 class Resource(msgspec.Struct):

@@ -4,7 +4,7 @@ from graph_model.schema.terms import EdgeType, NodeType
 
 _CODE = ("File", "Symbol")
 BRANCHES = {"branches": "The lines of the source that run only in one state, as `12-15 flag NAME on`."}
-_ENVIRONMENTS = {"environments": "Where the name resolves to this topic."}
+_MESSAGES = {"environments": "Where the name resolves to this topic.", "queue": "That of a job."}
 
 NODES = [
     NodeType(
@@ -22,10 +22,13 @@ NODES = [
     ),
     NodeType(
         "Topic",
-        "A queue, topic, stream, channel or task. One whose name is not known is named for its variable: "
-        "`$QUEUE`.",
+        "A queue, topic, stream, channel, job or type of message. One whose name is not known is named for "
+        "its variable: `$QUEUE`. `shop/order.*` is the part of a topic that has one key.",
         "topic:kafka:orders",
-        {"kind": "`kafka`, `rabbitmq`, `sqs`, `sns`, `kinesis`, `pubsub`, `nats`, `redis` or `celery`."},
+        {
+            "kind": "The broker or the library, such as `kafka`, `sqs`, `celery`, `sidekiq` or `mediatr`.",
+            "queues": "Those that a job is put on.",
+        },
     ),
     NodeType(
         "Table",
@@ -69,8 +72,25 @@ EDGES = [
     EdgeType("HANDLES", _CODE, ("Route",), "Code serves a route."),
     EdgeType("REQUESTS", _CODE, ("Route",), "Code sends a request to a route."),
     EdgeType("SPECIFIES", _CODE, ("Route",), "An OpenAPI file or a .proto's method promises a route."),
-    EdgeType("PUBLISHES", _CODE, ("Topic",), "Code sends messages.", _ENVIRONMENTS),
-    EdgeType("CONSUMES", _CODE, ("Topic",), "Code receives messages.", _ENVIRONMENTS),
+    EdgeType(
+        "PUBLISHES",
+        _CODE,
+        ("Topic",),
+        "Code sends messages, also to each queue that they are routed to.",
+        {
+            **_MESSAGES,
+            "key": "The routing key, the job's name or the event's type.",
+            "via": "The exchange, topic or subclass that the code names.",
+        },
+    ),
+    EdgeType("CONSUMES", _CODE, ("Topic",), "Code receives messages.", _MESSAGES),
+    EdgeType(
+        "BOUND_TO",
+        ("Topic",),
+        ("Topic",),
+        "A queue gets messages of an exchange, a topic or a bus.",
+        {"keys": "The patterns that a key must match. Absent for all messages."},
+    ),
     EdgeType("HOSTED_BY", ("Topic",), ("Service",), "The deployed queue, topic or stream."),
     EdgeType("READS_TABLE", _CODE, ("Table",), "By SQL or through a model."),
     EdgeType("WRITES_TABLE", _CODE, ("Table",), "By SQL or through a model."),

@@ -8,13 +8,13 @@ from typing import cast
 from graph_model.deployment import (
     UNKNOWN,
     Deployment,
-    Link,
     Reference,
     Resource,
     Service,
     ServiceKind,
     StoredValue,
     StoreName,
+    distinct_links,
 )
 from graph_model.holes import HOLE
 from graph_model.place import Place
@@ -37,9 +37,7 @@ def deployment_of(account: Account) -> Deployment:
     services = [
         _service(wiring.declarations[one], wiring) for one in wiring.parts if one in wiring.declarations
     ]
-    links: dict[tuple[str, str], Link] = {}
-    for link in (*routes.links(), *wiring.links()):
-        links.setdefault((link.source, link.target), link)
+    links = {(link.source, link.target): link for link in distinct_links((*routes.links(), *wiring.links()))}
     endpoints = routes.endpoints()
     stored = list(_stored(account, wiring))
     stages = {stack.stage for stack in account.stacks}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from graph_model.deployment import UNKNOWN, Link
+from graph_model.deployment import UNKNOWN, Link, event_types
 from graph_model.holes import HOLE, has_hole, holes_in
 from graph_model.place import Place
 from infra_parsers.cloudformation import sam
@@ -33,6 +33,15 @@ class Outsider(NamedTuple):
     entry: Entry
     name: str
     place: Place
+
+
+_Stated = tuple[str, Mention, str, tuple[str, ...]]  # A link's source, target, `via` and keys.
+
+
+def _event_types(pattern: Value) -> tuple[str, ...]:
+    return event_types(
+        v.list_at(v.from_json(pattern) if isinstance(pattern, str) else pattern, "detail-type")
+    )
 
 
 class Wiring:
@@ -82,32 +91,37 @@ class Wiring:
         return [self.declarations[one] for one in v.resources_in(values) if one in self.declarations]
 
     def links(self) -> Iterator[Link]:
-        stated = list(self._fronts)
+        stated: list[_Stated] = [(*front, ()) for front in self._fronts]
         for declaration in self.declarations.values():
+            is_rule = declaration.type == "AWS::Events::Rule"
+            keys = _event_types(declaration.get("EventPattern")) if is_rule else ()
             for left, right in self._arrows(declaration, declaration.entry.needs):
                 place = (left if right.address == declaration.address else right).place
-                stated.append((left.address, Mention(right.address, place), declaration.type))
+                stated.append((left.address, Mention(right.address, place), declaration.type, keys))
             stated += self._triggers(declaration)
-        for holder, mention, via in (*stated, *self._granted()):
+        stated += ((*grant, ()) for grant in self._granted())
+        for holder, mention, via, keys in stated:
             for source in self.services(holder):
                 for target in self.services(mention.address):
                     # To run a task in a cluster is not to make the cluster depend on anything.
                     if source != target and self.entry(source).technology != "ecs-cluster":
-                        yield Link(source, target, via, mention.place)
+                        yield Link(source, target, via, mention.place, keys)
 
     def _is_service(self, address: str) -> bool:
         return self.entry(address).kind not in ("", *_IDENTITIES)
 
-    def _triggers(self, declaration: Declaration) -> Iterator[tuple[str, Mention, str]]:
+    def _triggers(self, declaration: Declaration) -> Iterator[_Stated]:
         for name, event in v.map_at(declaration.get("Events")).items():
             kind, place = v.text_at(event, "Type"), v.place_of(name) or declaration.place
             properties = v.at(event, "Properties")
             paths = f"{sam.EVENT_SOURCES.get(kind, '')} {sam.EVENT_FAILURES}"
+            is_rule = kind in ("EventBridgeRule", "CloudWatchEvent")
+            keys = _event_types(v.at(properties, "Pattern")) if is_rule else ()
             for path, _, technology in (one.partition(":") for one in paths.split()):
                 for mention in self._mentions(v.select(properties, path.split(".")), place, technology):
-                    yield declaration.address, Mention(mention.address, place), f"{kind} event"
+                    yield declaration.address, Mention(mention.address, place), f"{kind} event", keys
             for pool in self._mentions(v.at(properties, "UserPool"), place, "cognito"):
-                yield pool.address, Mention(declaration.address, place), f"{kind} event"
+                yield pool.address, Mention(declaration.address, place), f"{kind} event", ()
 
     def _granted(self) -> Iterator[tuple[str, Mention, str]]:
         """A shared role or policy has what any holder needs, so it tells nothing about one of them."""

@@ -1,4 +1,4 @@
-"""flagd: a map of flags whose targeting is JsonLogic."""
+"""flagd: a map or a list of flags, whose targeting is JsonLogic."""
 
 import math
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _STATES = ("ENABLED", "DISABLED")
 def read(file: str, document: Mapping) -> Iterator[FlagDefinition]:
     body = _body(document)
     evaluators = mapping(body, "$evaluators")
-    for key, flag in mapping(body, "flags").items():
+    for key, line, flag in _flags(body):
         if text(flag, "state") not in _STATES or not mapping(flag, "variants"):
             continue
         enabled = text(flag, "state") == "ENABLED"
@@ -35,7 +35,7 @@ def read(file: str, document: Mapping) -> Iterator[FlagDefinition]:
         yield FlagDefinition(
             str(key),
             "flagd",
-            Place(file, mapping(body, "flags").line_of(key)),
+            Place(file, line),
             enabled,
             variants,
             default if enabled else None,
@@ -47,11 +47,19 @@ def read(file: str, document: Mapping) -> Iterator[FlagDefinition]:
 
 def faults(file: str, document: Mapping) -> Iterator[Problem]:
     """What has the shape of a flag and is left out for its state."""
-    flags = mapping(_body(document), "flags")
-    for key, flag in flags.items():
+    for key, _, flag in _flags(_body(document)):
         if {"state", "variants"} <= mapping(flag).keys() and text(flag, "state") not in _STATES:
             message = f"{key} is left out: its state must be ENABLED or DISABLED, in capitals"
             yield Problem(Place(file, mapping(flag).line_of("state")), "invalid flag", message)
+
+
+def _flags(body: Mapping) -> Iterator[tuple[str, int, object]]:
+    """Each with its key and its line, from a map or from a list of flags that hold their own keys."""
+    by_key, as_list = mapping(body, "flags"), body.get("flags")
+    yield from ((key, by_key.line_of(key), flag) for key, flag in by_key.items())
+    for flag in as_list if isinstance(as_list, list) else ():
+        if key := text(flag, "key"):
+            yield key, mapping(flag).line_of("key"), flag
 
 
 def _body(document: Mapping) -> Mapping:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from graph_model.deployment import UNKNOWN, Link
+from graph_model.deployment import UNKNOWN, Link, distinct_links, event_types
 from graph_model.place import Place
 from infra_parsers.references import ARN, Mention, reach
 from infra_parsers.terraform import paths
@@ -85,6 +85,7 @@ class Wiring:
     def links(self, pointing: dict[str, set[str]]) -> list[Link]:
         """`pointing` has, for each service, those that its settings name."""
         stated = list(self._routes)
+        keys: dict[Mention, tuple[str, ...]] = {}
         for instance in self.own:
             entry = entry_of(instance)
             arrows = [*entry.needs, *([f". -> {entry.content}"] if entry.content else [])]
@@ -94,12 +95,19 @@ class Wiring:
             for left, right in self._arrows(instance, arrows):
                 mention = Mention(right.address, (left if right.address == instance.address else right).place)
                 stated.append((left.address, mention, type_of(instance)))
-        links: dict[tuple[str, str], Link] = {}
+                if type_of(instance) == "aws_cloudwatch_event_target":
+                    keys[mention] = self._event_types(instance)
+        links = []
         for holder, mention, via in (*stated, *self._granted(pointing)):
             for source in self.services(holder):
                 for target in self.services(mention.address):
-                    links.setdefault((source, target), Link(source, target, via, mention.place))
-        return [link for link in links.values() if link.source != link.target]
+                    links.append(Link(source, target, via, mention.place, keys.get(mention, ())))
+        return [link for link in distinct_links(links) if link.source != link.target]
+
+    def _event_types(self, target: Instance) -> tuple[str, ...]:
+        rules = (rule for named in paths.select(target, "rule") for rule in self.referred_to(named.value))
+        types = (one for rule in rules for one in paths.members(rule, "event_pattern.detail-type"))
+        return event_types([one.value for one in types])
 
     def _kind(self, address: str) -> str:
         if address in self.outsiders:

@@ -25,6 +25,7 @@ _TITLES = {
     "HANDLES": ("Handles", "Handled by"),
     "REQUESTS": ("Requests", "Requested by"),
     "PUBLISHES": ("Publishes to", "Published to by"),
+    "BOUND_TO": ("Bound to", "Feeds"),
     "CONSUMES": ("Consumes", "Consumed by"),
     "READS_TABLE": ("Reads tables", "Read by"),
     "WRITES_TABLE": ("Writes tables", "Written by"),

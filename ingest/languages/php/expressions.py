@@ -83,14 +83,18 @@ class Expressions(Syntax):
     def on_array_creation_expression(self, node: Node) -> Expr:
         rows = [self.values(part.named_children) or (OPAQUE,) for part in self.parts(node)]
         if any(len(row) > 1 for row in rows):
-            return ex.Entries(
-                tuple((row[0].value if isinstance(row[0], ex.Text) else "", row[-1]) for row in rows)
-            )
+            keys = (self._key(row[0], part) for row, part in zip(rows, self.parts(node), strict=True))
+            return ex.Entries(tuple(zip(keys, (row[-1] for row in rows), strict=True)))
         items = tuple(row[0] for row in rows)
         is_callable = len(items) == 2 and self.text(self.first(node)).endswith(("::class", "$this"))
         if is_callable and isinstance(items[1], ex.Text):
             return ex.Attr(items[0], items[1].value)
         return ex.Items(items)
+
+    def _key(self, key: Expr, entry: Node) -> str:
+        """`Paid::class` is kept as it is written."""
+        written = self.text(self.first(entry))
+        return key.value if isinstance(key, ex.Text) else written if written.endswith("::class") else ""
 
     def on_conditional_expression(self, node: Node) -> Expr:
         condition, then = self.value(field(node, "condition")), field(node, "body")

@@ -203,7 +203,7 @@ def _may_match(catalog: Catalog, kind: Kind, callee: Expr, unit: Unit, role: typ
 
 
 def _written_name(kind: Kind, callee: Expr) -> str:
-    name = ex.last_name(callee)
+    name = ex.last_name(callee).rpartition(".")[2]  # An Elixir module's name is one name.
     return name.removesuffix("Attribute") if kind == "decorator" else name
 
 

@@ -13,8 +13,9 @@ from ingest.link.wire.contracts import Contract, link_contracts
 from ingest.link.wire.flag_checks import FLAG_CHECKS
 from ingest.link.wire.flags import link_flags
 from ingest.link.wire.gates import GATED_CALLS
-from ingest.link.wire.models import MODEL_USES, MODELS
-from ingest.link.wire.queues import QUEUE_USES, link_queues
+from ingest.link.wire.messaging import MESSAGING_FINDERS, link_messaging
+from ingest.link.wire.model_uses import MODEL_USES
+from ingest.link.wire.models import MODELS
 from ingest.link.wire.refutations import Refutations
 from ingest.link.wire.routes import link_routes
 from ingest.link.wire.rpc import RPCS, link_rpc
@@ -26,7 +27,7 @@ FINDERS: tuple[Finder[Any], ...] = (
     ROUTES,
     FLAG_CHECKS,
     GATED_CALLS,
-    QUEUE_USES,
+    *MESSAGING_FINDERS,
     STATEMENTS,
     TEST_TABLES,
     MODELS,
@@ -62,7 +63,7 @@ def link_wire(program: Program, topology: Topology, contributions: Contributions
             contracts,
         )
     with stage("queues"):
-        findings += link_queues(program.graph, topology, contributions)
+        findings += link_messaging(program.graph, topology, contributions)
     with stage("tables"):
         findings += link_tables(program.graph, program.tree, topology, contributions, program.problems)
     with stage("findings"):

@@ -4,8 +4,8 @@ from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from graph_model.gates import Gate
 from graph_model.secrets import redact_value
+from ingest.link.libraries import name_of, receiver_of
 from ingest.link.wire.flag_keys import FlagKeys
-from ingest.link.wire.libraries import name_of, receiver_of
 from ingest.link.wire.named_calls import name_test
 from ingest.resolve.flow import Env, constant
 from ingest.resolve.origins import Origin, Term

@@ -10,8 +10,7 @@ from graph_model.place import Place
 from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.link.wire.conditions import ACCESSOR_FIELDS, Conditions
-from ingest.link.wire.flag_keys import FlagKeys
-from ingest.link.wire.libraries import is_live
+from ingest.link.wire.flag_keys import Evidence, FlagKeys
 from ingest.link.wire.named_calls import calls_named
 from ingest.resolve.flow import constant
 from ingest.resolve.names import enclosing_scopes
@@ -27,7 +26,7 @@ class Check(msgspec.Struct, frozen=True):
     place: Place
     is_live: bool
     via: str
-    is_guess: bool = False  # It counts only if its key is defined, or its helper is given a defined key.
+    evidence: Evidence = "resolved"  # A helper's check counts only if some call gives it a defined key.
     helper: str | None = None
 
 
@@ -35,11 +34,13 @@ def find_checks(program: Program, unit: Unit) -> Iterator[Check]:
     keys = FlagKeys(program)
     conditions = Conditions(keys)
 
-    def check(key: str | None, at: At, via: str, is_guess: bool = False, helper: str | None = None) -> Check:
-        return Check(key, program.actor(at), at.place, is_live(at.unit), via, is_guess, helper)
+    def check(
+        key: str | None, at: At, via: str, evidence: Evidence = "resolved", helper: str | None = None
+    ) -> Check:
+        return Check(key, program.actor(at), at.place, at.unit.role == "production", via, evidence, helper)
 
     for site, key in keys.in_file(unit):
-        functions = program.resolver.callees(site).functions if key.is_guess else ()
+        functions = program.resolver.callees(site).functions if key.evidence == "helper" else ()
         helper = program.id_of(functions[0].body) if functions else None
         for traced in program.flow.trace(Term(key.expression, site.at)):
             named = traced.term.frames[0].site if traced.term.frames else site
@@ -47,12 +48,12 @@ def find_checks(program: Program, unit: Unit) -> Iterator[Check]:
             if text is None:
                 yield check(None, traced.at, via)
             elif _KEY.fullmatch(text):
-                yield check(text, traced.at, via, key.is_guess, helper)
+                yield check(text, traced.at, via, key.evidence, helper)
                 # Calling a function that only returns a flag's value checks that flag.
                 body = _function_around(traced.at)
                 if body and (gate := conditions.returned_by(body)) and gate.name == text:
                     for call, _ in program.resolver.calls_of(body):
-                        yield check(text, call.at, ex.last_name(call.call.callee), key.is_guess, helper)
+                        yield check(text, call.at, ex.last_name(call.call.callee), key.evidence, helper)
     for site in calls_named(unit, ACCESSOR_FIELDS):
         if (body := conditions.held_function(site)) and (gate := conditions.returned_by(body)):
             yield check(gate.name, site.at, ex.last_name(site.call.callee))

@@ -37,12 +37,12 @@ def link_flags(graph: Graph, tree: Tree, topology: Topology, contributions: Cont
     checks = [
         replace(check, key=spelled(check.key))
         for check in candidates
-        if check.key and (not check.is_guess or check.key in defined or check.helper in helpers)
+        if check.key and (check.evidence != "helper" or check.key in defined or check.helper in helpers)
     ]
     for check in checks:
         id = flag_id(str(check.key))
         graph.add_node("Flag", id, id, str(check.key))
-        confidence: Confidence = "inferred" if check.is_guess else "exact"
+        confidence: Confidence = "exact" if check.evidence == "resolved" else "inferred"
         graph.add_edge(check.source, "CHECKS_FLAG", id, confidence, line=check.place.line, via=check.via)
     gated = link_gates(graph, contributions.of(GATED_CALLS), spelled)
     live = [check for check in checks if check.is_live]
@@ -55,7 +55,7 @@ def link_flags(graph: Graph, tree: Tree, topology: Topology, contributions: Cont
 
 def _undefined(topology: Topology, defined: _Definitions, checks: list[Check]) -> Iterator[Finding]:
     for check in checks if defined else ():
-        if check.key and check.key not in defined:
+        if check.key and check.key not in defined and check.evidence == "resolved":
             message = f"The flag {check.key} is checked, and no flag file defines it."
             yield code_finding(topology, "undefined-flag", "warning", check.key, message, check.place)
 

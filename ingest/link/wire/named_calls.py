@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from graph_model import expressions as ex
-from ingest.link.wire.libraries import Libraries, plain
+from ingest.link.libraries import plain
 from ingest.resolve.values import Site, Unit
 
 
@@ -21,13 +21,3 @@ def calls_named(unit: Unit, pattern: str) -> Iterator[Site]:
     for number, call in enumerate(unit.facts.calls) if unit.role != "vendored" else ():
         if is_wanted(ex.last_name(call.callee)):
             yield Site(unit, number)
-
-
-def is_outside(libraries: Libraries, site: Site, library: str) -> bool:
-    """Whether a call runs no code of the workspace, and its callee or its file names the library."""
-    if libraries.resolver.callees(site).functions:
-        return False
-    if re.search(library, path := libraries.path_of(site)):
-        return True
-    is_of_another = any(path.startswith(f"{found.spec.lower()}.") for found in site.unit.facts.imports)
-    return not is_of_another and bool(re.search(library, libraries.imports_of(site.unit)))

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from graph_model import expressions as ex
 from graph_model.place import Place
 from ingest.link.finders import Finder
+from ingest.link.libraries import name_of, receiver_of
 from ingest.link.program import Program
 from ingest.link.wire import sql
-from ingest.link.wire.libraries import is_live, name_of, receiver_of
 from ingest.link.wire.named_calls import calls_named
 from ingest.resolve.flow import spelled
 from ingest.resolve.origins import Term
@@ -37,7 +37,11 @@ def find_statements(program: Program, unit: Unit) -> Iterator[Statement]:
     if unit.role == "test":
         return
     written = list(_written(program, unit)) if unit.role != "generated" else []
-    must_exist = bool(written) and is_live(unit) and not _OTHER_ENGINES.search(program.tree.text(unit.file))
+    must_exist = (
+        bool(written)
+        and unit.role == "production"
+        and not _OTHER_ENGINES.search(program.tree.text(unit.file))
+    )
     for effect, at in (*written, *_built(unit)):
         yield Statement(effect, at.place, program.actor(at), must_exist)
 

@@ -15,7 +15,8 @@ from ingest.link.deployment import Deployed, Topology
 from ingest.link.finders import Contributions
 from ingest.link.wire import sql
 from ingest.link.wire.code_findings import code_finding
-from ingest.link.wire.models import MODEL_USES, MODELS, Model
+from ingest.link.wire.model_uses import MODEL_USES
+from ingest.link.wire.models import MODELS, Model
 from ingest.link.wire.schema_files import read_created_names, read_prisma, read_script
 from ingest.link.wire.statements import STATEMENTS, TEST_TABLES, Statement
 
@@ -68,7 +69,9 @@ def link_tables(
         by_key.setdefault(model.key, []).append(model)
     for use in contributions.of(MODEL_USES):
         for model in tables.nearest(by_key.get(use.key, []), use.place.file):
-            tables.use(model.table, use.writes, use.source, use.place, model.place.file)
+            tables.use(
+                model.table, use.writes, use.source, use.place, model.place.file, use.confidence == "exact"
+            )
     # A table that is only read, and that tests make for themselves, is another application's.
     foreign = {finding.subject for finding in tables.findings} - tables.written
     if foreign:
@@ -167,7 +170,9 @@ class _Tables:
         for deployed in owners:
             self._graph.add_edge(deployed.id, "OWNS", table.id, "inferred")
 
-    def use(self, name: str, writes: bool, source: str, place: Place, seen_from: str) -> None:
+    def use(
+        self, name: str, writes: bool, source: str, place: Place, seen_from: str, is_sure: bool = True
+    ) -> None:
         tables = self._meant(name, seen_from)
         ids = [table.id for table in tables] or [make_id("table", name)]
         if writes:
@@ -175,7 +180,7 @@ class _Tables:
         if not tables:
             self._graph.add_node("Table", ids[0], ids[0], name)
         is_own = not tables or tables[0].home == self._home(seen_from)
-        confidence: Confidence = "ambiguous" if ids[1:] else "exact" if is_own else "inferred"
+        confidence: Confidence = "ambiguous" if ids[1:] else "exact" if is_own and is_sure else "inferred"
         for id in ids:
             self._graph.add_edge(
                 source, "WRITES_TABLE" if writes else "READS_TABLE", id, confidence, line=place.line
