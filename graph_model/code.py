@@ -29,6 +29,7 @@ Trait = Literal[
     "test",
     "entry",  # The runtime or a framework calls it.
     "override",  # It is marked as overriding something, perhaps outside the workspace.
+    "template",  # Of a file: a framework renders it by its name or its place.
 ]
 
 

@@ -9,6 +9,7 @@ from graph_model.holes import HOLE
 from graph_model.secret_calls import call_secrets
 from graph_model.secret_commands import command_secrets
 from graph_model.secret_literals import connection_field, named_literals, opener_at
+from graph_model.secret_markup import MARKUP_EXTENSIONS, attribute_secrets
 from graph_model.secret_names import STEMS, Secrecy, is_secret, is_secret_name, looks_generated, secrecy
 from graph_model.secret_prose import column_secrets, prose_secrets
 from graph_model.secret_shapes import (
@@ -75,6 +76,8 @@ def redact_file(path: str, text: str) -> str:
     if name.endswith(MARKDOWN_EXTENSIONS):
         labelled = chain.from_iterable(prose_secrets(text, *name) for name in _names(folded(text)))
         return redact_text(_replace(text, chain(labelled, column_secrets(text))))
+    if name.endswith(MARKUP_EXTENSIONS):
+        return _replace(text, attribute_secrets(text))
     if name.endswith(_SCRIPT_EXTENSIONS):
         return _replace(text, chain.from_iterable(_bare_word(text, *name) for name in _names(folded(text))))
     return text

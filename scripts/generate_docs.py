@@ -51,7 +51,9 @@ def _contexts(context: click.Context) -> Iterator[click.Context]:
 def _support() -> str:
     shown = {(case.language, case.capability) for case in cases() if not case.absent_because}
     rows = [["Language", "Files", *CAPABILITIES.values()], ["---"] * (len(CAPABILITIES) + 2)]
-    for language in sorted(languages().values(), key=lambda one: (one.is_auxiliary, one.title)):
+    for language in sorted(
+        filter(lambda one: one.grammars, languages().values()), key=lambda one: (one.is_auxiliary, one.title)
+    ):
         marks = ("✓" if (language.name, capability) in shown else "" for capability in CAPABILITIES)
         rows.append([language.title, " ".join(f"`{ending}`" for ending in language.grammars), *marks])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)

@@ -14,7 +14,9 @@ import msgspec
 
 from ingest.cache import Cache, fingerprints
 from ingest.languages import UNCOVERED, language_of
+from ingest.languages.csharp.razor_projects import is_razor
 from ingest.languages.language import extension_of
+from ingest.languages.templates import is_template
 from ingest.scan import Scan
 from ingest.state import State
 
@@ -90,6 +92,10 @@ _IN_CODE_POSITION = re.compile(
 _DECLARED = re.compile(r"(?m)^[ \t]*(?:def |(?:va[lr]|let|local) )?([a-z_]\w*)(?= =[ \n])")
 _MEMBER = re.compile(rf"\.({_NAME})")
 _EMBEDDED_CODE = re.compile(r"<%.{0,5000}?%>|^@(?:code|functions)\b.*", re.DOTALL | re.MULTILINE)
+_PARSED_CODE = {
+    ".erb": re.compile(r"<%.{0,5000}?%>", re.DOTALL),
+    ".blade.php": re.compile(r"(?<!@)\{\{.{0,5000}?\}\}|\{!!.{0,5000}?!!\}", re.DOTALL),
+}
 _INDENTED_CODE = re.compile(r"(?m)^[ \t]*(?:[%.#\w-]*[=({]|-).*|#\{[^}\n]*\}")  # Haml and Slim.
 _IMPORTED = re.compile(r"""(?:from|import|require|src=)[ (]*["'][^"'\n]*?([\w-]+)(?:\.\w+)?["']""")
 _QUALIFIED = re.compile(rf"[.:#\\@](?<=\w.)[:\\]?({_NAME})(?![\w-])")
@@ -114,7 +120,9 @@ def is_compound(name: str) -> bool:
 def dialect_of(file: str) -> Dialect | None:
     """None for prose, data and whatever else does not use code."""
     name = posixpath.basename(file).lower()
-    if language := language_of(file):  # Its parser failed.
+    if name.endswith(".blade.php"):
+        return _DIALECTS[".twig"]
+    if (language := language_of(file)) and not is_razor(file):  # Its parser failed.
         return Dialect("code", hosts_of(language.name))
     if name in _RUBY_FILES:
         return Dialect("code", ("ruby",))
@@ -132,7 +140,11 @@ def hosts_of(language: str) -> tuple[str, ...]:
 
 def extract_mentions(scan: Scan, parsed: Container[str], cache: Cache, state: State) -> dict[str, Mentions]:
     tree, extractor, earlier = scan.tree, fingerprints.of_extraction(), state.mentions
-    stamps = {file: tree.digests[file] + extractor for file in tree.files if file not in parsed}
+    stamps = {
+        file: tree.digests[file] + extractor
+        for file in tree.files
+        if (file not in parsed or _has_markup(file))
+    }
     files = {file: earlier[file] for file, stamp in stamps.items() if earlier.get(file, ("",))[0] == stamp}
     renewed = {file: stamp for file, stamp in stamps.items() if file not in files}
     files.update((file, (stamp, None)) for file, stamp in renewed.items())
@@ -151,12 +163,19 @@ def extract_mentions(scan: Scan, parsed: Container[str], cache: Cache, state: St
     return {file: mentions for file in stamps if (mentions := files[file][1])}
 
 
+def _has_markup(file: str) -> bool:
+    """What is read of a template may not be all that it uses."""
+    return is_template(file) or is_razor(file)
+
+
 def mentions_in(file: str, text: str) -> Mentions | None:
     dialect = dialect_of(file) or _dialect_of_script(text)
     if dialect is None or (dialect.form == "configuration" and len(text) > _LARGEST_CONFIGURATION):
         return None
     if extension_of(file) != ".json":
         text = _LINE_COMMENT.sub("", _COMMENT.sub(_blank, text))
+    for ending, parsed in _PARSED_CODE.items():
+        text = parsed.sub(_blank, text) if file.endswith(ending) else text
     mentions = Mentions(dialect)
     first = dict(
         sorted(((name, start) for start, name in _names(file, text, dialect)), key=lambda at: -at[1])

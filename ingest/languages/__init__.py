@@ -1,4 +1,4 @@
-"""The source languages. Each folder here but `templates` is one, and exposes it as LANGUAGE."""
+"""The source languages. Each folder here is one, and exposes it as LANGUAGE."""
 
 import importlib
 import pkgutil
@@ -18,7 +18,6 @@ UNCOVERED = {
 @cache
 def languages() -> dict[str, Language]:
     folders = sorted(found.name for found in pkgutil.iter_modules(__path__) if found.ispkg)
-    folders.remove("templates")
     found = [importlib.import_module(f"{__name__}.{folder}").LANGUAGE for folder in folders]
     return {language.name: language for language in found}
 

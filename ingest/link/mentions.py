@@ -9,11 +9,11 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from graph_model.graph import Graph, Node
-from graph_model.ids import file_id, make_id
+from graph_model.ids import file_id, make_id, symbol_id
 from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree, folders_above
 from graph_model.unseen import ANY, Kind, Scope, Unseen, add_unseen
-from ingest.extract.mentions import Dialect, Mentions, dialect_of, digest, hosts_of, is_compound
+from ingest.extract.mentions import Dialect, Mentions, dialect_of, digest, is_compound
 from ingest.languages import language_of, languages
 from ingest.languages.language import extension_of
 from ingest.link.reachability import Doubts
@@ -28,6 +28,7 @@ _OF_OTHERS = re.compile(
     r"/(vendor(ed)?|third[_-]?party|node_modules|static|public|dist|docs?|wwwroot)/", re.I
 )
 _SOURCING = re.compile(r"(?:\bsource|(?<!\S)\.) +\S*?([\w.-]+\.(?:ba)?sh)\b")
+_USES = ("CALLS", "REFERENCES", "EXTENDS", "IMPLEMENTS", "CONTAINS")
 _CHECK = "Check the use by hand."
 
 
@@ -40,7 +41,7 @@ class Unread(NamedTuple):
 
 def link_mentions(graph: Graph, tree: Tree, unread: Unread, doubts: Mapping[str, Doubts]) -> set[str]:
     """Returns the ids of what files other than source files may use."""
-    linker = _MentionLinker(graph, tree)
+    linker = _MentionLinker(graph, tree, unread.texts)
     for file, mentions in unread.texts.items():
         linker.link_text(file, mentions)
     for file, source in doubts.items():
@@ -54,7 +55,8 @@ def link_mentions(graph: Graph, tree: Tree, unread: Unread, doubts: Mapping[str,
 
 
 class _MentionLinker:
-    def __init__(self, graph: Graph, tree: Tree) -> None:
+    def __init__(self, graph: Graph, tree: Tree, texts: Iterable[str]) -> None:
+        self._texts = texts
         self.used: set[str] = set()
         self._graph = graph
         self._tree = tree
@@ -82,6 +84,9 @@ class _MentionLinker:
         role, form = self._graph.nodes[file_id(file)].properties.get("role"), mentions.dialect.form
         if role in ("vendored", "example") or (role != "production" and form == "configuration"):
             return
+        template = self._graph.nodes.get(symbol_id(file, posixpath.basename(file)))
+        if template and template.properties["language"] == "typescript":  # Angular's facts are whole.
+            return
         possible = [*self._named(file, mentions)]
         likely = [
             *self._likely(file, mentions, possible),
@@ -101,6 +106,15 @@ class _MentionLinker:
         }
         kind = extension_of(file) or posixpath.basename(file)
         reason = "Its parser failed." if language_of(file) else f"kg does not read the code in {kind} files."
+        if "calls" in self._graph.nodes[file_id(file)].properties:
+            reason = "It names this in a way that kg does not follow in a template."
+            own, linked = file_id(file), self._linked_by_templates
+            likely = [
+                (symbol, line)
+                for symbol, line in likely
+                if symbol.owner != own
+                and linked.isdisjoint([(own, symbol.id), (own, symbol.properties["name"], line)])
+            ]
         self._record(file, "text", reason, likely, variables)
 
     def link_code(self, file: str, lines: Mapping[str, int]) -> None:
@@ -127,9 +141,9 @@ class _MentionLinker:
         self._record(file, "code", "It reads a setting by a key, which kg does not follow.", uses, {})
 
     def _in_source(self, file: str, lines: Mapping[str, int]) -> list[tuple[Node, int]]:
-        language = str(self._graph.nodes[file_id(file)].properties["language"])
+        dialect = dialect_of(file) or Dialect("code")
         names = {self._digest(name): line for name, line in lines.items()}
-        mentions = Mentions(Dialect("code", hosts_of(language)), names)
+        mentions = Mentions(Dialect("code", dialect.hosts), names)
         return self._likely(file, mentions, self._named(file, mentions))
 
     def link_skipped(self, problem: Problem) -> None:
@@ -206,6 +220,21 @@ class _MentionLinker:
                 user, used = (self._project_of(_file_of(nodes[id])) for id in (source, target))
                 imported[user].add(used)
         return imported
+
+    @cached_property
+    def _linked_by_templates(self) -> set[tuple[object, ...]]:
+        """Each file with a symbol that it uses or declares, and with that symbol's name and the line."""
+        nodes = self._graph.nodes
+        owners = {file_id(file) for file in self._texts}
+        return {
+            key
+            for edge in self._graph.edges.values()
+            if edge.type in _USES and (owner := nodes[edge.source].owner) in owners
+            for key in (
+                (owner, edge.target),
+                (owner, nodes[edge.target].properties["name"], edge.properties.get("line")),
+            )
+        }
 
     @cached_property
     def _references(self) -> set[tuple[str, str, object]]:

@@ -125,6 +125,7 @@ def _doubtful_links(code: list[Node], doubts: Mapping[str, Doubts]) -> Links:
 def _doubts(program: Program, unit: Unit) -> Doubts:
     # A member that is read from a value of unknown type may be a property, or a method handed on.
     members = {use.expression.name for use in unit.facts.uses if isinstance(use.expression, ex.Attr)}
+    members.update(lookup.name for lookup in unit.facts.lookups)
     return Doubts(
         f"{type(unit.modules).__name__} {unit.modules.project_of(unit)}",
         unit.role != "test" and _is_loaded_by_convention(unit),
@@ -138,7 +139,7 @@ def _doubts(program: Program, unit: Unit) -> Doubts:
 
 def _is_loaded_by_convention(unit: Unit) -> bool:
     patterns = languages()[unit.facts.language].loaded_files
-    if any(fnmatchcase(unit.file, pattern) for pattern in patterns):
+    if "template" in unit.facts.traits or any(fnmatchcase(unit.file, pattern) for pattern in patterns):
         return True
     # Component scanning finds an annotated class that nothing imports.
     return any(

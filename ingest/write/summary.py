@@ -71,7 +71,7 @@ def _countable_in_file(node: Node) -> Iterator[tuple[str, str, int]]:
     extension = extension_of(file)
     if extension in UNCOVERED:
         yield "uncovered", UNCOVERED[extension], 1
-    elif (dialect := dialect_of(file)) and dialect.form == "template":  # Vue and Svelte count as languages.
+    elif (dialect := dialect_of(file)) and dialect.form == "template" and "calls" not in node.properties:
         yield "templates", extension, 1
     if language := str(node.properties.get("language", "")):
         imports = _amount(node, "imports")

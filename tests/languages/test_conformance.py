@@ -31,7 +31,7 @@ def test_case(case, tmp_path):
     assert shape(from_windows.graph) == shape(built.graph)
 
 
-@pytest.mark.parametrize("language", languages())
+@pytest.mark.parametrize("language", [name for name, language in languages().items() if language.grammars])
 def test_each_capability_is_shown_or_said_to_be_absent(language):
     assert {case.capability for case in cases() if case.language == language} == set(CAPABILITIES)
 

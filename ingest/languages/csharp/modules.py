@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from graph_model import expressions as ex
 from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
+from ingest.languages.csharp.razor_projects import RAZOR_NAMESPACE, RazorFiles, is_razor
 from ingest.languages.manifests import by_folder, owner
 from ingest.resolve.modules import NamespaceSystem, Package
 from ingest.resolve.values import Unit
@@ -24,6 +25,10 @@ class DotnetModules(NamespaceSystem):
         self._named = self._by_name()
         self._referenced = cache(self._find_referenced)
         self._usings = {folder: list(self._items(folder, "Using")) for folder in self._projects}
+        self._razor = RazorFiles(units)
+        self._razor_namespaces = {file: self._razor_namespace(file) for file in self._razor.files}
+        for name in self._razor_namespaces.values():
+            self.namespaces.update((name, *super().enclosing(units[0], name)))
         for unit in units:
             for slot in unit.slots(0, GLOBAL_USING):
                 if isinstance(slot.binding.value, ex.Module):
@@ -33,7 +38,23 @@ class DotnetModules(NamespaceSystem):
         return self._project_of(unit.file)
 
     def enclosing(self, unit: Unit, space: str) -> Sequence[str]:
-        return [*super().enclosing(unit, space), *self._usings.get(self.project_of(unit), ())]
+        imported = self._razor.usings(unit.file) if is_razor(unit.file) else ()
+        return [*super().enclosing(unit, space), *imported, *self._usings.get(self.project_of(unit), ())]
+
+    def space_of(self, unit: Unit, namespace: str) -> str:
+        return self._razor_namespaces[unit.file] if namespace == RAZOR_NAMESPACE else namespace
+
+    def _razor_namespace(self, file: str) -> str:
+        project = self._project_of(file)
+        named = [
+            posixpath.basename(path)[:-7] for path in self.tree.inside(project) if path.endswith(".csproj")
+        ]
+        declared = (
+            self._projects[project].findtext(".//{*}RootNamespace", "") if project in self._projects else ""
+        )
+        return self._razor.namespace(
+            file, project, declared.strip() if declared and "$" not in declared else next(iter(named), "")
+        )
 
     def can_see(self, unit: Unit, other: Unit) -> bool:
         own, theirs = self.project_of(unit), self.project_of(other)

@@ -3,7 +3,7 @@
 import re
 
 from graph_model.code import FileFacts
-from ingest.languages.templates.markup import Piece, Tag, tokens
+from ingest.languages.markup import Piece, Tag, tokens
 from ingest.languages.templates.svelte import BracedLowering
 
 _FRONT_MATTER = re.compile(r"\s*(?:<!--.*?-->\s*)?---(.*?)^\s*---", re.DOTALL | re.MULTILINE)

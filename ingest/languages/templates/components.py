@@ -12,8 +12,8 @@ from graph_model import expressions as ex
 from graph_model.code import FileFacts
 from graph_model.expressions import Expr
 from ingest.languages.lowering import parse
-from ingest.languages.templates.expressions import MarkupLowering
-from ingest.languages.templates.markup import EndTag, Lines, Piece, Tag, only, pascal_case
+from ingest.languages.markup import EndTag, Lines, Piece, Tag, only, pascal_case
+from ingest.languages.typescript.markup import MarkupLowering
 
 Token = Tag | EndTag | Piece
 _GRAMMARS = {"ts": "typescript", "typescript": "typescript", "tsx": "tsx"}
@@ -25,7 +25,6 @@ class ComponentLowering(MarkupLowering):
     tokens: Sequence[Token] = ()  # Of the markup.
     scripts: Sequence[Tag] = ()
     component = -1  # Its scope.
-    last_line = 1
 
     @classmethod
     def with_scripts(cls, file: str, text: str, scripts: Sequence[Tag], tokens: Sequence[Token]) -> Self:
@@ -40,7 +39,6 @@ class ComponentLowering(MarkupLowering):
         language = "javascript" if grammar == "javascript" else "typescript"
         lowering = cls(language, file, only(text, pieces).encode(errors="replace"))
         lowering.grammar, lowering.lines = grammar, Lines(text)
-        lowering.last_line = text.rstrip().count("\n") + 1
         return lowering
 
     def lowered(self) -> FileFacts:
@@ -68,12 +66,10 @@ class ComponentLowering(MarkupLowering):
         name = component_name(self.file)
         if any(definition.qualified_name == name for definition in self.facts.definitions):
             name = posixpath.basename(self.file).replace(".", "_")
-        definitions = self.facts.definitions
-        definitions.append(
-            code.Definition(name, name, "component", 1, 1, self.last_line, -1, traits=["public"])
-        )
-        self.facts.scopes.append(code.Scope("class", 0, len(definitions) - 1, line=1))
-        self.component = len(self.facts.scopes) - 1
+        definition = self.define_whole(name, "component")
+        self.facts.definitions[definition].traits.append("public")
+        with self.inside(0):
+            self.component = self.add_scope("class", 1, definition)
 
     def render(self, tag: Tag, component: Expr, properties: Sequence[tuple[str, Expr]]) -> None:
         self.call_at(tag.name, component, ex.Entries(tuple(properties)))

@@ -7,8 +7,8 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import FileFacts
 from graph_model.expressions import OPAQUE, Expr
+from ingest.languages.markup import EndTag, Piece, Tag, braced, split, tokens
 from ingest.languages.templates.components import ComponentLowering, Token
-from ingest.languages.templates.markup import EndTag, Piece, Tag, braced, split, tokens
 
 _BLOCK = re.compile(r"\s*([#:/@])(else\s+if\b|[a-z]+)")
 _EACH = re.compile(r"(.*)\sas\s(?!const\b)(.*)", re.DOTALL)

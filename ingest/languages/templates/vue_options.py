@@ -1,13 +1,13 @@
-"""Vue's Options API. The functions and data of the object that a script exports are the component's members."""
+"""Vue's Options API. The object that a script exports holds the component's members."""
 
 from tree_sitter import Node
 
 from graph_model import code
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
+from ingest.languages.markup import pascal_case
 from ingest.languages.syntax import all_of, field, has_token
 from ingest.languages.templates.components import ComponentLowering
-from ingest.languages.templates.markup import pascal_case
 from ingest.languages.typescript.definitions import FUNCTIONS
 from ingest.languages.typescript.vue import MIXINS
 

@@ -1,7 +1,7 @@
 """TypeScript. JavaScript is read by the same code."""
 
 from ingest.languages.language import Language
-from ingest.languages.typescript.lowering import TypeScriptLowering
+from ingest.languages.typescript.angular import AngularLowering
 from ingest.languages.typescript.modules import NodeModules
 from ingest.languages.typescript.semantics import TypeScriptSemantics
 
@@ -23,7 +23,7 @@ LANGUAGE = Language(
     name="typescript",
     title="TypeScript",
     grammars={".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "tsx"},
-    lowering=TypeScriptLowering,
+    lowering=AngularLowering,
     semantics=TypeScriptSemantics(),
     modules=NodeModules,
     test_files=("*.test.*", "*.spec.*", "*.cy.*", "*-spec.*", "*.test-d.*"),

@@ -65,6 +65,8 @@ class Expressions(Types):
             return OPAQUE
         if self.text(function) in ("require", "import") and (spec := self._module_name(given)):
             module = self.add_import(spec, node)
+            if node.parent is not None and node.parent.type == "arrow_function":  # A lazy route or component.
+                self.use(ex.Attr(module, "default"), node)
             return module if function.type == "import" else ex.Operation("require", (module,))
         if function.type == "await_expression":  # `await f<T>()` is parsed as `(await f)<T>()`.
             return ex.Operation("await", (self._call(node, self.first(function) or function, given),))

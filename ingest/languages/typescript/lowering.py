@@ -46,6 +46,10 @@ class TypeScriptLowering(Definitions):
                 self.bind(self.text(self.first(part)), node, module)
             for name, alias in self._specifiers(part):
                 self.bind(alias, node, ex.Attr(module, name))
+                if module.spec.startswith(
+                    "$env/static/"
+                ):  # In SvelteKit, to import a variable is to read it.
+                    self.use(ex.Attr(module, name), node)
 
     def _specifiers(self, node: Node | None) -> list[tuple[str, str]]:
         return [
@@ -117,7 +121,7 @@ class TypeScriptLowering(Definitions):
         name, type = self.text(pattern), self.declared_type(node)
         if pattern is None or pattern.type != "identifier":
             value = self.value(written)
-            given = ex.Operation("as", (value, type)) if type else value
+            given = ex.Operation("as", (value, self.use_type(type, node))) if type else value
             self.unpack(pattern, given, lambda name, _, part: self.bind(name, node, part, holder=holder))
         elif written is not None and written.type == "class":
             self.on_class_declaration(written, name, node)

@@ -10,13 +10,18 @@ from graph_model import expressions as ex
 from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
 from ingest.languages.manifests import by_folder, owner, table, texts
+from ingest.languages.typescript.angular import COMPONENT_FILE
 from ingest.languages.typescript.tsconfig import Configs, best_match
 from ingest.resolve.modules import ModuleSystem, Outside, Package
 from ingest.resolve.values import Unit
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts", ".vue")
 _EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
-_ASSET = re.compile(r"\.(?:s?css|less|sass|json|svg|png|jpe?g|gif|webp|html|mdx?|wasm|ya?ml|gql)\b")
+# What is no source file: an asset, or a module that a build makes.
+_ASSET = re.compile(
+    r"\.(?:[sp]?css|less|sass|styl|json|svg|png|jpe?g|gif|webp|avif|ico|woff2?|mp[34]|html|mdx?|wasm|ya?ml|gql)\b"
+    r"|^(?:\$app|\$env|~icons)/|^(?:\$service-worker|#imports|#app|#components)\b|/\$types\b"
+)
 _BUILT = re.compile(r"(?:\./)?(?:dist|build|lib|out|es|esm|cjs)/(?:(?:esm?|cjs|types|src)/)?")
 _PACKAGE = re.compile(r"((?:@[\w.-]+/)?\w[\w.-]*)(/.*)?")
 _STARTED = re.compile(r"\b(?:node|nodemon|tsx|ts-node|bun|deno)\b([^&|;]*)")
@@ -24,6 +29,8 @@ _ALIASES = {
     "$lib": ("src/lib",), "#shared": ("shared",),
     **dict.fromkeys(("@", "~"), ("src", "app", ".")), **dict.fromkeys(("@@", "~~"), (".",)),
 }  # fmt: skip
+_NUXT_SERVER = ("server/utils", "shared/utils")
+_NUXT_APP = ("composables", "utils", "stores", "app/composables", "app/utils", "app/stores", "shared/utils")
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _STANDARD = frozenset(
     [
@@ -79,6 +86,7 @@ class NodeModules(ModuleSystem):
                 self._named.setdefault(name, []).append(folder)
         self._configs = Configs(tree, problems, self._in_package)
         self._config_of = cache(self._configs.owning)
+        self._nuxt_projects = {posixpath.dirname(file) for file in tree.named("nuxt.config.*")}
         self._found = cache(self._find)
 
     def project_of(self, unit: Unit) -> str:
@@ -88,6 +96,8 @@ class NodeModules(ModuleSystem):
         return self._found(unit.file, spec) if spec else unit.file
 
     def _find(self, file: str, spec: str) -> str | Outside | None:
+        if spec == COMPONENT_FILE:
+            return self._component_of(file)
         if spec.startswith("."):
             found = self._first([self.tree.join(posixpath.dirname(file), spec)])
             return found or (Outside(spec) if _ASSET.search(spec) else None)
@@ -110,6 +120,27 @@ class NodeModules(ModuleSystem):
         if len(folders) == 1 and (found := self._exported(folders[0], "." + (named[2] or ""))):
             return found
         return Outside(spec, Package("npm", name, version or ""))
+
+    def _component_of(self, template: str) -> str | None:
+        """The module that names an Angular template stands beside it, or one folder up."""
+        folder, name = posixpath.split(template)
+        near = (
+            posixpath.splitext(template)[0] + ".ts",
+            *self.tree.inside(folder),
+            *self.tree.inside(posixpath.dirname(folder)),
+        )
+        modules = (file for file in near if file.endswith(".ts") and file in self._sources)
+        return next(
+            (file for file in modules if re.search(rf"[/'\"`]{re.escape(name)}", self.tree.text(file))), None
+        )
+
+    def enclosing(self, unit: Unit, space: str) -> Sequence[str]:
+        """Nuxt imports by itself what the files of some folders export."""
+        project = self.project_of(unit)
+        if project not in self._nuxt_projects:
+            return ()
+        folders = _NUXT_SERVER if unit.file.startswith(f"{project}/server/") else _NUXT_APP
+        return [file for folder in folders for file in self.tree.inside(f"{project}/{folder}")]
 
     def _by_convention(self, project: str, spec: str) -> list[str | None]:
         """The aliases that SvelteKit, Nuxt and Vue's tools set in files that a build generates."""

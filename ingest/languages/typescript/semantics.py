@@ -1,5 +1,6 @@
 """The rules of resolution of TypeScript and JavaScript."""
 
+import re
 from collections.abc import Iterable
 
 from graph_model import expressions as ex
@@ -35,6 +36,9 @@ _SAME_AS_FIRST = frozenset({
     "vue.reactive", "vue.shallowReactive", "vue.readonly", "vue.markRaw", "vue.defineComponent",
     "$state", "$state.raw", "$derived",
 })  # fmt: skip
+_SVELTEKIT_ENV = (
+    "$env/dynamic/private.env", "$env/dynamic/public.env", "$env/static/private", "$env/static/public",
+)  # fmt: skip
 _CONFIG_SERVICE = "@nestjs/config.ConfigService()"
 
 
@@ -66,8 +70,14 @@ class TypeScriptSemantics(Semantics):
         ["forEach", "map", "flatMap", "filter", "find", "findIndex", "findLast", "some", "every", "then"]
     )
     value_before_key = True
+    implicit_methods = re.compile(  # Vue's hooks, in a mixin or a directive.
+        r"before(Create|Mount|Update|Unmount|Destroy|Route(Enter|Update|Leave))|(un)?mounted|(de)?activated"
+        r"|created|updated|destroyed|inserted|componentUpdated|unbind|data|setup"
+    )
 
-    env_maps = dict.fromkeys(("process.env", "import.meta.env", "Bun.env"), EnvMap(attributes=True))
+    env_maps = dict.fromkeys(
+        ("process.env", "import.meta.env", "Bun.env", *_SVELTEKIT_ENV), EnvMap(attributes=True)
+    )
     env_functions = {
         "Deno.env.get": EnvFunction(),
         "env-var.get": EnvFunction(),
@@ -112,6 +122,8 @@ class TypeScriptSemantics(Semantics):
     def special_result(self, resolver: Resolver, site: Site, callee: Value) -> Values | None:
         if not isinstance(callee, External):
             return None
+        if callee.arguments and callee.path.startswith("@angular/core.") and callee.path.endswith("()"):
+            return callee.arguments[0]  # Calling a signal gives what it holds.
         if (parsed := parsed_by_schema(resolver, site, callee)) is not None or not site.call.arguments:
             return parsed
         if store := store_maker(resolver, site, callee):

@@ -6,6 +6,7 @@ from graph_model.findings import Finding
 from ingest.link.deployment import Topology, add_findings
 from ingest.link.finders import Contributions, Finder
 from ingest.link.program import Program
+from ingest.link.templates import TEMPLATE_FINDERS, link_templates
 from ingest.link.wire.clients import BASE_URLS, REQUESTS
 from ingest.link.wire.clients.index import Target
 from ingest.link.wire.clients.join import link_requests
@@ -25,6 +26,7 @@ from ingest.link.wire.tables import link_tables
 
 FINDERS: tuple[Finder[Any], ...] = (
     ROUTES,
+    *TEMPLATE_FINDERS,
     FLAG_CHECKS,
     GATED_CALLS,
     *MESSAGING_FINDERS,
@@ -44,6 +46,8 @@ def link_wire(program: Program, topology: Topology, contributions: Contributions
     targets: list[Target] = []
     contracts: list[Contract] = []
     drift: list[Finding] = []
+    with stage("templates"):
+        link_templates(program.graph, contributions)
     with stage("routes"):
         targets = link_routes(program.graph, topology, contributions.of(ROUTES))
     with stage("RPC"):

@@ -2,27 +2,13 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-VOID = frozenset(
-    [
-        "area",
-        "base",
-        "br",
-        "col",
-        "embed",
-        "hr",
-        "img",
-        "input",
-        "link",
-        "meta",
-        "param",
-        "source",
-        "track",
-        "wbr",
-    ]
-)
+VOID = frozenset({
+    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source",
+    "track", "wbr",
+})  # fmt: skip
 _RAW = ("script", "style")
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s/>{<]*)")
 _ATTRIBUTE = re.compile(r"""(?:[^\s=>/"'<]|/(?!>))+""")
@@ -77,11 +63,13 @@ class EndTag(NamedTuple):
 
 
 class Lines:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, first: int = 1) -> None:
+        self._first = first
+        self.last = first + text.rstrip().count("\n")
         self._breaks = [match.start() for match in re.finditer("\n", text)]
 
     def of(self, offset: int) -> int:
-        return bisect_left(self._breaks, offset) + 1
+        return bisect_left(self._breaks, offset) + self._first
 
 
 def tokens(text: str, start: int = 0, opener: str = "{{") -> Iterator[Tag | EndTag | Piece]:
@@ -180,13 +168,20 @@ def braced(value: Piece, opener: str = "{") -> Iterator[Piece]:
         at = end
 
 
-def only(text: str, pieces: list[Piece]) -> str:
-    """The statements of a text on their own lines, and nothing else."""
-    kept, at = [], 0
+def only(text: str, pieces: Iterable[Piece], separator: str = ";") -> str:
+    """Code that was taken from a text, each piece on the line where it started, and nothing else."""
+    lines, line = Lines(text), 1
+    kept: list[str] = []
     for piece in pieces:
-        kept += ["\n" * text.count("\n", at, piece.start) or ";" * bool(kept), piece.text]
-        at = piece.end
-    return "".join(kept) + "\n" * text.count("\n", at)
+        behind = max(lines.of(piece.start) - line, 0)
+        kept += ["\n" * behind or separator * bool(kept), piece.text]
+        line += behind + piece.text.count("\n")
+    return "".join(kept)
+
+
+def blanked(match: re.Match[str]) -> str:
+    """Spaces in place of a match, with its line ends."""
+    return re.sub(r"[^\n]", " ", match[0])
 
 
 def pascal_case(name: str) -> str:
