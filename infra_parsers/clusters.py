@@ -3,16 +3,27 @@
 from functools import partial
 
 from graph_model.deployment import Deployment, Part
-from graph_model.place import Problem
+from graph_model.place import Place, Problem
 from infra_parsers import format_named
 from infra_parsers.expansion import expand
 from infra_parsers.format import ClusterFormat, failure
 from infra_parsers.kubernetes.cluster import describe
 from infra_parsers.kubernetes.releases import Rendered, Renderer
+from infra_parsers.kubernetes.workloads import pod_template
+from infra_parsers.unplaced import separate_secrets
 
 
 def assemble_cluster(parts: list[Part], renderer: Renderer) -> Deployment:
-    return describe([_render(part, renderer) for part in parts])
+    rendered = [_render(part, renderer) for part in parts]
+    unplaced = {
+        manifest.name: Place((*part.paths, *part.value_files)[-1]).repo
+        for part, objects in zip(parts, rendered, strict=True)
+        for manifest in objects.manifests
+        if not manifest.namespace and pod_template(manifest)
+    }
+    deployment = describe(rendered)
+    separate_secrets(deployment, unplaced)
+    return deployment
 
 
 def _render(part: Part, renderer: Renderer) -> Rendered:

@@ -2,6 +2,7 @@
 
 import pytest
 
+import kg
 from graph_model.unseen import unseen_in
 from tests.support.build import build, named_edges
 from tests.support.clusters import document, files, service, workload
@@ -178,3 +179,16 @@ def test_a_topic_that_another_program_names_may_be_consumed(tmp_path, other, is_
     fixture = "--- shop/main.py\nfrom kafka import KafkaProducer\nKafkaProducer().send('orders', b'')\n"
     fixture += f"--- mail/main.py\nimport inhouse\ninhouse.follow('{other}')\n"
     assert bool(findings(build(tmp_path, fixture))) == is_unconsumed
+
+
+@pytest.mark.parametrize(("namespace", "databases"), [(None, 2), ("shop", 1)])
+def test_repositories_share_a_secret_only_in_a_namespace_that_they_state(tmp_path, namespace, databases):
+    url = {"name": "DATABASE_URL", "valueFrom": {"secretKeyRef": {"name": "rds", "key": "url"}}}
+    for name in ("cart", "mail"):
+        chart = tmp_path / name / "chart"
+        (chart / "templates").mkdir(parents=True)
+        (chart / "Chart.yaml").write_text(f"{{apiVersion: v2, name: {name}, version: 1.0.0}}")
+        (chart / "templates/all.yaml").write_text(workload(name, namespace=namespace, env=[url]))
+    built = kg.build_graph(tmp_path / "cart", tmp_path / "mail", workers=0)
+    assert len(built.environments) == 1
+    assert len({edge.target for edge in built.graph.edges.values() if edge.type == "DEPENDS_ON"}) == databases

@@ -35,6 +35,11 @@ _COMMON_WORDS = {
     "service",
     "use",
 }
+# Frameworks whose own variables start with other words than their name.
+_FRAMEWORK_WORDS = {
+    "laravel": "app auth bcrypt broadcast cache db filesystem log mail memcached queue redis session",
+    "symfony": "app database mailer messenger trusted",
+}
 _SHORTEST_TOOL = 5  # Whose name may start a word, as in PYLINTHOME.
 _JVM_OWNER = re.compile(r"/src/main/(?:java|kotlin|scala)/[a-z]{2,3}/(?:(?:gov|co|ac|org|com)/)?(\w+)/")
 
@@ -53,7 +58,8 @@ class OtherReaders:
         parts, known = re.findall(r"[a-z\d]+", name.lower()), self._dependencies.of(deployed)
         first = "".join(parts[:1])
         starts = {first, "".join(parts[:2]), *(first[:end] for end in range(_SHORTEST_TOOL, len(first)))}
-        return not known.isdisjoint(starts - _COMMON_WORDS)
+        is_frameworks = any(first in _FRAMEWORK_WORDS[one].split() for one in known & _FRAMEWORK_WORDS.keys())
+        return is_frameworks or not known.isdisjoint(starts - _COMMON_WORDS)
 
     def has_absent_library(self, deployed: Deployed) -> bool:
         """Whether it imports a package of its own organisation, which is where shared settings are read."""

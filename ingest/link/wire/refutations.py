@@ -98,25 +98,33 @@ class Refutations:
         # One declaration often serves both verbs of an update, and every GET answers HEAD.
         return method in ("HEAD", "OPTIONS") or any(
             _are_alike(method, path, operation)
-            or ({method, operation.method} == _UPDATES and (operation.file, operation.line) == _line(finding))
+            or (
+                {method, operation.method} == _UPDATES
+                and (operation.file, operation.line) == _position(finding)
+            )
             for operation in operations
         )
 
     def _is_spelt_unread(self, path: str, files: Iterable[str]) -> bool:
-        """Whether a file of routes has the path's last word, which is in no route that kg read."""
-        word = _last_word(path)
-        if not word or any(
-            word in segments(route.path) for route in self._routes if word in route.path.lower()
-        ):
+        """Whether a file of routes has the path's last word, and what kg read of it lacks that word."""
+        if not (word := _last_word(path)):
             return False
-        return any(_spells(self._text(file), word) for file in files)
+        spelling = {file for file in files if _spells(self._text(file), word)}
+        if not any(word in segments(route.path) for route in self._routes if word in route.path.lower()):
+            return bool(spelling)
+        return any(
+            word not in route.path.lower() and _spells(self._line(route.file, route.line), word)
+            for route in self._routes
+            if route.file in spelling
+        )
+
+    def _line(self, file: str, number: int) -> str:
+        return "".join(self._text(file).split("\n")[number - 1 : number])
 
     def _is_at_line_with(self, finding: Finding, words: set[str]) -> bool:
         if (finding.rule, finding.severity) != ("contract-drift", "note"):
             return False
-        line = "".join(
-            self._text(finding.place.file).split("\n")[finding.place.line - 1 : finding.place.line]
-        )
+        line = self._line(*_position(finding))
         return any(_spells(line, word) for word in words)
 
     def _is_live(self, file: str) -> bool:
@@ -124,7 +132,7 @@ class Refutations:
         return node is not None and node.properties["role"] not in ("test", "example")
 
 
-def _line(finding: Finding) -> tuple[str, int]:
+def _position(finding: Finding) -> tuple[str, int]:
     return finding.place.file, finding.place.line
 
 

@@ -52,9 +52,9 @@ def unset_variables(topology: Topology, awareness: Awareness, unread: Unread) ->
                     demands.is_read_at_start(deployed, read),
                 )
                 yield _unset(deployed, read, is_given_elsewhere, tag, is_at_start)
-        for (place, doubt), names in doubts.items():
+        for (place, cause), names in doubts.items():
             listed = ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-            reason = f"{deployed.name}: its source requires {listed}, which kg does not see set, but {doubt}."
+            reason = f"{deployed.name}: its source requires {listed}, which kg does not see set, but {cause}."
             scope = Scope((deployed.site.name,), (deployed.name,), (SETTINGS, *sorted(names)))
             yield Unseen(place, "deployment", reason, _SHOW_SETTINGS, scope)
 
