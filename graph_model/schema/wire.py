@@ -9,10 +9,10 @@ _MESSAGES = {"environments": "Where the name resolves to this topic.", "queue": 
 NODES = [
     NodeType(
         "Route",
-        "An HTTP route or an RPC. Its name is `POST /orders/{id}` or `Service/Method`.",
+        "An HTTP route, an RPC or a GraphQL field, named `POST /orders/{id}`, `Service/Method` or `Query.books`.",
         "route:shop:api.py:POST:/orders/:id",
         {
-            "kind": "`http`, `rpc`, or `external` for an outside API that code calls.",
+            "kind": "`http`, `rpc`, `graphql`, or `external` for an outside API that code calls.",
             "method": "The HTTP method, or `ANY`.",
             "template": "The path with its prefixes. `{}` is a part that is not known, and `{*}` any rest.",
             "host": "That of an outside API.",
@@ -71,6 +71,7 @@ EDGES = [
     ),
     EdgeType("HANDLES", _CODE, ("Route",), "Code serves a route."),
     EdgeType("REQUESTS", _CODE, ("Route",), "Code sends a request to a route."),
+<<<<<<< HEAD
     EdgeType("SPECIFIES", _CODE, ("Route",), "An OpenAPI file or a .proto's method promises a route."),
     EdgeType(
         "PUBLISHES",
@@ -91,6 +92,16 @@ EDGES = [
         "A queue gets messages of an exchange, a topic or a bus.",
         {"keys": "The patterns that a key must match. Absent for all messages."},
     ),
+=======
+    EdgeType(
+        "SPECIFIES",
+        _CODE,
+        ("Route",),
+        "An OpenAPI file, a .proto's method or a GraphQL schema promises a route.",
+    ),
+    EdgeType("PUBLISHES", _CODE, ("Topic",), "Code sends messages.", _ENVIRONMENTS),
+    EdgeType("CONSUMES", _CODE, ("Topic",), "Code receives messages.", _ENVIRONMENTS),
+>>>>>>> 2924b9c (Join GraphQL operations to their resolvers)
     EdgeType("HOSTED_BY", ("Topic",), ("Service",), "The deployed queue, topic or stream."),
     EdgeType("READS_TABLE", _CODE, ("Table",), "By SQL or through a model."),
     EdgeType("WRITES_TABLE", _CODE, ("Table",), "By SQL or through a model."),

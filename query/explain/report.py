@@ -102,7 +102,7 @@ def explain(store: Store, target: str, environment: str | None, limit: int) -> E
     calls = [
         _place(visit.node, note=_gates_on(visit))
         for visit in below
-        if visit.before and visit.node.kind in ("function", "method", "rpc", "http")
+        if visit.before and visit.node.kind in ("function", "method", "rpc", "http", "graphql")
     ]
     return Explanation(
         read_as,

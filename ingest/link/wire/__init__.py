@@ -14,9 +14,12 @@ from ingest.link.wire.contracts import Contract, link_contracts
 from ingest.link.wire.flag_checks import FLAG_CHECKS
 from ingest.link.wire.flags import link_flags
 from ingest.link.wire.gates import GATED_CALLS
+from ingest.link.wire.graphql import DOCUMENTS, OPERATION_USES, RESOLVERS
+from ingest.link.wire.graphql.join import link_graphql
 from ingest.link.wire.messaging import MESSAGING_FINDERS, link_messaging
 from ingest.link.wire.model_uses import MODEL_USES
-from ingest.link.wire.models import MODELS
+from ingest.link.wire.models import MODEL_USES, MODELS
+from ingest.link.wire.queues import QUEUE_USES, link_queues
 from ingest.link.wire.refutations import Refutations
 from ingest.link.wire.routes import link_routes
 from ingest.link.wire.rpc import RPCS, link_rpc
@@ -37,6 +40,9 @@ FINDERS: tuple[Finder[Any], ...] = (
     REQUESTS,
     BASE_URLS,
     RPCS,
+    RESOLVERS,
+    DOCUMENTS,
+    OPERATION_USES,
 )
 
 
@@ -52,6 +58,11 @@ def link_wire(program: Program, topology: Topology, contributions: Contributions
         targets = link_routes(program.graph, topology, contributions.of(ROUTES))
     with stage("RPC"):
         link_rpc(program.graph, contributions.of(RPCS))
+    with stage("GraphQL"):
+        link_graphql(
+            program.graph, program.tree, contributions.of(RESOLVERS), contributions.of(DOCUMENTS),
+            contributions.of(OPERATION_USES), program.problems,
+        )  # fmt: skip
     with stage("OpenAPI files"):
         contracts, drift = link_contracts(program.graph, program.tree, topology, targets, program.problems)
     with stage("flags"):

@@ -158,7 +158,8 @@ def _nearness(loose: Loose, fit: Fit) -> int:
     sender, route = loose.request.sender, fit.route
     if route.file == sender.place.file:
         return 3
-    return 2 if route.file in sender.imported else int(route.project == sender.project)
+    is_beside = route.role == "test" and posixpath.dirname(route.file) == posixpath.dirname(sender.place.file)
+    return 2 if is_beside or route.file in sender.imported else int(route.project == sender.project)
 
 
 def _asks_itself(loose: Loose, fit: Fit) -> bool:

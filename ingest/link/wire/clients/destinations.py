@@ -19,6 +19,7 @@ _URL = re.compile(
 _ABSOLUTE = re.compile(r"([\w+]+:|\{\}:)//|[\w.-]+:\d")
 _NAMED = re.compile(rf"{ROUTE_NAME}([^/]+)/(\{{\}}|\?.*)?$", re.DOTALL)
 _PUBLIC_HOST = re.compile(r"[\w.{}-]+\.[a-z]{2,}")
+_PLACEHOLDER_HOST = re.compile(r"example\.(com|org)|localhost\.\w+|[\w.-]+\.localhost")
 _MOST_BASES = 4
 
 
@@ -67,6 +68,7 @@ class Destinations:
             return None
         path = normal(re.sub(r"^(\.\.?/)+", "", url["path"]))
         host = (url["host"] or "").rpartition("@")[2]
+        host = "localhost" if _PLACEHOLDER_HOST.fullmatch(host) else host
         variable = next((part for part in start[:2] if isinstance(part, Env)), None)
         if deployed and host and (behind := _behind_gateway(request, host, path, variable, deployed)):
             return behind

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import cast
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.link.libraries import Match, Matcher, chain, name_of, plain, receiver_of
-from ingest.link.libraries.roles.clients import Sends
+from ingest.link.libraries.roles.clients import Sends, Verb
 from ingest.link.wire.clients.model import Request
 from ingest.link.wire.clients.reading import URL_KEYS, FileCode, as_text, exact_verb, urls_of, verbs_of
 from ingest.link.wire.clients.url_flow import UrlFlow
@@ -28,7 +29,10 @@ _NO_CLIENT = re.compile(
     r"(?i)rout|mock(?!mvc)|nock|stub|respx|responses|httpretty|intercept|expect|cache|redis|storage|etcd|^s3|"
     r"bucket|cookie|header|param|config|^(fs|map|mux|msw|driver|browser|selenium|when|given|verify)$"
 )
-_NOT_SENDING = re.compile(r"rout|mock|nock|stub|intercept|expect|^(log|debug|info|warn|error|trace)")
+_NOT_SENDING = re.compile(
+    r"rout|mock|nock|stub|intercept|expect|match|permit|allow|dispatcher|redirect|navigate|handle|regist|"
+    r"^(log|debug|info|warn|error|trace|is|has)(?!in|out)"
+)
 _METHOD_KEYS = ("method", "type", "httpmethod", "verb")
 _URL_KEYS = (*URL_KEYS, "resourcepath")
 
@@ -62,7 +66,7 @@ def row_for(code: Matcher, site: Site) -> Sends | None:
 
 def _by_verb(site: Site) -> Sends | None:
     """`api.get("/users")`, and `get(conn, "/users")`."""
-    if not _VERB_CALL.fullmatch(name_of(site)):
+    if not (verb := _VERB_CALL.fullmatch(name_of(site))):
         return None
     arguments, is_test = site.call.arguments, site.unit.role == "test"
     position = next((at for at, argument in enumerate(arguments[:2]) if is_written_path(argument)), None)
@@ -75,10 +79,16 @@ def _by_verb(site: Site) -> Sends | None:
         position = int(site.unit.facts.language == "elixir" and is_test and len(arguments) > 1)
     elif position == 1 and receiver_of(site) and not _CLIENT.search(_name_of_value(site, receiver_of(site))):
         return None  # A map's default.
-    verb = _VERB_CALL.fullmatch(name_of(site))
-    assert verb is not None
-    row = _BY_NAME[position]
-    return Sends(url=row.url, verb=exact_verb(verb[2]) or "GET") if verb[1] else row  # type: ignore[arg-type]
+    elif not is_test and _may_be_router(site):
+        return None
+    return Sends(url=_BY_NAME[position].url, verb=cast(Verb, exact_verb(verb[2])))
+
+
+def _may_be_router(site: Site) -> bool:
+    """`group.GET("/users", handlers.list)`, whose handler may be unknown."""
+    receiver, last = receiver_of(site), site.call.arguments[-1]
+    is_other = isinstance(receiver, ex.Name | ex.Attr) and not _CLIENT.search(ex.last_name(receiver))
+    return is_other and len(site.call.arguments) > 1 and isinstance(last, ex.Attr | ex.Result)
 
 
 def _by_position(site: Site) -> Sends | None:

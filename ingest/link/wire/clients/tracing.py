@@ -11,6 +11,7 @@ from ingest.resolve.origins import MAX_FRAMES, Frame, Param
 from ingest.resolve.values import At, Body
 
 _MOST_CALLS = 4000  # Chains of callers tried for one call.
+_MOST_SUBCLASSES = 300
 _MOST_URLS = 16  # For one chain.
 _MOST_TRIED = 2  # How far to go for a segment that a caller may spell out, and
 _MOST_SAMPLED = 8  # how many callers to ask for a base URL or a method.
@@ -46,9 +47,11 @@ class Tracer:
         self._budget = 0
         return self.trace()
 
-    def trace(self, frames: tuple[Frame, ...] = (), tries: int = _MOST_TRIED) -> list[Traced]:
+    def trace(
+        self, frames: tuple[Frame, ...] = (), tries: int = _MOST_TRIED, subclass: Body | None = None
+    ) -> list[Traced]:
         self._budget -= 1
-        self._flow.enter(self._at, frames)
+        self._flow.enter(self._at, frames, subclass)
         reading = self._read(frames)
         varies = self._flow.depends_on_receiver
         at = frames[0].site.at if frames else self._at
@@ -59,7 +62,7 @@ class Tracer:
         if pathless:
             outer = list(self._outer(pathless[-1].body, frames, tries))
             return outer or here
-        if varies and tries and (specific := self._by_receiver(at, here, frames, tries)):
+        if varies and tries and (specific := self._by_receiver(at, here, frames)):
             return specific
         segments = [part for part in parameters if not any(url[0] == part for url in urls)]
         segments = [part for part in segments if not _IDENTIFIER.search(_name(part))]
@@ -76,14 +79,27 @@ class Tracer:
             return [one._replace(at=at) for one in outer] or here
         return here
 
-    def _by_receiver(self, at: At, here: list[Traced], frames: tuple[Frame, ...], tries: int) -> list[Traced]:
+    def _by_receiver(self, at: At, here: list[Traced], frames: tuple[Frame, ...]) -> list[Traced]:
         """A method of a base class, as each caller's subclass or instance makes it."""
         bodies = (Body(at.unit, index) for index in enclosing_scopes(at.unit, at.scope))
         method = next((body for body in bodies if body.facts.kind == "function" and body.definition), None)
+        cls = self._flow.class_around(at)
+        if method is None or cls is None:
+            return []
         general = {_path(one.url) for one in here}
-        outer = list(self._outer(method, frames, tries - 1)) if method else []
-        is_specific = len(general) > 1 or any(_path(one.url) not in general for one in outer)
-        return outer if is_specific and len({_path(one.url) for one in outer}) > (len(general) > 1) else []
+        by_caller: dict[At, list[Traced]] = {}
+        for one in self._outer(method, frames, 0):
+            by_caller.setdefault(one.at, []).append(one)
+        specific = [
+            one for own in by_caller.values() if {_path(one.url) for one in own} != general for one in own
+        ]
+        # A subclass may have only callers that take it for its base, or that are not known at all.
+        known = {_path(one.url) for one in specific}
+        for subclass in self._flow.resolver.index.subclasses.get(cls, ())[:_MOST_SUBCLASSES]:
+            if subclass.unit.role != "test" and not self._flow.resolver.own_slots(subclass, method.name):
+                inherited = self.trace(frames, 0, subclass)
+                specific += (one for one in inherited if _path(one.url) not in known)
+        return specific
 
     def _outer(
         self, body: Body, frames: tuple[Frame, ...], tries: int, most: int = _MOST_CALLS

@@ -31,7 +31,7 @@ class UrlFlow(Flow):
         self.classes: list[Body] = []  # Those that `this` is known to be of, the most derived first.
         self.depends_on_receiver = False  # Another subclass or instance would give another text.
 
-    def enter(self, at: At, frames: tuple[Frame, ...]) -> None:
+    def enter(self, at: At, frames: tuple[Frame, ...], subclass: Body | None = None) -> None:
         """Sets what `this` means for code at a place that these calls lead to."""
         receivers = (
             value.body
@@ -39,7 +39,7 @@ class UrlFlow(Flow):
             for value in self._code.values(receiver_of(site) or ex.SELF, site.at)
             if isinstance(value, Instance)
         )
-        classes = dict.fromkeys((*receivers, *filter(None, [self.class_around(at)])))
+        classes = dict.fromkeys((*receivers, *filter(None, [subclass, self.class_around(at)])))
         self.classes = sorted(classes, key=lambda cls: -len(self.resolver.ancestors(cls)))
         self.depends_on_receiver = False
 

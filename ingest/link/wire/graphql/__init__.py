@@ -1,0 +1,10 @@
+"""GraphQL: each field that has a resolver is a route, and an operation requests the fields that it selects."""
+
+from ingest.link.finders import Finder
+from ingest.link.wire.graphql.model import Document, FieldResolver, OperationUse
+from ingest.link.wire.graphql.operations import find_documents, find_uses
+from ingest.link.wire.graphql.resolvers import find_resolvers
+
+DOCUMENTS = Finder("GraphQL documents", Document, find_documents)
+OPERATION_USES = Finder("GraphQL operations", OperationUse, find_uses)
+RESOLVERS = Finder("GraphQL resolvers", FieldResolver, find_resolvers)
