@@ -7,6 +7,8 @@ from graph_model import expressions as ex
 from graph_model.code import Call
 from graph_model.expressions import Expr
 from graph_model.usage import AddressLiteral
+from ingest.link.libraries import Matcher
+from ingest.link.libraries.roles.clients import NamesHost, Sends
 from ingest.link.program import Program
 from ingest.resolve.flow import constant
 from ingest.resolve.origins import Term
@@ -40,6 +42,12 @@ def names_in(program: Program, unit: Unit) -> Iterator[AddressLiteral]:
             for traced in program.flow.trace(Term(argument, at)):
                 if (name := constant(traced.template)) and _NAME.fullmatch(name):
                     yield AddressLiteral(name, program.actor(traced.at), traced.at.place, "", callee, "name")
+    code = Matcher(program)
+    for match in (*code.matches(unit, NamesHost), *code.matches(unit, Sends)):
+        given = code.argument(match, match.row.host)
+        for traced in program.flow.trace(Term(given, match.at)) if given else ():
+            if (name := constant(traced.template)) and _NAME.fullmatch(name):
+                yield AddressLiteral(name, program.actor(traced.at), traced.at.place, "", match.name, "name")
     for index, scope in enumerate(unit.scopes):
         for decorator in scope.decorators:
             mark = unit.facts.calls[decorator.call].callee if isinstance(decorator, ex.Result) else decorator
