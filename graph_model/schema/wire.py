@@ -9,7 +9,7 @@ _MESSAGES = {"environments": "Where the name resolves to this topic.", "queue": 
 NODES = [
     NodeType(
         "Route",
-        "An HTTP route, an RPC or a GraphQL field, named `POST /orders/{id}`, `Service/Method` or `Query.books`.",
+        "An HTTP route, an RPC or a GraphQL field: `POST /orders/{id}`, `Service/Method` or `Query.books`.",
         "route:shop:api.py:POST:/orders/:id",
         {
             "kind": "`http`, `rpc`, `graphql`, or `external` for an outside API that code calls.",
@@ -71,8 +71,12 @@ EDGES = [
     ),
     EdgeType("HANDLES", _CODE, ("Route",), "Code serves a route."),
     EdgeType("REQUESTS", _CODE, ("Route",), "Code sends a request to a route."),
-<<<<<<< HEAD
-    EdgeType("SPECIFIES", _CODE, ("Route",), "An OpenAPI file or a .proto's method promises a route."),
+    EdgeType(
+        "SPECIFIES",
+        _CODE,
+        ("Route",),
+        "An OpenAPI file, a .proto's method or a GraphQL schema promises a route.",
+    ),
     EdgeType(
         "PUBLISHES",
         _CODE,
@@ -92,16 +96,6 @@ EDGES = [
         "A queue gets messages of an exchange, a topic or a bus.",
         {"keys": "The patterns that a key must match. Absent for all messages."},
     ),
-=======
-    EdgeType(
-        "SPECIFIES",
-        _CODE,
-        ("Route",),
-        "An OpenAPI file, a .proto's method or a GraphQL schema promises a route.",
-    ),
-    EdgeType("PUBLISHES", _CODE, ("Topic",), "Code sends messages.", _ENVIRONMENTS),
-    EdgeType("CONSUMES", _CODE, ("Topic",), "Code receives messages.", _ENVIRONMENTS),
->>>>>>> 2924b9c (Join GraphQL operations to their resolvers)
     EdgeType("HOSTED_BY", ("Topic",), ("Service",), "The deployed queue, topic or stream."),
     EdgeType("READS_TABLE", _CODE, ("Table",), "By SQL or through a model."),
     EdgeType("WRITES_TABLE", _CODE, ("Table",), "By SQL or through a model."),

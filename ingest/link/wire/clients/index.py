@@ -79,7 +79,16 @@ class RouteIndex:
         branch.whole.append((route, ""))
 
     def named(self, method: str, name: str) -> list[Target]:
-        return [route for route in self._by_name.get(name, ()) if allows(route.method, method)]
+        """A name stands for a path, whichever of its routes has it. That may lack its namespaces."""
+        ends = (name[start.end() :] for start in re.finditer(r"^|[:.]", name))
+        named = next(filter(None, map(self._by_name.get, ends)), [])
+        same = (
+            fit.route
+            for route in named
+            for fit in self.fits(method, route.path, REST in route.path)
+            if (fit.route.path, fit.route.project) == (route.path, route.project)
+        )
+        return list(dict.fromkeys(same))
 
     def _fits(self, method: str, path: str, guessing: bool = False) -> list[Fit]:
         """With `guessing`, an unknown segment may be any word, and a route may take any rest."""

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from graph_model import expressions as ex
 from ingest.link.libraries import HOLE, receiver_of
 from ingest.link.wire.paths import ANY, VERBS, without_options
@@ -46,6 +48,9 @@ class _Scope(NamedTuple):
     shallow_path: str = ""  # Without the resources around it.
     is_shallow: bool = False
     action: str = ""
+    helper: str = ""  # The start of the names of path helpers,
+    helper_end: str = ""  # and their end in a `member` or `collection` block.
+    helpers: tuple[str, str] = ("", "")  # Those of the resource's collection and member.
     router: str = ""
     depth: int = 0
 
@@ -157,7 +162,15 @@ class _Mapper:
         is_shallow = _first(options, "shallow", str(scope.is_shallow).lower()) == "true"
         collection = f"{scope.path}/{segment}"
         base = f"{scope.shallow_path}/{segment}" if is_shallow and not is_one else collection
+        plural = _first(options, "as", name)
+        one = plural if is_one else singular(plural)
+        helpers = {
+            "collection": _helper(scope.helper, plural, "index" * (one == plural and not is_one)),
+            "member": _helper("" if is_shallow else scope.helper, one),
+        }
         inner = scope._replace(
+            helper=helpers["member"],
+            helpers=(helpers["collection"], helpers["member"]),
             path=collection if is_one else f"{base}/{{{singular(_first(options, 'as', name))}_{parameter}}}",
             module=_joined(scope.module, _first(options, "module", "")),
             controller=_first(options, "controller", _plural(name) if is_one else name),
@@ -171,7 +184,7 @@ class _Mapper:
                 where = inner.member if on == "member" else collection
                 endpoint = self._endpoint(site, method, f"{where}/{path}", inner, inner.controller, action)
                 if endpoint.handlers or "only" in options:
-                    yield endpoint
+                    yield replace(endpoint, names=(_helper(path, helpers["member" if path else on]),))
         yield from self._use_concerns(options.get("concerns", []), inner)
         for block in blocks:
             yield from self.block(block, inner)
@@ -238,10 +251,12 @@ class _Mapper:
                 action = _first(options, "action", scope.action or action)
             controller = controller or _first(options, "controller", scope.controller)
             inner = scope._replace(module=_joined(scope.module, _first(options, "module", "")))
+            own = _first(options, "as", "root" if name == "root" else re.sub(r"[/-]", "_", path.strip("/")))
+            end = scope.helpers[on == "member"] if on else scope.helper_end
+            helper = _helper(own, end) if end else _helper(scope.helper, own)
             for method in methods:
-                yield self._endpoint(
-                    site, method, f"{base}/{_first(options, 'path', path)}", inner, controller, action
-                )
+                whole = f"{base}/{_first(options, 'path', path)}"
+                yield replace(self._endpoint(site, method, whole, inner, controller, action), names=(helper,))
 
     def _mount(self, site: Site, options: dict[str, list[str]], scope: _Scope) -> Iterator[Mount]:
         path = _first(options, "at", "") or _first(options, next(iter(options), ""), "")
@@ -294,7 +309,10 @@ def _entered(name: str, given: list[str], options: dict[str, list[str]], scope: 
     first = (*given, "")[0]
     if name in ("member", "collection", "new"):
         return scope._replace(
-            path={"member": scope.member, "collection": scope.collection}.get(name, f"{scope.collection}/new")
+            path={"member": scope.member, "collection": scope.collection}.get(
+                name, f"{scope.collection}/new"
+            ),
+            helper_end=scope.helpers[name != "collection"],
         )
     if name == "controller":
         return scope._replace(controller=first)
@@ -310,7 +328,12 @@ def _entered(name: str, given: list[str], options: dict[str, list[str]], scope: 
         shallow_path=f"{scope.shallow_path}/{_first(options, 'shallow_path', path)}",
         is_shallow=_first(options, "shallow", str(scope.is_shallow).lower()) == "true",
         action=_first(options, "action", scope.action),
+        helper=_helper(scope.helper, _first(options, "as", first if name == "namespace" else "")),
     )
+
+
+def _helper(*words: str) -> str:
+    return "_".join(filter(None, words))
 
 
 def _name(site: Site) -> str:
