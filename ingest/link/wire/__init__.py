@@ -18,8 +18,7 @@ from ingest.link.wire.graphql import DOCUMENTS, OPERATION_USES, RESOLVERS
 from ingest.link.wire.graphql.join import link_graphql
 from ingest.link.wire.messaging import MESSAGING_FINDERS, link_messaging
 from ingest.link.wire.model_uses import MODEL_USES
-from ingest.link.wire.models import MODEL_USES, MODELS
-from ingest.link.wire.queues import QUEUE_USES, link_queues
+from ingest.link.wire.models import MODELS
 from ingest.link.wire.refutations import Refutations
 from ingest.link.wire.routes import link_routes
 from ingest.link.wire.rpc import RPCS, link_rpc
