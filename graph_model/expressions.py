@@ -123,6 +123,7 @@ Expr = (
 )  # fmt: skip
 
 OPAQUE = Opaque()
+NULL = Scalar("null")
 SELF = Receiver()
 SPREAD = "..."
 

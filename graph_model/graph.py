@@ -8,6 +8,7 @@ from graph_model.place import Place
 
 Confidence = Literal["exact", "inferred", "ambiguous", "observed"]
 Property = str | int | float | bool | list[str] | list[int] | list[float]
+EdgeKey = tuple[str, str, str, str]  # Its source, type and target, and what keeps it apart from its like.
 
 
 class Node(msgspec.Struct, gc=False):
@@ -29,7 +30,7 @@ class Edge(msgspec.Struct, gc=False):
 class Graph:
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
-        self.edges: dict[tuple[str, str, str, str], Edge] = {}
+        self.edges: dict[EdgeKey, Edge] = {}
 
     def add_node(self, label: str, id: str, owner: str, name: str, **properties: Property | None) -> Node:
         """Add a node, or return the one that already has this id. Properties that are None are left out."""
@@ -53,10 +54,40 @@ class Graph:
         """
         key = (source, type, target, distinct)
         known = self.edges.get(key)
-        if known is None or _DOUBT[confidence] < _DOUBT[str(known.properties["confidence"])]:
+        if known is None or _DOUBT[confidence] < _doubt(known):
             known = Edge(source, type, target, _present({"confidence": confidence, **properties}))
             self.edges[key] = known
         return known
+
+    def add_edges_of(self, other: "Graph") -> None:
+        for key, edge in other.edges.items():
+            known = self.edges.get(key)
+            if known is None or _doubt(edge) < _doubt(known):
+                self.edges[key] = edge
+
+    def update_edge(self, key: EdgeKey, **properties: Property) -> None:
+        """Puts a changed copy in its place, since a graph may share its edges with the next."""
+        edge = self.edges[key]
+        self.edges[key] = Edge(edge.source, edge.type, edge.target, edge.properties | properties)
+
+
+def changed_owners(old: Graph, new: Graph) -> set[str]:
+    earlier_node, earlier_edge = old.nodes.get, old.edges.get
+    nodes = [node for id, node in new.nodes.items() if earlier_node(id) != node]
+    edges = [
+        key for key, edge in new.edges.items() if (kept := earlier_edge(key)) is not edge and kept != edge
+    ]
+    owners = {node.owner for node in nodes} | {new.nodes[key[0]].owner for key in edges}
+    owners.update(was.owner for node in nodes if (was := earlier_node(node.id)))
+    if len(old.nodes) + sum(node.id not in old.nodes for node in nodes) != len(new.nodes):
+        owners.update(node.owner for id, node in old.nodes.items() if id not in new.nodes)
+    if len(old.edges) + sum(key not in old.edges for key in edges) != len(new.edges):
+        owners.update(old.nodes[key[0]].owner for key in old.edges if key not in new.edges)
+    return owners
+
+
+def _doubt(edge: Edge) -> int:
+    return _DOUBT[str(edge.properties["confidence"])]
 
 
 _DOUBT = {"observed": 0, "exact": 1, "inferred": 2, "ambiguous": 3}

@@ -5,6 +5,7 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
@@ -38,6 +39,12 @@ class Tree:
         self._read = read
         self._checkout = checkout
         self._read_bytes = read_bytes or (lambda file: read(file).encode())
+
+    def reading_with(self, read: Callable[[str], str]) -> "Tree":
+        """The same files, with another way to their text."""
+        twin = copy(self)
+        twin._read = read
+        return twin
 
     def __contains__(self, file: object) -> bool:
         return file in self.digests

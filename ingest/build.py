@@ -16,8 +16,10 @@ from graph_model.secrets import redact_text
 from ingest.assemble import Assembly
 from ingest.extract import Extraction
 from ingest.extract.mentions import Mentions
-from ingest.link import Linked, link
+from ingest.link.join import Workspace
+from ingest.link.linker import Linked, Linker
 from ingest.link.mentions import Unread
+from ingest.link.sources import Facts
 from ingest.scan.survey import Survey
 from ingest.search.documents import Part, searchable_part
 from ingest.state import State
@@ -38,19 +40,19 @@ class Sources(NamedTuple):
 
 def link_sources(sources: Sources, state: State, progress: Progress) -> Linked:
     survey, extraction, mentions, assembly, history = sources
+    workspace = Workspace(
+        survey.scan.tree,
+        survey.settings,
+        assembly.environments,
+        assembly.problems,
+        history,
+        survey.observations,
+        Unread(mentions, survey.scan.skipped),
+    )
+    facts = Facts(extraction.packed_facts, extraction.facts, extraction.heads)
+    linker = state.linker = state.linker or Linker()
     with deep_stack():
-        return link(
-            survey.scan.tree,
-            extraction.facts,
-            assembly.environments,
-            survey.settings,
-            history,
-            extraction.heads,
-            survey.observations,
-            lambda: progress(LINKING, 0, 0),
-            Unread(mentions, survey.scan.skipped),
-            assembly.problems,
-        )
+        return linker.update(workspace, facts, survey.cache, lambda: progress(LINKING, 0, 0))
 
 
 class Built:

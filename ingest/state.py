@@ -5,11 +5,12 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ingest.extract import Encoded
     from ingest.extract.mentions import Mentions
+    from ingest.link.linker import Linker
     from ingest.write.stored import Stored
 
 
@@ -24,7 +25,7 @@ class State:
         self.extracted: dict[str, tuple[str, Encoded]] = {}  # By file, each with its stamp.
         self.mentions: dict[str, tuple[str, Mentions | None]] = {}
         self.history: dict[str, tuple[str, list[list[str]]]] = {}  # By repo, each with its last commit.
-        self.linker: Any = None
+        self.linker: Linker | None = None
         self.stored: Stored | None = None
 
     @contextmanager

@@ -36,6 +36,7 @@ class Extraction(NamedTuple):
     """Each mapping is in the order of its keys."""
 
     facts: Mapping[str, FileFacts]  # A file's are decoded when they are first asked for.
+    packed_facts: Mapping[str, msgspec.Raw]
     texts: Mapping[str, SearchText]
     heads: dict[str, str]
     problems: list[Problem]
@@ -80,8 +81,10 @@ def extract(
             decoded[file] = _FACTS.decode(encoded[file].facts)
         return decoded[file]
 
+    packed = {file: parts.facts for file, parts in encoded.items() if parts.facts != _NOTHING}
     return Extraction(
-        _Lazy((file for file, parts in encoded.items() if parts.facts != _NOTHING), facts_of),
+        _Lazy(packed, facts_of),
+        packed,
         _Lazy(
             (file for file, parts in encoded.items() if parts.search != _NOTHING),
             lambda file: _SEARCH_TEXT.decode(encoded[file].search),

@@ -1,12 +1,13 @@
 """Texts in code that may name a host or a cloud resource."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from graph_model.usage import AddressLiteral
 from ingest.link.deployment.leads import may_lead
+from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.link.service_names import names_in
 from ingest.resolve.flow import spelled
@@ -20,19 +21,18 @@ _LOCAL = (ex.Text("localhost"), ex.Text("127.0.0.1"))
 _FINDERS = ("find", "locate", "discover", "lookup", "resolve")
 
 
-def find_addresses(program: Program) -> list[AddressLiteral]:
-    return [literal for unit in program.units for literal in addresses_of(program, unit)]
-
-
-def addresses_of(program: Program, unit: Unit) -> list[AddressLiteral]:
-    if unit.role == "test":
-        return []
+def find_addresses(program: Program, unit: Unit) -> Iterable[AddressLiteral]:
+    if unit.role == "test" or not program.is_deployed:
+        return ()
     texts = (
         AddressLiteral(text, program.actor(at), at.place, context, callee)
         for expression, at, holder, callee in _given_values(program, unit)
         for text, context in _texts(program, expression, at, holder)
     )
-    return list(filter(may_lead, dict.fromkeys((*texts, *names_in(program, unit)))))
+    return filter(may_lead, dict.fromkeys((*texts, *names_in(program, unit))))
+
+
+ADDRESSES = Finder("addresses", AddressLiteral, find_addresses)
 
 
 def _given_values(program: Program, unit: Unit) -> Iterator[tuple[Expr, At, str, str]]:

@@ -1,54 +1,64 @@
 """CALLS, and the calls that could not be resolved, each with its reason."""
 
-from collections.abc import Mapping, Sequence
-from typing import cast
-
-import msgspec
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, cast
 
 from graph_model import expressions as ex
-from graph_model.graph import Confidence
+from graph_model.graph import Confidence, Graph
 from graph_model.ids import unresolved_id
+from ingest.link.finders import Finder
 from ingest.link.program import Program
-from ingest.resolve.modules import ModuleSystem
-from ingest.resolve.values import Class, External, Instance, Member, Site, Slot, Unit, Values
+from ingest.resolve.units import Site, Slot, Unit
+from ingest.resolve.values import Class, External, Instance, Member, Values
 
 MAX_UNRESOLVED = 200  # Kept for one symbol, beyond the first call of each name.
 
 
-class DeclaredNames(msgspec.Struct):
-    """Of the files of one module system. An unresolved call of another name must lead outside."""
-
-    members: set[str]
-    globals: set[str]
+class Unresolved(NamedTuple):
+    name: str
+    call: str  # The first of that name in one symbol.
 
 
-def declared_names(units: Sequence[Unit]) -> DeclaredNames:
-    definitions = [definition for unit in units for definition in unit.facts.definitions]
+def give_names(program: Program, unit: Unit) -> None:
+    """An unresolved call of a name that no file of its language declares must lead outside."""
+    index, definitions = program.resolver.index, unit.facts.definitions
     members = {definition.name for definition in definitions}
-    for unit in units:
-        for scope, table in unit.tables.items():
-            if scope >= 0 and unit.scopes[scope].kind in ("class", "extension"):
-                members.update(table)
-    return DeclaredNames(members, {definition.name for definition in definitions if definition.parent < 0})
+    for scope, table in unit.tables.items():
+        if scope >= 0 and unit.scopes[scope].kind in ("class", "extension"):
+            members.update(table)
+    for name in sorted(members):
+        index.member_names.give(_qualified(unit, name), unit)
+    if unit.semantics.builtins is None:
+        for name in sorted({definition.name for definition in definitions if definition.parent < 0}):
+            index.global_names.give(_qualified(unit, name), unit)
 
 
-def link_calls(program: Program, declared: Mapping[ModuleSystem, DeclaredNames]) -> None:
-    linker = _CallLinker(program, declared)
-    for unit in program.units:
-        linker.link(unit)
-    for name, calls in linker.unresolved_by_name.items():
+def _qualified(unit: Unit, name: str) -> str:
+    return f"{unit.modules.name} {name}"
+
+
+def link_calls(program: Program, unit: Unit) -> Iterator[Unresolved]:
+    return _CallLinker(program).link(unit)
+
+
+UNRESOLVED_CALLS = Finder("calls", Unresolved, link_calls)
+
+
+def add_unresolved(graph: Graph, unresolved: Iterable[Unresolved]) -> None:
+    by_name: dict[str, list[str]] = {}
+    for name, call in unresolved:
+        by_name.setdefault(name, []).append(call)
+    for name, calls in by_name.items():
         id = unresolved_id(name)
-        program.graph.add_node("Unresolved", id, id, f"{name}(?)", calls=sorted(calls))
+        graph.add_node("Unresolved", id, id, f"{name}(?)", calls=sorted(calls))
 
 
 class _CallLinker:
-    def __init__(self, program: Program, declared: Mapping[ModuleSystem, DeclaredNames]) -> None:
+    def __init__(self, program: Program) -> None:
         self._program = program
         self._resolver = program.resolver
-        self._declared = declared
-        self.unresolved_by_name: dict[str, list[str]] = {}
 
-    def link(self, unit: Unit) -> None:
+    def link(self, unit: Unit) -> Iterator[Unresolved]:
         nodes = self._program.graph.nodes
         unresolved: dict[str, dict[str, str]] = {}
         total = resolved = 0
@@ -62,13 +72,12 @@ class _CallLinker:
             if reason:
                 name = ex.last_name(call.callee) or "?"
                 unresolved.setdefault(self._program.actor(site.at), {})[f"{name}:{call.line}:{reason}"] = name
-        nodes[self._program.file_ids[unit]].properties.update(calls=total, calls_resolved=resolved)
+        nodes[unit.id].properties.update(calls=total, calls_resolved=resolved)
         for id, entries in unresolved.items():
             firsts = {name: entry for entry, name in reversed(entries.items())}
             kept = dict.fromkeys((*list(entries)[:MAX_UNRESOLVED], *firsts.values()))
             nodes[id].properties["unresolved"] = list(kept)
-            for name, entry in firsts.items():
-                self.unresolved_by_name.setdefault(name, []).append(f"{id} {entry[len(name) + 1 :]}")
+            yield from (Unresolved(name, f"{id} {entry[len(name) + 1 :]}") for name, entry in firsts.items())
 
     def _link(self, site: Site) -> tuple[bool, str]:
         """Whether the call got an edge, and why it may run something else."""
@@ -82,7 +91,8 @@ class _CallLinker:
             or (isinstance(value, Instance) and site.call.form == "new" and value.view != "super")
         ]
         targets = {id: body.unit for body in bodies if (id := self._program.id_of(body))}
-        confidence: Confidence = "inferred" if guessed or len(targets) > 1 else "exact"
+        may_be_another = any(isinstance(value, External) and not value.known for value in callees.values)
+        confidence: Confidence = "inferred" if guessed or may_be_another or len(targets) > 1 else "exact"
         if callees.ambiguous or (guessed and len(targets) > 1):
             confidence = "ambiguous"
         if not targets:
@@ -131,11 +141,13 @@ class _CallLinker:
         callee, unit = site.call.callee, site.unit
         if unit.semantics.builtins is not None or not isinstance(callee, ex.Name):
             return False
-        return values == (External(callee.id),) and callee.id in self._declared[unit.modules].globals
+        declared = self._resolver.index.global_names
+        return values == (External(callee.id),) and declared.has(_qualified(unit, callee.id))
 
     def _may_be_ours(self, site: Site) -> bool:
         callee = site.call.callee
-        return isinstance(callee, ex.Attr) and callee.name in self._declared[site.unit.modules].members
+        declared = self._resolver.index.member_names
+        return isinstance(callee, ex.Attr) and declared.has(_qualified(site.unit, callee.name))
 
     def _reason(self, site: Site, from_outside: bool) -> str:
         """Empty when the workspace has nothing of that name, so that the call must lead outside."""

@@ -1,11 +1,14 @@
 """Where running code starts."""
 
 import re
+from collections.abc import Iterable
 
 from graph_model import expressions as ex
 from graph_model.code import Definition
+from graph_model.graph import Graph
 from graph_model.ids import file_id, symbol_id
 from ingest.link.program import Program
+from ingest.resolve.modules import Modules
 from ingest.resolve.values import At, Body, External, Unit
 
 # Decorators and annotations by which a framework is given a function to call.
@@ -17,30 +20,32 @@ _REGISTERING = re.compile(
 )
 
 
-def mark_entry_points(program: Program) -> None:
+def mark_entry_points(program: Program, unit: Unit) -> None:
     nodes = program.graph.nodes
-    libraries = {file for system in program.systems for file in system.library_files()}
-    for unit in program.units:
-        file = nodes[program.file_ids[unit]].properties
-        is_library = unit.file in libraries and file["role"] == "production"
-        if "entry" in unit.facts.traits:
-            file["entry"] = "test" if file["role"] == "test" else "script"
-        elif is_library:
-            file["entry"] = "public"
-        registered = _registered(program, unit)
-        for index, definition in enumerate(unit.facts.definitions):
-            symbol = nodes[program.symbol_ids[unit][index]].properties
-            if "test" in definition.traits or ("entry" in definition.traits and symbol["role"] == "test"):
-                symbol["entry"] = "test"
-            elif "entry" in definition.traits and definition.name.lower() == "main":
-                symbol["entry"] = "main"
-            elif ("entry" in definition.traits or index in registered) and symbol["role"] != "test":
-                symbol["entry"] = "handler"
-            elif is_library and _is_public(unit, definition):
-                symbol["entry"] = "public"
-    for system in program.systems:
-        for path, name in system.entry_points():
-            if node := nodes.get(symbol_id(path, name)) or nodes.get(file_id(path)):
+    file = nodes[unit.id].properties
+    is_library = file["role"] == "production" and unit.modules.is_library(unit)
+    if "entry" in unit.facts.traits:
+        file["entry"] = "test" if file["role"] == "test" else "script"
+    elif is_library:
+        file["entry"] = "public"
+    registered = _registered(program, unit)
+    for index, definition in enumerate(unit.facts.definitions):
+        symbol = nodes[unit.symbol_ids[index]].properties
+        if "test" in definition.traits or ("entry" in definition.traits and symbol["role"] == "test"):
+            symbol["entry"] = "test"
+        elif "entry" in definition.traits and definition.name.lower() == "main":
+            symbol["entry"] = "main"
+        elif ("entry" in definition.traits or index in registered) and symbol["role"] != "test":
+            symbol["entry"] = "handler"
+        elif is_library and _is_public(unit, definition):
+            symbol["entry"] = "public"
+
+
+def mark_scripts(graph: Graph, families: Iterable[Modules]) -> None:
+    """What manifests name."""
+    for modules in families:
+        for path, name in modules.entry_points():
+            if node := graph.nodes.get(symbol_id(path, name)) or graph.nodes.get(file_id(path)):
                 node.properties["entry"] = "script"
 
 

@@ -1,16 +1,18 @@
 """READS_ENV: which code reads which variable, with its default."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
+from graph_model.graph import Graph
 from graph_model.secrets import redact_value
 from graph_model.usage import CodeUsage, EnvRead
 from ingest.link.deployment.variables import add_reads
 from ingest.link.env_tables import table_rows
+from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.resolve.flow import Env, Lookup, Traced, constant
 from ingest.resolve.origins import Term
@@ -30,45 +32,46 @@ _HELPER = re.compile(
 _CAPITALS = re.compile(r"[A-Z][A-Z0-9_]{1,199}")
 
 
-def link_env_reads(program: Program, usage: CodeUsage) -> None:
-    finder = _ReadFinder(program, usage)
-    units = sorted({*program.units, *program.resolver.trail.fillers}, key=lambda unit: unit.file)
-    reads = [read for unit in units for read in finder.declared(unit)]
-    reads += [read for unit in units for read in finder.looked_up(unit)]
+def give_env_prefixes(program: Program, unit: Unit) -> None:
+    for holder, prefix, outer in unit.semantics.env_prefixes(program.flow, unit):
+        program.resolver.index.env_prefixes.give(holder.key, unit, outer.scope if outer else -1, prefix)
+
+
+def find_env_reads(program: Program, unit: Unit) -> list[EnvRead]:
+    """A read with no name is of a variable whose name cannot be worked out."""
+    finder = _ReadFinder(program, unit)
+    reads = [*finder.declared(unit), *finder.looked_up(unit)]
     seen = {(read.place, read.name) for read in reads}
-    reads += [
-        read
-        for unit in units
-        for read in finder.left_to_libraries(unit)
-        if (read.place, read.name) not in seen
-    ]
+    reads += (read for read in finder.left_to_libraries(unit) if (read.place, read.name) not in seen)
+    return [replace(read, default=read.default and redact_value(read.name, read.default)) for read in reads]
+
+
+ENV_READS = Finder("variables", EnvRead, find_env_reads)
+
+
+def add_env_reads(graph: Graph, reads: Sequence[EnvRead], usage: CodeUsage) -> None:
+    usage.dynamic_env_reads = [read.place for read in reads if not read.name]
     # Code that first asks whether a variable is set does not fail without it.
     optional = {(read.source, read.name) for read in reads if not read.required}
     usage.env_reads = [
-        replace(
-            read,
-            required=read.required and (read.source, read.name) not in optional,
-            default=read.default and redact_value(read.name, read.default),
-        )
+        replace(read, required=read.required and (read.source, read.name) not in optional)
         for read in dict.fromkeys(reads)
+        if read.name
     ]
-    add_reads(program.graph, sorted(usage.env_reads, key=lambda read: not read.default))
+    add_reads(graph, sorted(usage.env_reads, key=lambda read: not read.default))
 
 
 class _ReadFinder:
-    def __init__(self, program: Program, usage: CodeUsage) -> None:
+    def __init__(self, program: Program, unit: Unit) -> None:
         self._program = program
         self._flow = program.flow
-        self._trail = program.resolver.trail
-        self._usage = usage
+        self._unit = unit
 
     def declared(self, unit: Unit) -> Iterator[EnvRead]:
         for bound in list(unit.semantics.env_bindings(self._flow, unit)):
             at = At(unit, bound.scope, bound.line)
-            self._trail.readers.add(self._program.actor(at))
             if bound.slot is not None and not bound.prefix:
-                self._trail.fillers.add(unit)
-                self._flow.fill(bound.slot, (Env(bound.name, bound.default, bound.relaxed),))
+                self._flow.fill(bound.slot, Env(bound.name, bound.default, bound.relaxed), unit)
             yield EnvRead(
                 bound.name, self._program.actor(at), at.place, bound.default, bound.required,
                 via=bound.via, relaxed=bound.relaxed, prefix=bound.prefix,
@@ -78,7 +81,6 @@ class _ReadFinder:
         for expression, at in _candidates(unit):
             if lookup := self._flow.lookup(expression, at):
                 for traced in self._flow.trace(Term(lookup.name, at)):
-                    self._trail.readers.update(map(self._program.actor, (at, traced.at)))
                     if read := self._read(expression, lookup, traced):
                         yield read
                 for name, value in table_rows(self._flow, Term(lookup.name, at)):
@@ -101,7 +103,6 @@ class _ReadFinder:
             if not is_outside or self._flow.lookup(ex.Result(number), site.at):
                 continue
             for traced in self._flow.trace(Term(call.arguments[0], site.at)):
-                self._trail.readers.update(map(self._program.actor, (site.at, traced.at)))
                 if (name := constant(traced.template)) and _CAPITALS.fullmatch(name):
                     yield EnvRead(
                         name, self._program.actor(traced.at), traced.at.place,
@@ -114,8 +115,7 @@ class _ReadFinder:
         if name is None:
             if isinstance(start, str) and len(start) >= _SHORTEST_PREFIX:
                 return EnvRead(start, source, at.place, "", confidence="inferred", prefix=True)
-            self._usage.dynamic_env_reads.append(at.place)
-            return None
+            return EnvRead("", source, at.place)
         if not _NAME.fullmatch(name):
             return None
         default = None if lookup.default is None else self._flow.default_text(traced.term.of(lookup.default))
@@ -127,7 +127,7 @@ class _ReadFinder:
             via = frames[0].function.body.name or ex.last_name(outermost.call.callee)
             default = _best(default, self._default_of_helper(outermost, name))
             required = required or bool(_INSISTING.search(via))
-            self._fill_outputs(outermost, Env(name, default, lookup.relaxed), traced.term.at.unit)
+            self._fill_outputs(outermost, Env(name, default, lookup.relaxed))
         return EnvRead(
             name, source, at.place, default, required and default is None, "exact", via, lookup.relaxed
         )
@@ -180,7 +180,7 @@ class _ReadFinder:
                 return found
         return None
 
-    def _fill_outputs(self, site: Site, variable: Env, reader: Unit) -> None:
+    def _fill_outputs(self, site: Site, variable: Env) -> None:
         """A helper that is handed a pointer puts the value there."""
         for argument in site.call.arguments:
             if isinstance(argument, ex.Operation) and argument.operator == "&":
@@ -188,8 +188,7 @@ class _ReadFinder:
                 if isinstance(target, ex.Name | ex.Attr):
                     for meaning in self._program.resolver.meanings(target, site.at):
                         if isinstance(meaning, Member):
-                            self._trail.fillers.add(reader)
-                            self._flow.fill(meaning.slot, (variable,))
+                            self._flow.fill(meaning.slot, variable, self._unit)
 
 
 def _candidates(unit: Unit) -> Iterator[tuple[Expr, At]]:

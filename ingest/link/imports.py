@@ -1,46 +1,48 @@
 """IMPORTS: from a file to the files and packages that it names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from graph_model.code import Import
+from graph_model.graph import Graph
 from graph_model.ids import package_id
+from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.resolve.modules import Outside, Package
-from ingest.resolve.values import Member, Space, Unit
+from ingest.resolve.units import Unit
+from ingest.resolve.values import Member, Space
 
 
-def link_imports(program: Program) -> None:
+def link_imports(program: Program, unit: Unit) -> Iterator[Package]:
     graph = program.graph
-    versions: dict[str, set[str]] = {}
-    for unit in program.units:
-        source = program.file_ids[unit]
-        unresolved = []
-        for written in unit.facts.imports:
-            found = unit.modules.resolve(unit, written.spec)
-            if found is None:
-                unresolved.append(f"{written.spec}:{written.line}")
-            elif not isinstance(found, Outside):
-                for target in _files(program, unit, Space(found, unit.modules), written):
-                    if target is not unit:
-                        graph.add_edge(source, "IMPORTS", program.file_ids[target], line=written.line)
-            elif found.package:
-                id = _add_package(program, found.package)
-                graph.add_edge(
-                    source, "IMPORTS", id, line=written.line, version=found.package.version or None
-                )
-                versions.setdefault(id, set()).add(found.package.version)
-        properties = graph.nodes[source].properties
-        properties["imports"] = len(unit.facts.imports)
-        if unresolved:
-            properties["unresolved_imports"] = unresolved
-    for id, asked in versions.items():
-        if asked := asked - {""}:
-            graph.nodes[id].properties["versions"] = sorted(asked)
+    unresolved = []
+    for written in unit.facts.imports:
+        module = unit.modules.resolve(unit, written.spec)
+        if module is None:
+            unresolved.append(f"{written.spec}:{written.line}")
+        elif not isinstance(module, Outside):
+            for target in _files(program, unit, Space(module, unit.modules), written):
+                if target is not unit:
+                    graph.add_edge(unit.id, "IMPORTS", target.id, line=written.line)
+        elif package := module.package:
+            id = package_id(package.ecosystem, package.name)
+            graph.add_edge(unit.id, "IMPORTS", id, line=written.line, version=package.version or None)
+            yield package
+    properties = graph.nodes[unit.id].properties
+    properties["imports"] = len(unit.facts.imports)
+    if unresolved:
+        properties["unresolved_imports"] = unresolved
 
 
-def _add_package(program: Program, package: Package) -> str:
-    id = package_id(package.ecosystem, package.name)
-    return program.graph.add_node("Package", id, id, package.name, ecosystem=package.ecosystem).id
+PACKAGES = Finder("imports", Package, link_imports)
+
+
+def add_packages(graph: Graph, imported: Iterable[Package]) -> None:
+    versions: dict[tuple[str, str], set[str]] = {}
+    for package in set(imported):
+        versions.setdefault((package.ecosystem, package.name), set()).add(package.version)
+    for (ecosystem, name), asked in sorted(versions.items()):
+        id = package_id(ecosystem, name)
+        graph.add_node("Package", id, id, name, ecosystem=ecosystem, versions=sorted(asked - {""}) or None)
 
 
 def _files(program: Program, unit: Unit, space: Space, written: Import) -> Iterator[Unit]:

@@ -1,65 +1,91 @@
 """EXTENDS, IMPLEMENTS and OVERRIDES."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from graph_model.graph import Confidence
 from ingest.link.program import Program
 from ingest.resolve.overloads import same_parameters
-from ingest.resolve.values import Body, Function, Instance
+from ingest.resolve.units import At, Body, Unit
+from ingest.resolve.values import Function, Instance
 
 
-def link_inheritance(program: Program) -> None:
+class _Relation(NamedTuple):
+    source: Body
+    type: str
+    target: Body
+    confidence: Confidence
+    at: At
+
+
+def give_interfaces(program: Program, unit: Unit) -> None:
+    """A class that has all the methods of one has the method that it is listed under."""
+    for cls in program.resolver.classes_in(unit) if unit.semantics.structural_interfaces else ():
+        if cls.has("interface") and (wanted := _method_set(program, cls)):
+            program.resolver.index.interfaces.give(
+                max(wanted, key=lambda name: (len(name), name)), unit, cls.scope
+            )
+
+
+def give_overrides(program: Program, unit: Unit) -> None:
+    for relation in _relations(program, unit):
+        if relation.type == "OVERRIDES":
+            program.resolver.index.overridden.give(relation.source.key, unit, -1, relation.target.key)
+
+
+def link_inheritance(program: Program, unit: Unit) -> None:
+    for source, type, target, confidence, at in _relations(program, unit):
+        ids = program.id_of(source), program.id_of(target)
+        if ids[0] and ids[1] and ids[0] != ids[1]:
+            program.graph.add_edge(ids[0], type, ids[1], confidence, line=at.place.line)
+        if type in ("EXTENDS", "IMPLEMENTS") and confidence == "exact":
+            program.add_use(at, target.unit)
+
+
+def _relations(program: Program, unit: Unit) -> list[_Relation]:
+    return program.resolver.memory.recall(("relations", unit), lambda: list(_written_in(program, unit)), [])
+
+
+def _written_in(program: Program, unit: Unit) -> Iterator[_Relation]:
     resolver = program.resolver
-    for cls in program.classes:
-        for base, at in resolver.bases(cls):
+    for index, scope in enumerate(unit.scopes):
+        if scope.kind not in ("class", "extension"):
+            continue
+        part = Body(unit, index)
+        if (cls := resolver.whole(part)).facts.kind != "class":
+            continue
+        for base, at in resolver.bases_of_part(cls, part):
             if isinstance(base, Instance):
                 implements = base.body.has("interface") and not cls.has("interface")
-                _add(program, cls, "IMPLEMENTS" if implements else "EXTENDS", base.body, "exact", at.line)
-                program.add_use(at, base.body.unit)
-        _link_overrides(program, cls)
-        _link_parts(program, cls)
-    _link_structural(program)
+                yield _Relation(cls, "IMPLEMENTS" if implements else "EXTENDS", base.body, "exact", at)
+        methods = unit.methods(index)
+        yield from _overrides(program, cls, methods)
+        if part != cls:  # A method that is written outside its class belongs to it all the same.
+            yield from (_Relation(cls, "CONTAINS", method, "exact", method.header) for method in methods)
+        elif unit.semantics.structural_interfaces and not cls.has("interface"):
+            yield from _structural(program, cls)
 
 
-def _add(program: Program, source: Body, type: str, target: Body, confidence: Confidence, line: int) -> None:
-    ids = program.id_of(source), program.id_of(target)
-    if ids[0] and ids[1] and ids[0] != ids[1]:
-        program.graph.add_edge(ids[0], type, ids[1], confidence, line=line)
-    if type == "OVERRIDES" and target not in (
-        known := program.resolver.index.overridden.setdefault(source, [])
-    ):
-        known.append(target)
-
-
-def _link_parts(program: Program, cls: Body) -> None:
-    """A method that is written outside its class belongs to it all the same."""
-    for method in program.resolver.methods(cls) if len(program.resolver.parts(cls)) > 1 else ():
-        if method.unit is not cls.unit or method.facts.parent != cls.scope:
-            _add(program, cls, "CONTAINS", method, "exact", method.facts.line)
-
-
-def _link_overrides(program: Program, cls: Body) -> None:
-    resolver = program.resolver
-    ancestors = [found for found in resolver.ancestors(cls)[1:] if isinstance(found, Instance)]
-    if not cls.unit.semantics.virtual_methods:
-        ancestors = [found for found in ancestors if found.body.has("interface")]
-    for method in _instance_methods(program, cls) if ancestors else ():
+def _overrides(program: Program, cls: Body, methods: list[Body]) -> Iterator[_Relation]:
+    resolver, semantics = program.resolver, cls.unit.semantics
+    ancestors = [ancestor for ancestor in resolver.ancestors(cls)[1:] if isinstance(ancestor, Instance)]
+    if not semantics.virtual_methods:
+        ancestors = [ancestor for ancestor in ancestors if ancestor.body.has("interface")]
+    for method in methods if ancestors else ():
+        if method.has("constructor") or (method.has("static") and not semantics.explicit_receiver):
+            continue
         replaced: list[Body] = []
         for ancestor in ancestors:
             if not any(resolver.inherits(nearer, ancestor.body) for nearer in replaced):
                 for inherited in _matching(program, method, ancestor):
-                    _add(program, method, "OVERRIDES", inherited, "exact", method.facts.line)
+                    yield _Relation(method, "OVERRIDES", inherited, "exact", method.header)
                     replaced.append(ancestor.body)
-
-
-def _instance_methods(program: Program, cls: Body) -> list[Body]:
-    methods = program.resolver.methods(cls)
-    inherits_static = cls.unit.semantics.explicit_receiver
-    return [m for m in methods if not m.has("constructor") and (inherits_static or not m.has("static"))]
 
 
 def _matching(program: Program, method: Body, ancestor: Instance) -> Iterator[Body]:
     resolver = program.resolver
+    if not resolver.own_slots(ancestor.body, method.name):
+        return
     bound = resolver.type_arguments(ancestor)
     named = [
         function.body
@@ -75,25 +101,16 @@ def _matching(program: Program, method: Body, ancestor: Instance) -> Iterator[Bo
     yield from same or (as_long if method.has("override") and len(as_long) == 1 else ())
 
 
-def _link_structural(program: Program) -> None:
-    classes = [cls for cls in program.classes if cls.unit.semantics.structural_interfaces]
-    method_sets = {cls: _method_set(program, cls) for cls in classes}
-    having: dict[str, list[Body]] = {}
-    for cls in classes:
-        for name in () if cls.has("interface") else method_sets[cls]:
-            having.setdefault(name, []).append(cls)
-    for interface in classes:
-        wanted = method_sets[interface]
-        if not interface.has("interface") or not wanted:
-            continue
-        for cls in min((having.get(name, []) for name in wanted), key=len):
-            own = method_sets[cls]
-            if cls.unit.modules is interface.unit.modules and all(
-                name in own and _fits(program, own[name], method) for name, method in wanted.items()
-            ):
-                _add(program, cls, "IMPLEMENTS", interface, "inferred", cls.facts.line)
-                for name, method in wanted.items():
-                    _add(program, own[name], "OVERRIDES", method, "inferred", own[name].facts.line)
+def _structural(program: Program, cls: Body) -> Iterator[_Relation]:
+    own = _method_set(program, cls)
+    for row in (row for name in own for row in program.resolver.index.interfaces.get(name)):
+        wanted = _method_set(program, row.body)
+        if cls.unit.modules is row.unit.modules and all(
+            name in own and _fits(program, own[name], method) for name, method in wanted.items()
+        ):
+            yield _Relation(cls, "IMPLEMENTS", row.body, "inferred", cls.header)
+            for name, method in wanted.items():
+                yield _Relation(own[name], "OVERRIDES", method, "inferred", own[name].header)
 
 
 def _method_set(program: Program, cls: Body) -> dict[str, Body]:

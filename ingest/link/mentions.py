@@ -16,7 +16,7 @@ from graph_model.unseen import ANY, Kind, Scope, Unseen, add_unseen
 from ingest.extract.mentions import Dialect, Mentions, dialect_of, digest, is_compound
 from ingest.languages import language_of, languages
 from ingest.languages.language import extension_of
-from ingest.link.reachability import Doubts
+from ingest.link.doubts import Doubts
 
 KINDS = ("text", "code", "file")
 _MOST_NAMESAKES = 12  # With more, a record keeps their name in place of their ids.

@@ -5,7 +5,7 @@ from typing import cast
 
 from graph_model import expressions as ex
 from ingest.link.program import Program
-from ingest.resolve.values import Site
+from ingest.resolve.units import Site, Unit
 
 _SPEAKING = re.compile(
     r"(?i).*(error|exception|fault)f?|(log)?(warn|info|debug|fatal|critical|trace|panic)\w*!?|log|e?print(f|ln)?!?|raise|abort"
@@ -17,10 +17,10 @@ _SHORTEST = 10
 _LONGEST = 300
 
 
-def note_messages(program: Program) -> None:
-    for site in program.sites():
+def note_messages(program: Program, unit: Unit) -> None:
+    for site in unit.sites() if unit.role == "production" else ():
         call = site.call
-        if site.unit.role == "production" and call.arguments and _is_speaking(site):
+        if call.arguments and _is_speaking(site):
             for text in (
                 text for argument in call.arguments[:3] if len(text := _template(argument, site)) >= _SHORTEST
             ):

@@ -1,27 +1,52 @@
 """REFERENCES to functions used as values, decorators, types and constants; and USES_ENV."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
-from graph_model.graph import Confidence
+from graph_model.graph import Confidence, Graph
 from graph_model.ids import env_var_id
+from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.resolve.flow import Env
 from ingest.resolve.names import Want
-from ingest.resolve.values import At, Body, Class, Function, Member, Site, Slot, Unit
+from ingest.resolve.units import At, Body, Site, Slot, Unit
+from ingest.resolve.values import Class, Function, Member
 
 
-def link_references(program: Program) -> None:
+class VariableUse(NamedTuple):
+    """Code reads a constant or a field that holds an environment variable."""
+
+    source: str
+    name: str
+    line: int
+    holder: str
+
+
+def link_references(program: Program, unit: Unit) -> list[VariableUse]:
     linker = _ReferenceLinker(program)
-    for unit in program.units:
-        linker.link(unit)
+    linker.link(unit)
+    return linker.variable_uses
+
+
+VARIABLE_USES = Finder("references", VariableUse, link_references)
+
+
+def add_variable_uses(graph: Graph, uses: Iterable[VariableUse]) -> None:
+    """The graph must hold the reads."""
+    for source, name, line, holder in uses:
+        id = env_var_id(name)
+        if id in graph.nodes and (source, "READS_ENV", id, "") not in graph.edges:
+            graph.add_edge(source, "USES_ENV", id, "inferred", line=line, via=holder)
 
 
 class _ReferenceLinker:
     def __init__(self, program: Program) -> None:
+        self.variable_uses: list[VariableUse] = []
         self._program = program
         self._resolver = program.resolver
         self._graph = program.graph
-        self._variables: dict[Slot, list[str]] = {}
         self._initialised: dict[tuple[int, int], str] = {}
 
     def link(self, unit: Unit) -> None:
@@ -47,7 +72,7 @@ class _ReferenceLinker:
             if binding.definition >= 0 and not isinstance(binding.value, ex.Defined):
                 definition = unit.facts.definitions[binding.definition]
                 for line in range(definition.line, definition.end_line + 1):
-                    found[binding.origin, line] = self._program.symbol_ids[unit][binding.definition]
+                    found[binding.origin, line] = unit.symbol_ids[binding.definition]
         return found
 
     def _call(self, site: Site) -> None:
@@ -123,7 +148,9 @@ class _ReferenceLinker:
                 self._add(at, target, confidence, source)
             if want == "value" and _is_shared_value(target):
                 for name in self._variables_in(target):
-                    self._add_variable(at, name, target)
+                    self.variable_uses.append(
+                        VariableUse(self._program.actor(at), name, at.line, target.binding.name)
+                    )
 
     def _add(self, at: At, target: Body | Slot, confidence: Confidence, source: str = "") -> None:
         id = self._program.id_of(target)
@@ -137,18 +164,13 @@ class _ReferenceLinker:
             self._program.add_use(at, target.unit)
 
     def _variables_in(self, slot: Slot) -> list[str]:
-        if slot not in self._variables:
+        def held() -> list[str]:
             flow = self._program.flow
             templates = flow.texts_of(flow.held(slot))
             names = (part.name for template in templates for part in template if isinstance(part, Env))
-            self._variables[slot] = list(dict.fromkeys(names))
-        return self._variables[slot]
+            return list(dict.fromkeys(names))
 
-    def _add_variable(self, at: At, name: str, holder: Slot) -> None:
-        source, id = self._program.actor(at), env_var_id(name)
-        self._resolver.trail.readers.add(source)
-        if id in self._graph.nodes and (source, "READS_ENV", id, "") not in self._graph.edges:
-            self._graph.add_edge(source, "USES_ENV", id, "inferred", line=at.line, via=holder.binding.name)
+        return self._resolver.memory.recall(("variables", slot), held, [])
 
 
 def _is_shared_value(slot: Slot) -> bool:
@@ -156,4 +178,4 @@ def _is_shared_value(slot: Slot) -> bool:
     binding = slot.binding
     if isinstance(binding.value, ex.Defined | ex.Module):
         return False
-    return binding.scope < 0 or slot.unit.scopes[binding.scope].kind not in ("function", "block")
+    return binding.scope < 0 or slot.unit.scope(binding.scope).kind not in ("function", "block")

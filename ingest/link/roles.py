@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
@@ -58,8 +59,7 @@ class Roles:
         self._attributes = {
             posixpath.dirname(f): _attributes(tree.text(f)) for f in tree.named(".gitattributes")
         }
-        self._tests = {file for file in tree.files if _has_test_name(file)}
-        self._with_tests = {folder for file in self._tests for folder in folders_above(file)}
+        self._has_tests = cache(lambda folder: any(map(_has_test_name, tree.under(folder))))
 
     def of(self, file: str) -> Judgement:
         """Before imports have their say."""
@@ -79,7 +79,7 @@ class Roles:
         yield from (found._replace(folder="") for found in folders if found.role == "vendored")
         if "/wwwroot/lib/" in file:
             yield Judgement("vendored", "ASP.NET keeps browser libraries there")
-        if file in self._tests:
+        if _has_test_name(file):
             yield Judgement("test", "named as a test")
         if _NUMBERED.match(name):
             yield from (found._replace(folder="") for found in folders if found.role == "migration")
@@ -109,7 +109,7 @@ class Roles:
             reason = f"in a folder named {name}"
             if role != "test":
                 yield Judgement(role, reason, folder)
-            elif folder in self._with_tests:
+            elif self._has_tests(folder):
                 yield Judgement(role, reason)
             elif not self._is_part_of_package(folder):
                 yield Judgement(role, reason, folder)
@@ -120,30 +120,6 @@ class Roles:
         if "/" not in parent or posixpath.basename(folder) not in ("test", "testing"):
             return False
         return sum(file in self._facts for file in self._tree.inside(parent)) > 1
-
-
-def mark_roles(graph: Graph, facts: Mapping[str, FileFacts], judged: Mapping[str, Judgement]) -> None:
-    """Put the roles on files and symbols. The graph must hold the imports."""
-    judgements = {file_id(file): found for file, found in judged.items()}
-    _withdraw_imported(graph, judgements)
-    tests = {
-        (file_id(file), definition.qualified_name)
-        for file, found in facts.items()
-        for definition in found.definitions
-        if "test" in definition.traits
-    }
-    for node in graph.nodes.values():
-        if node.label not in ("File", "Symbol"):
-            continue
-        role, reason, _ = judgements[node.owner]
-        if node.label == "File" and reason:
-            node.properties["role_reason"] = reason
-        elif node.label == "Symbol" and role == "production":
-            if (node.owner, node.properties["qualified_name"]) in tests:
-                role = "test"
-            elif "deprecated" in node.properties:
-                role = "legacy"
-        node.properties["role"] = role
 
 
 def _has_test_name(file: str) -> bool:
@@ -162,15 +138,21 @@ def _attributes(text: str) -> dict[Role, GitIgnoreSpec]:
     return {role: GitIgnoreSpec.from_lines(lines) for role, lines in patterns.items()}
 
 
-def _withdraw_imported(graph: Graph, judgements: dict[str, Judgement]) -> None:
+def withdraw_imported(judged: Mapping[str, Judgement], graphs: Iterable[Graph]) -> Mapping[str, Judgement]:
     """A folder that production code imports is production code, whatever its name."""
-    imports = [
-        (source, target)
+    doubtful = {
+        file_id(file): judgement.folder
+        for file, judgement in judged.items()
+        if judgement.folder and judgement.role != "generated"
+    }
+    imports = {
+        ("{repo}/{path}".format_map(graph.nodes[source].properties), doubtful[target])
+        for graph in (graphs if doubtful else ())
         for source, type, target, _ in graph.edges
-        if type == "IMPORTS" and target in judgements and judgements[target].folder
-        if judgements[target].role != "generated"
-    ]
-    while used := {judgements[to].folder for by, to in imports if judgements[by].role == "production"} - {""}:
-        for id, found in judgements.items():
-            if found.folder in used:
-                judgements[id] = Judgement("production")
+        if type == "IMPORTS" and target in doubtful
+    }
+    final, withdrawn = dict(judged), set[str]()
+    while used := {folder for file, folder in imports if final[file].role == "production"} - withdrawn:
+        withdrawn |= used
+        final.update((file, Judgement("production")) for file in judged if judged[file].folder in used)
+    return final

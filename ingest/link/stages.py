@@ -1,6 +1,6 @@
 """Keeps a fault in one stage of linking from costing the others."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from graph_model.errors import KgError
@@ -12,21 +12,23 @@ STAGE_FAILED = "linking failed"
 _REMEDY = "This is a fault in kg. Please report it."
 
 
+def failure(subject: str, error: Exception) -> str:
+    """The error's own text may quote a value of the user's, so only its origin is given."""
+    from traceback import walk_tb
+
+    if isinstance(error, KgError | MemoryError):
+        raise error
+    *_, (frame, line) = walk_tb(error.__traceback__)
+    origin = f"{frame.f_globals.get('__name__')}:{line}"
+    return f"Linking {subject} stopped with {type(error).__name__} in {origin}."
+
+
 class Stages:
-    def __init__(self, graph: Graph, place: Place, heartbeat: Callable[[], None]) -> None:
+    def __init__(self, graph: Graph, place: Place) -> None:
         self.failures: list[Problem] = []
+        self.problems: list[Problem] = []  # With the input, as the stages report them.
         self._graph = graph
         self._place = place
-        self._heartbeat = heartbeat
-        self._is_aborted = False
-
-    def heartbeat(self) -> None:
-        """What the caller's heartbeat raises is no fault of a stage, and ends the link."""
-        try:
-            self._heartbeat()
-        except Exception:
-            self._is_aborted = True
-            raise
 
     @contextmanager
     def stage(self, subject: str, scope: Scope = EVERYTHING) -> Iterator[None]:
@@ -34,19 +36,11 @@ class Stages:
         try:
             yield
         except Exception as error:
-            if self._is_aborted or isinstance(error, KgError | MemoryError):
-                raise
-            # The error's own text may quote a value of the user's, so only its origin is given.
-            reason = f"Linking {subject} stopped with {type(error).__name__} in {_origin(error)}."
-            self.failures.append(Problem(self._place, STAGE_FAILED, f"{reason} {_REMEDY}"))
-            add_unseen(self._graph, Unseen(self._place, "stage", reason, _REMEDY, scope))
-            nodes, edges = self._graph.nodes, self._graph.edges
-            for key in [key for key in edges if key[0] not in nodes or key[2] not in nodes]:
-                del edges[key]
+            self.record(failure(subject, error), scope)
 
-
-def _origin(error: Exception) -> str:
-    from traceback import walk_tb
-
-    *_, (frame, line) = walk_tb(error.__traceback__)
-    return f"{frame.f_globals.get('__name__')}:{line}"
+    def record(self, reason: str, scope: Scope = EVERYTHING) -> None:
+        self.failures.append(Problem(self._place, STAGE_FAILED, f"{reason} {_REMEDY}"))
+        add_unseen(self._graph, Unseen(self._place, "stage", reason, _REMEDY, scope))
+        nodes, edges = self._graph.nodes, self._graph.edges
+        for key in [key for key in edges if key[0] not in nodes or key[2] not in nodes]:
+            del edges[key]

@@ -1,33 +1,23 @@
 """The nodes that need no resolving: roots, folders, files and symbols."""
 
 import posixpath
-from collections.abc import Mapping
 
-from graph_model.code import FileFacts
-from graph_model.graph import Graph
-from graph_model.ids import file_id, folder_id, repo_id, symbol_ids
+from graph_model.graph import Graph, Node
+from graph_model.ids import file_id, folder_id, repo_id
 from graph_model.place import split_key
 from graph_model.tree import Tree
 from ingest.languages import language_of
+from ingest.link.program import Program
+from ingest.link.roles import Judgement
+from ingest.resolve.units import Unit
 
 
-def add_structure(graph: Graph, tree: Tree, facts: Mapping[str, FileFacts]) -> dict[str, list[str]]:
-    """Returns the ids of each file's definitions. A signature whose body is in the same file has none."""
-    add_files(graph, tree)
-    return {file: add_symbols(graph, file, facts[file]) for file in tree.files if file in facts}
-
-
-def add_files(graph: Graph, tree: Tree) -> None:
+def add_folders(graph: Graph, tree: Tree) -> None:
+    """With an edge to each file, whose node is added apart."""
     for repo in tree.roots:
         graph.add_node("Repo", repo_id(repo), repo_id(repo), repo, repo=repo)
     for file in tree.files:
-        repo, path = split_key(file)
-        id, language = file_id(file), language_of(file)
-        graph.add_node(
-            "File", id, id, posixpath.basename(path), repo=repo, path=path,
-            language=language.name if language else None, digest=tree.digests[file],
-        )  # fmt: skip
-        graph.add_edge(_add_folder(graph, posixpath.dirname(file)), "CONTAINS", id)
+        graph.add_edge(_add_folder(graph, posixpath.dirname(file)), "CONTAINS", file_id(file))
 
 
 def _add_folder(graph: Graph, folder: str) -> str:
@@ -39,30 +29,43 @@ def _add_folder(graph: Graph, folder: str) -> str:
     return id
 
 
-def add_symbols(graph: Graph, file: str, facts: FileFacts) -> list[str]:
-    repo, path = split_key(file)
-    owner = file_id(file)
-    ids = symbol_ids(file, facts.definitions)
-    for id, definition in zip(ids, facts.definitions, strict=True):
+def add_file(graph: Graph, file: str, judgement: Judgement) -> Node:
+    """Without its digest, which an edit to a comment changes and nothing else here."""
+    (repo, path), id, language = split_key(file), file_id(file), language_of(file)
+    return graph.add_node(
+        "File", id, id, posixpath.basename(path), repo=repo, path=path, role=judgement.role,
+        role_reason=judgement.reason or None, language=language.name if language else None,
+    )  # fmt: skip
+
+
+def add_source(program: Program, unit: Unit) -> None:
+    graph, role = program.graph, program.judgement.role
+    add_file(graph, unit.file, program.judgement)
+    repo, path = split_key(unit.file)
+    ids, definitions = unit.own_symbol_ids, unit.facts.definitions
+    tests = {definition.qualified_name for definition in definitions if "test" in definition.traits}
+    for id, definition in zip(ids, definitions, strict=True):
         if not id:
             continue
+        is_deprecated = "deprecated" in definition.traits
+        own_role = "test" if definition.qualified_name in tests else "legacy" if is_deprecated else role
         graph.add_node(
             "Symbol",
             id,
-            owner,
+            unit.id,
             definition.name,
             kind=definition.kind,
             qualified_name=definition.qualified_name,
             repo=repo,
             path=path,
-            language=facts.language,
+            language=unit.language,
             line=definition.line,
             start_line=definition.start_line,
             end_line=definition.end_line,
             signature=definition.signature or None,
             doc=definition.doc or None,
-            deprecated="deprecated" in definition.traits or None,
+            deprecated=is_deprecated or None,
+            role=own_role if role == "production" else role,
         )
         parent = ids[definition.parent] if definition.parent >= 0 else ""
-        graph.add_edge(parent or owner, "CONTAINS", id, line=definition.line)
-    return ids
+        graph.add_edge(parent or unit.id, "CONTAINS", id, line=definition.line)

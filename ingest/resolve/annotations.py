@@ -51,7 +51,7 @@ def annotations(flow: Flow, of: Body | Slot | Unit) -> Iterator[Annotation]:
     if isinstance(of, Body):
         written = of.facts.decorators
     elif of.position >= 0:
-        written = of.unit.scopes[of.binding.scope].parameters[of.position].decorators
+        written = of.unit.scope(of.binding.scope).parameters[of.position].decorators
     else:
         written = of.binding.decorators
     return (Annotation(flow, Site(of.unit, one.call)) for one in written if isinstance(one, ex.Result))

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from graph_model.expressions import Defined, Expr
+from graph_model.expressions import NULL, Defined, Expr
 from ingest.resolve import containers
-from ingest.resolve.index import Caller, Index, Trail
-from ingest.resolve.members import Members, may_inform
+from ingest.resolve.index import Entry
+from ingest.resolve.members import Members
 from ingest.resolve.names import Want
 from ingest.resolve.overloads import (
     argument_for,
@@ -34,12 +34,12 @@ from ingest.resolve.values import (
     Unit,
     Value,
     Values,
+    either,
     substitute,
     union,
 )
 
 _VARIABLES = (TypeVariable, Argument)  # A union would be built anew at each test.
-_ROUNDS = 4  # How many calls deep an argument is followed into untyped parameters.
 MAX_PATH = 200
 MAX_PASSED = 8  # A parameter that is given more kinds of value than this is taken as unknown.
 
@@ -54,50 +54,41 @@ _NO_CALLEES = Callees((), ())
 
 
 class Calls(Members):
-    def __init__(self, units: Sequence[Unit], index: Index, trail: Trail) -> None:
-        super().__init__(units, index, trail)
-        self._round = 0
-
     @abstractmethod
     def values_of(self, meanings: list[Meaning], want: Want = "value") -> Values: ...
 
     @abstractmethod
     def special_result(self, site: Site, callee: Value) -> Values | None: ...
 
-    def find_callers(self, pending: Iterable[Site]) -> None:
-        """Each round knows the callers that the one before found, and so what their parameters hold."""
-        callers = self.index.callers
-        for round in range(_ROUNDS):
-            guessed, found = [], []
-            for site in pending:
-                before = self.memory.guesses
-                callees = self.callees(site)
-                if self.memory.guesses != before:
-                    guessed.append(site)
-                if callees.functions:
-                    found += [(site, function.body, function.shift) for function in callees.functions]
-                else:
-                    found += [(site, value.body, 0) for value in callees.values if isinstance(value, Class)]
-            for site, body, shift in found:
-                callers.setdefault(body, {}).setdefault(site, Caller(shift, round))
-            for body in {body for _, body, _ in found}:  # The index may have come with those of later files.
-                callers[body] = dict(sorted(callers[body].items(), key=_in_order))
-            self.memory.forget_guesses()
-            self._round, pending = round + 1, guessed
+    def give_callers(self, sites: Iterable[Site], round: int, given: Iterable[Entry]) -> list[int]:
+        """Each round knows the callers that those before it found, and so what their parameters hold.
+
+        `given` has what they found in this file. Gives the numbers of the calls that rest on a guess.
+        """
+        rounds = {table.name for table in self.index.callers}
+        known = {(entry.subject, entry.position) for entry in given if entry.table in rounds}
+        guessed = []
+        for site in sites:
+            before = self.memory.guesses
+            callees = self.callees(site)
+            if self.memory.guesses != before:
+                guessed.append(site.number)
+            classes = (Function(value.body) for value in callees.values if isinstance(value, Class))
+            for function in callees.functions or classes:
+                if (call := (function.body.key, site.number)) not in known:
+                    known.add(call)
+                    shifted = ("shifted",) * function.shift
+                    self.index.callers[round].give(function.body.key, site.unit, site.number, *shifted)
+        return guessed
 
     def calls_of(self, body: Body, informing: Unit | None = None) -> Iterator[tuple[Site, int]]:
-        """Each with its shift. With a file, only those that may inform it."""
-        takes_tests = informing is None or informing.role == "test"
-        (self.trail.called if takes_tests else self.trail.inputs).add(body)
-        for site, caller in self.index.callers.get(body, {}).items():
-            if caller.found_in_round < self._round and (
-                informing is None or may_inform(site.unit, informing)
-            ):
-                yield site, caller.shift
+        """Each with its `Function.shift`. Tests are left out if what they pass is to inform other code."""
+        for table in self.index.callers:
+            for unit, number, shifted in table.informing(body.key, informing):
+                yield Site(unit, number), len(shifted)
 
     def callees(self, site: Site) -> Callees:
-        key = (Callees, site)
-        return self.memory.sure(key) or self.memory.recall(key, lambda: self._callees(site), _NO_CALLEES)
+        return self.memory.recall((Callees, site), lambda: self._callees(site), _NO_CALLEES)
 
     def _callees(self, site: Site) -> Callees:
         call = site.call
@@ -172,12 +163,16 @@ class Calls(Members):
         if scope.returns is not None and (declared := self.evaluate(scope.returns, body.header)):
             return declared
         results = self.results_of(body)
-        return union(self.evaluate(result, At(body.unit, origin, END)) for origin, result in results)
+        return self.branches([(result, At(body.unit, origin, END)) for origin, result in results])
+
+    def branches(self, options: Sequence[tuple[Expr, At]]) -> Values:
+        evaluated = (self.evaluate(option, at) for option, at in options if option != NULL)
+        is_dynamic = len(options) > 1 and options[0][1].unit.semantics.untyped_parameters
+        return either(evaluated) if is_dynamic else union(evaluated)
 
     def results_of(self, body: Body) -> list[tuple[int, Expr]]:
         """What a function returns, each with the scope that it is written in."""
-        self.trail.results.add(body)
-        return body.facts.results
+        return body.unit.results(body.scope)
 
     def _returned_to(self, site: Site, function: Function) -> Values:
         values = self.returned(function)
@@ -324,11 +319,6 @@ class Calls(Members):
         if kind == "function":
             return (Function(body),)
         return (self.space_of(body),) if kind == "namespace" else (Class(self.whole(body)),)
-
-
-def _in_order(call: tuple[Site, Caller]) -> tuple[int, str, int]:
-    site, caller = call
-    return caller.found_in_round, site.unit.file, site.number
 
 
 def _variables(values: Values) -> Iterator[TypeVariable | Argument]:

@@ -1,5 +1,6 @@
 """The texts that an expression can have: a variable's name, a flag's key, a URL, a query."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, product
@@ -11,7 +12,7 @@ from ingest.resolve import text_functions
 from ingest.resolve.origins import MAX_FRAMES, MAX_ORIGINS, Frame, Origin, Origins, Param, Term
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvFunction
-from ingest.resolve.values import At, External, Site, Slot
+from ingest.resolve.values import At, External, Site, Slot, Unit
 
 _MAX_NESTING = 8
 _MAX_STEPS = 1500  # For a text with all its parts, whose number can grow exponentially with the nesting.
@@ -66,14 +67,12 @@ def spelled(template: Template, unknown: str = "<unknown>") -> str:
 class Flow(Origins):
     def __init__(self, resolver: Resolver) -> None:
         super().__init__(resolver)
-        self._filled_with: dict[Slot, list[Template]] = {}
         self._nesting = 0
         self._last_step = 0
 
-    def fill(self, slot: Slot, template: Template) -> None:
-        """Record what a framework or a helper puts into a field."""
-        self.filled.add(slot)
-        self._filled_with.setdefault(slot, []).append(template)
+    def fill(self, slot: Slot, variable: Env, by: Unit) -> None:
+        """Tells the later phases that a framework or a helper puts a variable into a slot."""
+        self.resolver.index.filled.give(slot.binding.name, by, -1, slot.key, json.dumps(variable))
 
     def texts(self, term: Term) -> list[Template]:
         if isinstance(term.expression, ex.Text):
@@ -146,7 +145,7 @@ class Flow(Origins):
 
     def _texts(self, origin: Origin) -> list[Template]:
         if isinstance(origin, Slot):
-            return self._filled_with[origin]
+            return [(Env(*json.loads(variable)),) for (variable,) in self.fillings(origin)]
         if isinstance(origin, Param):
             return [(origin,)]
         expression = origin.expression

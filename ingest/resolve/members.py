@@ -4,9 +4,10 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 from graph_model.code import Binding
-from graph_model.expressions import Attr, Defined
-from ingest.resolve.index import Index, Trail
-from ingest.resolve.names import Names, Want, enclosing_scopes, fitting, reaching
+from graph_model.expressions import Attr
+from ingest.resolve.index import Index, Row
+from ingest.resolve.names import Names, Want, fitting, reaching
+from ingest.resolve.units import CONSTRUCTORS
 from ingest.resolve.values import (
     END,
     At,
@@ -31,86 +32,96 @@ Ancestor = Instance | External
 
 
 class Members(Names):
-    def __init__(self, units: Sequence[Unit], index: Index, trail: Trail) -> None:
-        super().__init__(units, index, trail)
-        # From a part or an extension to its class.
-        self._whole = {part: whole for whole, parts in index.parts.items() for part in parts[1:]}
-        self._inherited_members: dict[tuple[Instance | Class, str, Want], list[Meaning]] = {}
+    def __init__(self, index: Index) -> None:
+        super().__init__(index)
         self._own_instances: dict[Body, Instance] = {}
-        self._is_indexed = True
 
     @abstractmethod
     def concrete(self, values: Values) -> Values: ...
 
-    def index_classes(self) -> None:
-        self._is_indexed = False  # Meanwhile, a class may lack some of its parts and ancestors.
-        extensions = []
-        first_parts: dict[tuple[object, ...], Body] = {}
-        for unit in self.units:
-            for name in {store.target.name for store in unit.facts.stores if isinstance(store.target, Attr)}:
-                self.index.storing.setdefault(name, []).append(unit)
-            for index, scope in enumerate(unit.scopes):
-                body = Body(unit, index)
-                if scope.kind == "extension":
-                    extensions.append(body)
-                elif scope.kind == "class":
-                    first = first_parts.setdefault(self._identity(body), body)
-                    if first == body:
-                        self.index.classes.append(body)
-                    else:
-                        self._attach(body, first)
-        for body in extensions:
-            self._index_extension(body)
-        self.memory.forget()  # What was worked out meanwhile did not see every part.
-        for body in self.index.classes:
-            for ancestor in self.ancestors(body)[1:]:
+    def give_declarations(self, unit: Unit) -> None:
+        for number, store in enumerate(unit.facts.stores):
+            if isinstance(store.target, Attr):
+                self.index.stores.give(store.target.name, unit, number)
+        for index, scope in enumerate(unit.scopes):
+            if scope.kind == "class" and (identity := self._identity(Body(unit, index))):
+                self.index.open_classes.give(identity, unit, index)
+
+    def give_extensions(self, unit: Unit) -> None:
+        for index, scope in enumerate(unit.scopes):
+            for target in self.extended(Body(unit, index)) if scope.kind == "extension" else ():
+                if isinstance(target, Instance):
+                    self.index.extensions.give(target.body.key, unit, index)
+                    self.index.extended.give(unit.scope_names[index], unit, index, target.body.key)
+                elif isinstance(target, External | TypeVariable):
+                    type_name = target.name if isinstance(target, External) else ""
+                    for name in unit.tables.get(index, ()):
+                        self.index.outside_extensions.give(name, unit, index, type_name)
+
+    def give_subclasses(self, unit: Unit) -> None:
+        for cls in self.classes_in(unit):
+            for ancestor in self.ancestors(cls)[1:]:
                 if isinstance(ancestor, Instance):
-                    self.index.subclasses.setdefault(ancestor.body, []).append(body)
-        self._is_indexed = True
+                    self.index.subclasses.give(ancestor.body.key, unit, cls.scope)
 
-    def _identity(self, body: Body) -> tuple[object, ...]:
-        unit, definition = body.unit, body.definition
-        if not unit.semantics.open_classes or definition is None:
-            return (body,)
-        around = (Body(unit, index) for index in enclosing_scopes(unit, body.scope))
+    def classes_in(self, unit: Unit) -> list[Body]:
+        """Those whose first part is in the file."""
+        parts = (Body(unit, index) for index, scope in enumerate(unit.scopes) if scope.kind == "class")
+        return [part for part in parts if self.whole(part) == part]
+
+    def _identity(self, body: Body) -> str:
+        """What the parts of an open class have in common. Empty for other classes."""
+        unit = body.unit
+        if not unit.semantics.open_classes or (definition := body.definition) is None:
+            return ""
+        around = (Body(unit, index) for index in unit.enclosing(body.scope))
         space = next(self.space_of(outer) for outer in around if outer.facts.kind in ("file", "namespace"))
-        arity = len(body.facts.type_parameters)
-        return space, unit.modules.project_of(unit), definition.qualified_name, arity
-
-    def _index_extension(self, body: Body) -> None:
-        for target in self.extended(body):
-            if isinstance(target, Instance):
-                self._attach(body, target.body)
-            elif isinstance(target, External | TypeVariable):
-                name = target.name if isinstance(target, External) else ""
-                self.index.outside_extensions.setdefault(name, []).append(body)
+        project, arity = unit.modules.project_of(unit), len(body.facts.type_parameters)
+        return f"{unit.modules.name}\0{space.key}\0{project}\0{definition.qualified_name}\0{arity}"
 
     def extended(self, extension: Body) -> Values:
         target = extension.facts.extends
         return self.evaluate(target, extension.header) if target else ()
 
-    def _attach(self, part: Body, whole: Body) -> None:
-        self._whole[part] = whole
-        self.index.parts.setdefault(whole, [whole]).append(part)
-
     def whole(self, part: Body) -> Body:
-        return self._whole.get(part, part)
+        """The class that a part or an extension adds to."""
+        kind = part.facts.kind
+        if kind == "extension" or (kind == "class" and part.unit.semantics.open_classes):
+            return self.memory.recall(("whole", part), lambda: self._whole(part), part)
+        return part
+
+    def _whole(self, part: Body) -> Body:
+        if part.facts.kind == "extension":
+            targets = self.index.extended.get(part.key)
+            return self.body_of(targets[-1].detail[0]) if targets else part
+        return next((row.body for row in self.index.open_classes.get(self._identity(part))), part)
 
     def parts(self, body: Body) -> list[Body]:
-        return self.index.parts.get(body) or [body]
+        if body.unit.semantics.open_classes:
+            return self.memory.recall(("parts", body), lambda: self._parts(body), [body])
+        added = self.index.extensions.get(body.key)
+        return [body, *(row.body for row in added)] if added else [body]
+
+    def _parts(self, body: Body) -> list[Body]:
+        is_first = body.facts.kind == "class" and self.whole(body) == body
+        others = self.index.open_classes.get(self._identity(body))[1:] if is_first else ()
+        return [body, *(row.body for row in (*others, *self.index.extensions.get(body.key)))]
 
     def own_instance(self, body: Body) -> Instance:
         """The class as its own code sees it, with its type parameters still open."""
         body = self.whole(body)
+        count = len(body.facts.type_parameters)
         if (own := self._own_instances.get(body)) is None:
-            variables = ((TypeVariable(body, at),) for at in range(len(body.facts.type_parameters)))
+            variables = ((TypeVariable(body, at),) for at in range(count))
             own = self._own_instances[body] = Instance(body, tuple(variables), "self")
         return own
 
     def bases(self, body: Body) -> list[tuple[Ancestor, At]]:
+        return [base for part in self.parts(body) for base in self.bases_of_part(body, part)]
+
+    def bases_of_part(self, body: Body, part: Body) -> list[tuple[Ancestor, At]]:
         return [
             (value, At(part.unit, part.scope, base.line))
-            for part in self.parts(body)
             for base in part.facts.bases
             for value in self.evaluate(base.type, part.header)
             if isinstance(value, External) or (isinstance(value, Instance) and value.body != body)
@@ -118,8 +129,8 @@ class Members(Names):
 
     def ancestors(self, body: Body) -> list[Ancestor]:
         """The class and then its ancestors, in the order that members are looked for."""
-        own: list[Ancestor] = [self.own_instance(body)]
-        return self.memory.recall(("ancestors", body), lambda: own + self._inherited(body), own)
+        inherited: list[Ancestor] = self.memory.recall(("ancestors", body), lambda: self._inherited(body), [])
+        return [self.own_instance(body), *inherited]
 
     def _inherited(self, body: Body) -> list[Ancestor]:
         found: dict[Body | str, Ancestor] = {}
@@ -134,6 +145,10 @@ class Members(Names):
                     found[key] = found.pop(key, ancestor)
         found.pop(body, None)
         return list(found.values())
+
+    def subclasses(self, body: Body) -> list[Body]:
+        """At any depth. Those in tests count only for a class in a test."""
+        return [row.body for row in self.index.subclasses.informing(body.key, body.unit)]
 
     def inherits(self, body: Body, ancestor: Body) -> bool:
         return any(isinstance(found, Instance) and found.body == ancestor for found in self.ancestors(body))
@@ -159,11 +174,7 @@ class Members(Names):
             yield given[0] if given and isinstance(given[0], Instance | External) else ancestor
 
     def own_slots(self, body: Body, name: str) -> list[Slot]:
-        parts = self.index.parts.get(body)
-        if parts is None:
-            slots = body.unit.slots(body.scope, name)
-        else:
-            slots = [slot for part in parts for slot in part.unit.slots(part.scope, name)]
+        slots = [slot for part in self.parts(body) for slot in part.unit.slots(part.scope, name)]
         if len(slots) > 1 and body.unit.semantics.redefinition:
             in_body = [slot for slot in slots if slot.binding.origin == slot.binding.scope]
             assigned = [slot for slot in slots if slot.binding.origin != slot.binding.scope]
@@ -172,14 +183,7 @@ class Members(Names):
 
     def inherited_members(self, owner: Instance | Class, name: str, want: Want) -> list[Meaning]:
         """The members with this name that the workspace declares on a class or its ancestors."""
-        key = (owner, name, want)
-        if (found := self._inherited_members.get(key)) is None:
-            self.trail.members.add(name)
-            before = self.memory.guesses
-            found = self._declared_members(owner, name, want)
-            if self._is_indexed and self.memory.guesses == before:
-                self._inherited_members[key] = found
-        return found
+        return self.memory.recall((owner, name, want), lambda: self._declared_members(owner, name, want), [])
 
     def _declared_members(self, owner: Instance | Class, name: str, want: Want) -> list[Meaning]:
         semantics = owner.body.unit.semantics
@@ -212,10 +216,8 @@ class Members(Names):
     def class_member(self, owner: Instance | Class, name: str, unit: Unit, want: Want) -> list[Meaning]:
         if found := self.inherited_members(owner, name, want) or self.stored(owner, name):
             return found
-        if self._is_indexed and not self.index.outside_extensions:
-            key = ("undeclared", owner, name, want)
-            return self.memory.recall(key, lambda: self._undeclared_member(owner, name, unit, want), [])
-        return self._undeclared_member(owner, name, unit, want)
+        key = ("undeclared", owner, name, want, unit if self.index.outside_extensions.get(name) else None)
+        return self.memory.recall(key, lambda: self._undeclared_member(owner, name, unit, want), [])
 
     def _undeclared_member(self, owner: Instance | Class, name: str, unit: Unit, want: Want) -> list[Meaning]:
         if owner.view == "self" and (found := self._from_subclasses(owner.body, name, want)):
@@ -233,21 +235,20 @@ class Members(Names):
             return []
         found = {
             meaning.slot: meaning
-            for subclass in self.index.subclasses.get(body, ())
-            if may_inform(subclass.unit, body.unit)
+            for subclass in self.subclasses(body)
             for meaning in self.inherited_members(Instance(subclass), name, want)
             if isinstance(meaning, Member)
         }
         self.memory.guesses += bool(found)
         return list(found.values())
 
-    def extension_members(self, type_name: str, name: str, unit: Unit) -> list[Meaning]:
-        """What the workspace adds to an outside type, or to every type when the name is empty."""
+    def extension_members(self, type_name: str | None, name: str, unit: Unit) -> list[Meaning]:
+        """What the workspace adds to an outside type. An empty name is for every type, and None for any."""
         slots = [
             slot
-            for body in self.index.outside_extensions.get(type_name, ())
-            if body.unit.modules is unit.modules
-            for slot in body.unit.slots(body.scope, name)
+            for row in self.index.outside_extensions.get(name)
+            if type_name in (None, row.detail[0]) and row.unit.modules is unit.modules
+            for slot in row.unit.slots(row.position, name)
         ]
         return [Member(slot) for slot in unit.modules.choose(unit, slots)] if slots else []
 
@@ -258,25 +259,28 @@ class Members(Names):
 
     def stored(self, owner: Class | Instance | Function | Record, name: str) -> list[Meaning]:
         """What code outside a class or an object assigns to a member of it."""
-        if name not in self.index.storing:
+        key, unit = (owner, owner.at.unit) if isinstance(owner, Record) else (owner.body, owner.body.unit)
+        stores = self.index.stores.informing(name, unit)
+        if not stores:
             return []
-        key = owner if isinstance(owner, Record) else owner.body
         none: dict[Body | Record, list[Member]] = {}
-        return list(self.memory.recall(("stores", name), lambda: self._owners_of(name), none).get(key, ()))
+        owners = self.memory.recall(
+            ("stores", name, unit.role == "test"), lambda: self._owners_of(name, stores), none
+        )
+        return list(owners.get(key, ()))
 
-    def _owners_of(self, name: str) -> dict[Body | Record, list[Member]]:
-        found: dict[Body | Record, list[Member]] = {}
-        stores = ((unit, store) for unit in self.index.storing[name] for store in unit.facts.stores)
-        for unit, store in stores:
-            if not isinstance(store.target, Attr) or store.target.name != name:
-                continue
+    def _owners_of(self, name: str, stores: Sequence[Row]) -> dict[Body | Record, list[Member]]:
+        owners: dict[Body | Record, list[Member]] = {}
+        for unit, number, _ in stores:
+            store = unit.unnoted.stores[number]
+            assert isinstance(store.target, Attr)
             member = Member(Slot(unit, Binding(name, -1, store.scope, store.line, store.value)))
             for owner in self.evaluate(store.target.base, At(unit, store.scope, store.line)):
-                if isinstance(owner, Record) and may_inform(unit, owner.at.unit):
-                    found.setdefault(owner, []).append(member)
-                elif isinstance(owner, Class | Instance | Function) and may_inform(unit, owner.body.unit):
-                    found.setdefault(owner.body, []).append(member)
-        return found
+                if isinstance(owner, Record):
+                    owners.setdefault(owner, []).append(member)
+                elif isinstance(owner, Class | Instance | Function):
+                    owners.setdefault(owner.body, []).append(member)
+        return owners
 
     def constructors(self, body: Body) -> list[Body]:
         inherited = body.unit.semantics.inherited_constructors
@@ -286,28 +290,11 @@ class Members(Names):
         return []
 
     def _own_constructors(self, body: Body) -> list[Body]:
-        return self.memory.recall(
-            ("constructors", body),
-            lambda: [method for method in self.methods(body) if method.has("constructor")],
-            [],
-        )
+        return [method for part in self.parts(body) for method in part.unit.methods(part.scope, CONSTRUCTORS)]
 
     def methods(self, body: Body) -> list[Body]:
         """The functions that a class declares itself."""
-        return [
-            Body(part.unit, slot.binding.value.scope)
-            for part in self.parts(body)
-            for slots in part.unit.tables.get(part.scope, {}).values()
-            for slot in slots
-            if slot.binding.definition >= 0
-            and isinstance(slot.binding.value, Defined)
-            and part.unit.scopes[slot.binding.value.scope].kind == "function"
-        ]
-
-
-def may_inform(source: Unit, target: Unit) -> bool:
-    """A test's fakes say nothing about what production code is given."""
-    return source.role != "test" or target.role == "test"
+        return [method for part in self.parts(body) for method in part.unit.methods(part.scope)]
 
 
 def _is_marked_override(slot: Slot) -> bool:

@@ -4,14 +4,17 @@ A space is a set of names that files share: one file's exports, a Go package, a 
 """
 
 import posixpath
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, cast
 
+from graph_model.content import digest_of
 from graph_model.place import Problem
 from graph_model.tree import Tree
-from ingest.resolve.values import Slot, Unit
+from ingest.resolve.reads import Key, Questions, Reads, key_of
+from ingest.resolve.units import Slot, Unit
 
 GLOBAL = "(global)"
+ALL_NAMES = "\0"  # In place of a name, for the list of those that a space has.
 
 
 class Package(NamedTuple):
@@ -40,10 +43,13 @@ class ModuleSystem:
 
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
         """The space that an import names; None when it should be in the workspace and is not."""
-        raise NotImplementedError
+        return None
 
     def space_of(self, unit: Unit, namespace: str) -> str:
-        """The space that gets the names of a file's top level (""), or of a namespace in it."""
+        """The space that gets the names of a file's top level (""), or of a namespace in it.
+
+        It may depend only on the file's path and on the head of its first scope.
+        """
         return f"{unit.file}#{namespace}" if namespace else unit.file
 
     def shares_names(self, unit: Unit) -> bool:
@@ -67,8 +73,15 @@ class ModuleSystem:
         return ""
 
     def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:
-        """Of the slots that a name has in several files, those that this file means."""
+        """Of the slots that a name has in several files, those that this file means.
+
+        Beside its arguments, it may depend only on the manifests and on `included`.
+        """
         return slots
+
+    def included(self, unit: Unit) -> Collection[str]:
+        """The files whose names this one prefers because it includes them."""
+        return ()
 
     def library_files(self) -> set[str]:
         """Files whose exported names code outside the workspace may use."""
@@ -133,6 +146,102 @@ class GlobalSystem(NamespaceSystem):
 
     def shares_names(self, unit: Unit) -> bool:
         return True
+
+
+class Modules:
+    """A module system as the resolver sees it. It knows which of its answers an edit changed."""
+
+    def __init__(self, family: type[ModuleSystem], reads: Reads) -> None:
+        self.name = family.__name__
+        self.reexports_opens = family.reexports_opens
+        self.imports_whole_space = family.imports_whole_space
+        self.questions = Questions(reads, self.name, self._answer)
+        self.problems: list[Problem] = []
+        self._manifests = ""
+        self._family = family
+        self._reads = reads
+        self._units: dict[str, Unit] = {}
+        self._keys_read: set[Key] = set()  # By the system, of the files' facts and texts.
+
+    def is_stale(self, changed: Collection[Key]) -> bool:
+        return not self._keys_read.isdisjoint(changed)
+
+    def load(self, tree: Tree, units: Sequence[Unit]) -> set[Key]:
+        """Gives the keys of the answers that differ from the last system's."""
+        self._keys_read, self.problems = set(), []
+        self.reload(tree, units)
+        return self.questions.ask_again(lambda question: bool(question[1]) and question[1] not in self._units)
+
+    def reload(self, tree: Tree, units: Sequence[Unit]) -> None:
+        """Enough where nothing changed that the last system read, so that its answers hold."""
+        self._units = {unit.file: unit for unit in units}
+        self._library_files: set[str] | None = None
+        self.problems = list(dict.fromkeys(self.problems))
+        manifests = []
+
+        def read(file: str) -> str:
+            manifests.append(f"{file} {tree.digests[file]}")
+            self._keys_read.add(key_of(file))
+            return tree.text(file)
+
+        self._system = ModuleSystem(tree, units, self.problems)  # It stays if the family's own fails.
+        with self._reads.collected(self._keys_read):
+            self._system = self._family(tree.reading_with(read), units, self.problems)
+        self._manifests = _digest(manifests)
+
+    def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
+        return cast(str | Outside | None, self.questions.ask(("resolve", unit.file, spec)))
+
+    def child(self, space: str, name: str) -> str | Outside | None:
+        return cast(str | Outside | None, self.questions.ask(("child", "", space, name)))
+
+    def enclosing(self, unit: Unit, space: str) -> Sequence[str]:
+        return cast(Sequence[str], self.questions.ask(("enclosing", unit.file, space)))
+
+    def project_of(self, unit: Unit) -> str:
+        return cast(str, self.questions.ask(("project_of", unit.file)))
+
+    def is_library(self, unit: Unit) -> bool:
+        """Whether code outside the workspace may use the file's exported names."""
+        return cast(bool, self.questions.ask(("library", unit.file)))
+
+    def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:
+        if self._family.choose is ModuleSystem.choose:
+            return slots
+        self.questions.ask(("view", unit.file))
+        return self._system.choose(unit, slots)
+
+    def space_of(self, unit: Unit, namespace: str) -> str:
+        return self._system.space_of(unit, namespace)
+
+    def shares_names(self, unit: Unit) -> bool:
+        return self._system.shares_names(unit)
+
+    def is_shared(self, slot: Slot) -> bool:
+        return self._system.is_shared(slot)
+
+    def entry_points(self) -> list[tuple[str, str]]:
+        return cast(list[tuple[str, str]], self.questions.ask(("entry_points", "")))
+
+    def _answer(self, question: tuple[str, ...]) -> object:
+        method, file, *arguments = question
+        with self._reads.collected(self._keys_read):
+            if method == "view":
+                return self._manifests + _digest(self._system.included(self._units[file]))
+            if method == "library":
+                if self._library_files is None:
+                    self._library_files = self._system.library_files()
+                return file in self._library_files
+            return getattr(self._system, method)(*([self._units[file]] if file else []), *arguments)
+
+
+def shared_key(space: str, name: str) -> Key:
+    """Of the slots that a name has in a space, in whichever files."""
+    return key_of(f"\0{space}\0{name}")
+
+
+def _digest(texts: Collection[str]) -> str:
+    return digest_of("\n".join(sorted(texts)).encode(errors="replace"))
 
 
 def _parents(namespace: str) -> list[str]:

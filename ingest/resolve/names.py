@@ -1,46 +1,41 @@
 """Finding a name: in the scopes around it, in the spaces that files share, and in what they open."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from graph_model.expressions import Expr
-from ingest.resolve.index import Index, Trail
+from ingest.resolve.index import Index
 from ingest.resolve.memory import Memory
-from ingest.resolve.modules import ModuleSystem, Outside
-from ingest.resolve.values import (
-    END,
-    At,
-    Body,
-    External,
-    Meaning,
-    Member,
-    Slot,
-    Space,
-    TypeVariable,
-    Unit,
-    Value,
-    Values,
-)
+from ingest.resolve.modules import ALL_NAMES, Outside, shared_key
+from ingest.resolve.reads import presence_key
+from ingest.resolve.units import END, At, Body, Slot, Unit
+from ingest.resolve.values import External, Meaning, Member, Space, TypeVariable, Value, Values
 
 Want = Literal["value", "call", "type"]
 
 
 class Names(ABC):
-    def __init__(self, units: Sequence[Unit], index: Index, trail: Trail) -> None:
-        self.units = units
-        self.index = index
-        self.trail = trail
-        self.memory = Memory()
-        self._space_tables: dict[tuple[ModuleSystem, str], dict[str, list[Slot]]] = {}
+    """It serves one update. What must last longer is in the index."""
 
-    def index_spaces(self) -> None:
-        for unit in self.units:
-            for index, scope in enumerate(unit.scopes):
-                if scope.kind in ("file", "namespace"):
-                    key = self.index.space_keys[Body(unit, index)] = unit.modules.space_of(unit, scope.name)
-                    shown = Body(unit, index or unit.facts.exports)
-                    self.index.space_bodies.setdefault((unit.modules, key), []).append(shown)
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.memory = Memory(index.reads, is_shared=True)
+        self._space_tables: dict[Space, dict[str, list[Slot]]] = {}
+
+    def give_spaces(self, unit: Unit) -> None:
+        for index, scope in enumerate(unit.scopes):
+            if scope.kind in ("file", "namespace"):
+                space = self.space_of(Body(unit, index))
+                self.index.spaces.give(_name_of(space), unit, index or unit.facts.exports)
+
+    def unit_of(self, file: str) -> Unit | None:
+        self.index.reads.note(presence_key(file))
+        return self.index.units.get(file)
+
+    def body_of(self, key: str) -> Body:
+        unit = self.index.units[key.partition("\0")[0]]
+        return Body(unit, unit.scope_names.index(key))
 
     @abstractmethod
     def evaluate(self, expression: Expr, at: At, want: Want = "value") -> Values: ...
@@ -52,20 +47,22 @@ class Names(ABC):
     def implicit_member(self, body: Body, name: str, want: Want) -> list[Meaning]: ...
 
     def space_of(self, body: Body) -> Space:
-        return Space(self.index.space_keys[body], body.unit.modules)
+        modules = body.unit.modules
+        return Space(modules.space_of(body.unit, body.facts.name), modules)
 
     def bodies_of(self, space: Space) -> list[Body]:
-        return self.index.space_bodies.get((space.modules, space.key), [])
+        return [row.body for row in self.index.spaces.get(_name_of(space))]
 
     def module(self, unit: Unit, spec: str) -> Values:
-        return self.memory.recall((unit, spec), lambda: _located(unit.modules.resolve(unit, spec), unit), ())
+        return _located(unit.modules.resolve(unit, spec), unit)
 
     def lookup(self, name: str, at: At, want: Want = "value") -> list[Meaning]:
         unit, index, line, header = at.unit, at.scope, at.line, at.header
-        semantics = unit.semantics
+        semantics, scopes = unit.semantics, unit.unnoted.scopes
+        unit.note(unit.heads[index])
         in_class_body = True
         while index >= 0:
-            scope = unit.scopes[index]
+            scope = scopes[index]
             if header:
                 header = False
             elif scope.kind in ("function", "block"):
@@ -78,6 +75,8 @@ class Names(ABC):
                         return found
                 elif in_class_body and semantics.redefinition:
                     slots = [slot for slot in unit.slots(index, name) if slot.binding.origin == index]
+                    if slots:
+                        unit.note_layout(index)
                     if slots := [slot for slot in slots if slot.binding.line < line]:
                         return [Member(slot) for slot in reaching(slots, line)]
             elif found := self._top_level(Body(unit, index), name, line, want):
@@ -109,9 +108,10 @@ class Names(ABC):
     def _distant(self, name: str, at: At, want: Want) -> list[Meaning]:
         """A name that no scope around it has: one of an enclosing space, or one from outside."""
         unit = at.unit
-        around = [Body(unit, index) for index in enclosing_scopes(unit, at.scope)]
+        around = [Body(unit, index) for index in unit.enclosing(at.scope)]
         for body in around:
-            if (own := self.index.space_keys.get(body)) is not None:
+            if body.facts.kind in ("file", "namespace"):
+                own = self.space_of(body).key
                 for key in (own, *unit.modules.enclosing(unit, own)):
                     if key != unit.file and (
                         found := self.in_space(Space(key, unit.modules), name, unit, want)
@@ -142,17 +142,27 @@ class Names(ABC):
                     return found
         return []
 
-    def table_of(self, space: Space) -> dict[str, list[Slot]]:
-        key = (space.modules, space.key)
-        if key not in self._space_tables:
-            table = self._space_tables[key] = {}
-            for body in self.bodies_of(space):
-                for name, slots in body.unit.tables.get(body.scope, {}).items():
-                    table.setdefault(name, []).extend(filter(space.modules.is_shared, slots))
-        return self._space_tables[key]
+    def shared_slots(self, space: Space, name: str) -> list[Slot]:
+        self.index.reads.note(shared_key(space.key, name))
+        return self._table_of(space).get(name, [])
+
+    def shared_names(self, space: Space) -> Sequence[str]:
+        self.index.reads.note(shared_key(space.key, ALL_NAMES))
+        return list(self._table_of(space))
+
+    def _table_of(self, space: Space) -> dict[str, list[Slot]]:
+        """A reader depends on the names that it asks for, and not on which files the space has."""
+        table = self._space_tables.get(space)
+        if table is None:
+            table = self._space_tables[space] = {}
+            with self.index.reads.collected(set()):
+                for body in self.bodies_of(space):
+                    for name, slots in body.unit.tables.get(body.scope, {}).items():
+                        table.setdefault(name, []).extend(filter(space.modules.is_shared, slots))
+        return table
 
     def _shared(self, space: Space, name: str, unit: Unit, want: Want) -> list[Slot]:
-        slots = fitting(self.table_of(space).get(name, []), want)
+        slots = fitting(self.shared_slots(space, name), want)
         return space.modules.choose(unit, slots) if slots else slots
 
     def _opened(self, body: Body, name: str, unit: Unit, want: Want, seen: set[Space]) -> list[Meaning]:
@@ -167,6 +177,8 @@ class Names(ABC):
         return []
 
     def _opens(self, body: Body) -> Values:
+        if not body.facts.opens:
+            return ()
         at = At(body.unit, body.scope, END)
         return self.memory.recall(
             ("opens", body),
@@ -175,16 +187,20 @@ class Names(ABC):
         )
 
 
-def enclosing_scopes(unit: Unit, scope: int) -> Iterator[int]:
-    while scope >= 0:
-        yield scope
-        scope = unit.scopes[scope].parent
+def enclosing_scopes(unit: Unit, scope: int) -> Sequence[int]:
+    return unit.enclosing(scope)
+
+
+def _name_of(space: Space) -> str:
+    return f"{space.modules.name}\0{space.key}"
 
 
 def reaching(slots: list[Slot], line: int) -> list[Slot]:
     """The bindings whose value a name can hold on a line: back to the last one that is sure to have run."""
     if len(slots) == 1:
         return slots
+    if line != END:
+        slots[0].unit.note_layout(slots[0].binding.scope)
     found = []
     for slot in reversed(slots):
         binding = slot.binding
@@ -232,7 +248,7 @@ def _may_be_type(slot: Slot) -> bool:
         semantics.implicit_members
         and binding.definition < 0
         and binding.origin != binding.scope
-        and slot.unit.scopes[binding.scope].kind == "class"
+        and slot.unit.scope(binding.scope).kind == "class"
     )
     return (binding.type is None and not is_assigned) or semantics.redefinition
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
-from ingest.resolve.names import enclosing_scopes
 from ingest.resolve.overloads import argument_for
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.values import END, At, Body, Class, Function, Instance, Member, Site, Slot, Unit
@@ -58,7 +57,6 @@ Origin = Term | Param | Slot
 class Origins:
     def __init__(self, resolver: Resolver) -> None:
         self.resolver = resolver
-        self.filled: set[Slot] = set()
         self.steps_in_all = 0
         self._steps = 0
         self._visiting: set[tuple[Slot, tuple[Frame, ...]]] = set()
@@ -75,9 +73,15 @@ class Origins:
         return self._slot(slot, Term(ex.OPAQUE, slot.at, (), True), 0)
 
     def callers(self, body: Body, informing: Unit | None = None) -> Iterator[Frame]:
-        for called in (body, *self.resolver.index.overridden.get(body, ())):
+        leading = dict.fromkeys(row.detail[0] for row in self.resolver.index.overridden.get(body.key))
+        for called in (body, *map(self.resolver.body_of, leading)):
             for site, shift in self.resolver.calls_of(called, informing):
                 yield Frame(site, Function(body, (), shift))
+
+    def fillings(self, slot: Slot) -> list[tuple[str, ...]]:
+        """What files have said that a framework or a helper puts into a slot."""
+        rows = self.resolver.index.filled.get(slot.binding.name)
+        return [row.detail[1:] for row in rows if row.detail[0] == slot.key] if rows else []
 
     def entry(self, term: Term, name: str) -> list[Origin]:
         """A named part of an object literal or of a construction; nothing when it has no such part."""
@@ -120,7 +124,7 @@ class Origins:
         return [found for slot in slots for found in self._slot(slot, term, depth)]
 
     def _slot(self, slot: Slot, term: Term, depth: int) -> list[Origin]:
-        if slot in self.filled:
+        if self.fillings(slot):
             return [slot]
         key = (slot, term.frames)
         if key in self._visiting:
@@ -135,7 +139,7 @@ class Origins:
 
     def _bound(self, slot: Slot, term: Term, depth: int) -> list[Origin]:
         binding = slot.binding
-        kind = slot.unit.scopes[binding.scope].kind if binding.scope >= 0 else ""
+        kind = slot.unit.scope(binding.scope).kind if binding.scope >= 0 else ""
         if isinstance(binding.value, ex.Defined):
             body = Body(slot.unit, binding.value.scope)
             if body.has("property"):
@@ -224,7 +228,7 @@ class Origins:
             return []
         if function.body.has("constructor"):
             return []
-        if function.body.scope not in enclosing_scopes(term.at.unit, term.at.scope):
+        if function.body.scope not in term.at.unit.enclosing(term.at.scope):
             return []
         return self._follow(Term(site.call.callee.base, site.at, term.frames[:-1], term.detached), depth)
 
@@ -268,7 +272,7 @@ class Origins:
         for meaning in self.resolver.inherited_members(Instance(cls.body), name, "value"):
             if isinstance(meaning, Member) and (value := meaning.slot.binding.value) is not None:
                 at = meaning.slot.at
-                if at.unit is constructor.unit and constructor.scope in enclosing_scopes(at.unit, at.scope):
+                if at.unit is constructor.unit and constructor.scope in at.unit.enclosing(at.scope):
                     yield from self._follow(Term(value, at, (*owner.frames, frame), owner.detached), depth)
 
     def _item(self, container: Term, key: Expr | None, depth: int) -> list[Origin]:

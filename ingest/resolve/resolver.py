@@ -8,8 +8,8 @@ from graph_model.code import Binding
 from graph_model.expressions import Expr
 from ingest.resolve import containers
 from ingest.resolve.calls import MAX_PATH, Calls
-from ingest.resolve.index import Index, Trail
-from ingest.resolve.names import Want, enclosing_scopes
+from ingest.resolve.index import Index
+from ingest.resolve.names import Want
 from ingest.resolve.values import (
     MAX_VALUES,
     Argument,
@@ -31,20 +31,21 @@ from ingest.resolve.values import (
     Unit,
     Value,
     Values,
+    either,
     substitute,
     union,
 )
 
 
 class Resolver(Calls):
-    def __init__(self, units: Sequence[Unit], index: Index, trail: Trail) -> None:
-        super().__init__(units, index, trail)
+    def __init__(self, index: Index) -> None:
+        super().__init__(index)
         self._records: dict[int, tuple[ex.Entries, Record]] = {}
         self._rules: dict[type, Callable[[Any, At], Values]] = {
             ex.Result: lambda e, at: self.result(Site(at.unit, e.call)),
             ex.Defined: lambda e, at: self.defined(e, at.unit),
             ex.Module: lambda e, at: self.module(at.unit, e.spec),
-            ex.Choice: lambda e, at: union(self.evaluate(option, at) for option in e.options),
+            ex.Choice: lambda e, at: self.branches([(option, at) for option in e.options]),
             ex.Items: lambda e, at: (Listed(self._each(e.items[:MAX_VALUES], at)),),
             ex.Signature: lambda e, at: (
                 Callback(self._each(e.parameters, at), self.evaluate(e.returns, at)),
@@ -87,7 +88,12 @@ class Resolver(Calls):
             and not meaning.slot.unit.semantics.redefinition
         ]
         found = union(self._meant(meaning, want) for meaning in declared)
-        return found or union(self._meant(meaning, want) for meaning in meanings)
+        if found:
+            return found
+        held = [self._meant(meaning, want) for meaning in meanings]
+        return either(
+            values for meaning, values in zip(meanings, held, strict=True) if values or _is_assigned(meaning)
+        )
 
     def _meant(self, meaning: Meaning, want: Want) -> Values:
         if not isinstance(meaning, Member):
@@ -156,32 +162,23 @@ class Resolver(Calls):
                 return found
             if found and name not in semantics.container_methods:
                 return found
-        if self.index.outside_extensions and value.path.endswith("()"):
-            for type_name in (value.name, ""):
+        if self.index.outside_extensions.get(name):
+            for type_name in (value.name, "") if value.path.endswith("()") else ():
                 if found := self.extension_members(type_name, name, unit):
                     return found
-        if semantics.extension_methods and "()" in value.path and (found := self._any_extension(name, unit)):
-            self.memory.guesses += 1
-            return found
+            may_fit = semantics.extension_methods and "()" in value.path
+            if may_fit and (found := self.extension_members(None, name, unit)):
+                self.memory.guesses += 1
+                return found
         too_long = len(value.path) > MAX_PATH
         return [] if too_long else [External(f"{value.path}.{name}", value.arguments, value.known)]
-
-    def _any_extension(self, name: str, unit: Unit) -> list[Meaning]:
-        def find() -> list[Meaning]:
-            return [
-                one
-                for type in self.index.outside_extensions
-                for one in self.extension_members(type, name, unit)
-            ]
-
-        return self.memory.recall(("extensions", name, unit), find, [])
 
     def behind_aliases(self, slot: Slot, want: Want) -> list[Slot]:
         """An import or a re-export stands for what it names."""
         binding, value = slot.binding, slot.binding.value
         if binding.definition >= 0 or binding.scope < 0 or not isinstance(value, ex.Name | ex.Attr):
             return [slot]
-        if slot.unit.scopes[binding.scope].kind in ("class", "extension"):
+        if slot.unit.scope(binding.scope).kind in ("class", "extension"):
             return [slot]
 
         def named() -> list[Slot]:
@@ -268,7 +265,7 @@ class Resolver(Calls):
         return tuple(found)
 
     def _receiver(self, expression: ex.Receiver, at: At) -> Values:
-        for index in enclosing_scopes(at.unit, at.scope):
+        for index in at.unit.enclosing(at.scope):
             body = Body(at.unit, index)
             if body.facts.kind not in ("class", "extension"):
                 continue
@@ -281,12 +278,15 @@ class Resolver(Calls):
         return ()
 
     def _record(self, expression: ex.Entries, at: At) -> Values:
+        for _, value in expression.entries:
+            if isinstance(value, ex.Defined):
+                at.unit.scope(value.scope)  # The record is shared, and each reader depends on these.
         if id(expression) not in self._records:
             record = Record(at, {}, [value for key, value in expression.entries if key == ex.SPREAD])
             for key, value in expression.entries:
                 if key != ex.SPREAD:
                     definition = (
-                        at.unit.scopes[value.scope].definition if isinstance(value, ex.Defined) else -1
+                        at.unit.scope(value.scope).definition if isinstance(value, ex.Defined) else -1
                     )
                     binding = Binding(key, -1, at.scope, at.line, value, definition=definition)
                     record.table.setdefault(key, []).append(Slot(at.unit, binding))
@@ -318,6 +318,13 @@ class Resolver(Calls):
 
     def _each(self, expressions: Sequence[Expr], at: At) -> tuple[Values, ...]:
         return tuple(self.evaluate(expression, at) for expression in expressions)
+
+
+def _is_assigned(meaning: Meaning) -> bool:
+    """Whether it is a variable that is given something, in a language that declares no type for it."""
+    if not isinstance(meaning, Member) or not meaning.slot.unit.semantics.untyped_parameters:
+        return False
+    return meaning.slot.binding.value not in (None, ex.NULL)
 
 
 def _takes_types(value: Value, count: int) -> bool:

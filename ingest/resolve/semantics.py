@@ -101,6 +101,10 @@ class Semantics:
         """The variables that a file's declarations read."""
         return ()
 
+    def env_prefixes(self, flow: Flow, unit: Unit) -> Iterable[tuple[Body, str, Body | None]]:
+        """Classes whose variables this file gives a prefix, each with the class whose own come before it."""
+        return ()
+
     def injected(self, resolver: Resolver, body: Body, position: int) -> Body | None:
         """The function whose result a framework passes for a parameter."""
         return None

@@ -2,148 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 
-from graph_model.code import Binding, Call, Definition, FileFacts, Scope
-from graph_model.expressions import Defined, Expr
-from graph_model.place import Place
+from graph_model.expressions import Expr
+from ingest.resolve.modules import Modules
+from ingest.resolve.units import END as END
+from ingest.resolve.units import At as At
+from ingest.resolve.units import Body as Body
+from ingest.resolve.units import Site as Site
+from ingest.resolve.units import Slot as Slot
+from ingest.resolve.units import Unit as Unit
 
-if TYPE_CHECKING:
-    from ingest.resolve.modules import ModuleSystem
-    from ingest.resolve.semantics import Semantics
-
-END = 1 << 30  # A line after all others: what a name means once its scope has run.
 MAX_VALUES = 24
-
-
-class Unit:
-    """One source file, with the rules of its language."""
-
-    modules: ModuleSystem
-
-    def __init__(self, file: str, facts: FileFacts, semantics: Semantics, role: str) -> None:
-        self.file = file
-        self.facts = facts
-        self.scopes = facts.scopes
-        self.semantics = semantics
-        self.role = role
-        self.tables: dict[int, dict[str, list[Slot]]] = {}
-        for index, scope in enumerate(facts.scopes):
-            for position, parameter in enumerate(scope.parameters):
-                binding = Binding(parameter.name, index, index, 0, type=parameter.type)
-                self._add(Slot(self, binding, position))
-        for binding in facts.bindings:
-            self._add(Slot(self, binding))
-
-    def _add(self, slot: Slot) -> None:
-        self.tables.setdefault(slot.binding.scope, {}).setdefault(slot.binding.name, []).append(slot)
-
-    def slots(self, scope: int, name: str) -> list[Slot]:
-        table = self.tables.get(scope)
-        return table.get(name, []) if table else []
-
-    def sites(self) -> Iterator[Site]:
-        return (Site(self, number) for number in range(len(self.facts.calls)))
-
-    def acting_definition(self, scope: int) -> int:
-        """The definition that code in a scope acts as; -1 at the top of the file."""
-        while scope >= 0:
-            found = self.scopes[scope]
-            if found.definition >= 0 and found.kind != "namespace":
-                return found.definition
-            scope = found.parent
-        return -1
-
-    def __repr__(self) -> str:
-        return self.file
-
-
-class Slot:
-    """A binding of a name, or a parameter."""
-
-    __slots__ = ("binding", "position", "unit")
-
-    def __init__(self, unit: Unit, binding: Binding, position: int = -1) -> None:
-        self.unit = unit
-        self.binding = binding
-        self.position = position
-
-    @property
-    def definition(self) -> Definition | None:
-        index = self.binding.definition
-        return self.unit.facts.definitions[index] if index >= 0 else None
-
-    @property
-    def is_function(self) -> bool:
-        value = self.binding.value
-        if self.binding.definition < 0 or not isinstance(value, Defined):
-            return False
-        body = Body(self.unit, value.scope)
-        return body.facts.kind == "function" and not body.has("property")
-
-    @property
-    def at(self) -> At:
-        return At(self.unit, self.binding.origin, self.binding.line, self.position >= 0)
-
-
-class At(msgspec.Struct, frozen=True):
-    """Where an expression is written."""
-
-    unit: Unit
-    scope: int
-    line: int
-    header: bool = False  # In the scope's signature or bases, where its own names are not yet visible.
-
-    @property
-    def place(self) -> Place:
-        return Place(self.unit.file, self.line)
-
-
-class Body(msgspec.Struct, frozen=True, array_like=True):
-    """A scope of some file."""
-
-    unit: Unit
-    scope: int
-
-    @property
-    def facts(self) -> Scope:
-        return self.unit.scopes[self.scope]
-
-    @property
-    def definition(self) -> Definition | None:
-        index = self.unit.scopes[self.scope].definition
-        return self.unit.facts.definitions[index] if index >= 0 else None
-
-    @property
-    def name(self) -> str:
-        return found.name if (found := self.definition) else ""
-
-    @property
-    def header(self) -> At:
-        return At(self.unit, self.scope, self.facts.line, True)
-
-    def has(self, trait: str) -> bool:
-        return (found := self.definition) is not None and trait in found.traits
-
-
-class Site(msgspec.Struct, frozen=True, array_like=True):
-    """A call in some file."""
-
-    unit: Unit
-    number: int
-
-    @property
-    def call(self) -> Call:
-        return self.unit.facts.calls[self.number]
-
-    @property
-    def at(self) -> At:
-        call = self.unit.facts.calls[self.number]
-        return At(self.unit, call.scope, call.line)
 
 
 class _Value(msgspec.Struct, frozen=True, gc=False):
@@ -158,7 +32,7 @@ class Space(_Value, frozen=True):
     """A module, package or namespace."""
 
     key: str
-    modules: ModuleSystem
+    modules: Modules
 
 
 class Class(_Value, frozen=True):
@@ -240,6 +114,7 @@ class Member(_Value, frozen=True):
 
 
 Meaning = Member | Value
+UNKNOWN = External("?", known=False)
 
 
 def union(groups: Iterable[Values]) -> Values:
@@ -247,6 +122,13 @@ def union(groups: Iterable[Values]) -> Values:
     if len(found) > 1:
         found = tuple(dict.fromkeys(found))
     return found if len(found) <= MAX_VALUES else ()
+
+
+def either(branches: Iterable[Values]) -> Values:
+    """A branch of which nothing is known keeps the others from passing for all that it can be."""
+    known = tuple(branches)
+    values = union(known)
+    return (*values, UNKNOWN) if values and not all(known) and UNKNOWN not in values else values
 
 
 def substitute(values: Values, bound: Substitution, depth: int = 0) -> Values:

@@ -36,8 +36,10 @@ class Project:
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_text(text, encoding="utf-8")
 
-    def update(self):
+    def update(self, restart=False):
         """Checks the result against a clean build, and that what it calls unchanged is."""
+        if restart:
+            self.state.clear()
         updated, clean = self._build(self.cache, self.state), self._build(Cache(None), State())
         assert differences(dump_of(updated.graph), dump_of(clean.graph)) == []
         assert (updated.problems, updated.environments) == (clean.problems, clean.environments)
@@ -211,7 +213,7 @@ def test_what_is_joined_to_code_follows_it_to_its_new_lines(tmp_path):
         for path in filter(is_extracted, files):
             project.write(path, files[path].replace("\n", "\n\n", 1))
             with naming(path):
-                project.update()
+                project.update(restart=path == next(iter(files)))
 
 
 def test_a_cycle_gives_the_same_from_whichever_file_it_is_entered(tmp_path):

@@ -4,7 +4,6 @@ import pytest
 
 import kg
 from graph_model.unseen import Scope, unseen_in
-from ingest import link
 from ingest.cache import Cache
 from ingest.languages import languages
 from ingest.pipeline import build as build_stages
@@ -250,9 +249,11 @@ def fail_with(error):
     return stage
 
 
-@pytest.mark.parametrize("stage", ["link_calls", "mark_roles", "link_deployment", "link_wire"])
+@pytest.mark.parametrize(
+    "stage", ["calls._CallLinker", "join.add_unresolved", "join.link_deployment", "join.link_wire"]
+)
 def test_a_failed_stage_costs_only_its_part(tmp_path, monkeypatch, stage):
-    monkeypatch.setattr(link, stage, fail_with(KeyError("hunter2")))
+    monkeypatch.setattr(f"ingest.link.{stage}", fail_with(KeyError("hunter2")))
     built = kg.build_graph(write(tmp_path / "repo", APP), workers=0)
     assert {problem.kind for problem in built.problems} == {"linking failed"}
     assert "hunter2" not in str(built.problems)
@@ -260,9 +261,11 @@ def test_a_failed_stage_costs_only_its_part(tmp_path, monkeypatch, stage):
     assert uses(built.graph, "total") and "reachable" not in symbol(built.graph, "total").properties
 
 
-@pytest.mark.parametrize("stage", ["Roles", "add_files", "add_symbols", "declared_names"])
+@pytest.mark.parametrize(
+    "stage", ["sources.Roles", "join.add_folders", "structure.add_file", "phases.give_names"]
+)
 def test_a_failed_first_stage_is_a_problem_and_calls_nothing_dead(tmp_path, monkeypatch, stage):
-    monkeypatch.setattr(link, stage, fail_with(KeyError("hunter2")))
+    monkeypatch.setattr(f"ingest.link.{stage}", fail_with(KeyError("hunter2")))
     built = kg.build_graph(write(tmp_path / "repo", APP), workers=0)
     assert {problem.kind for problem in built.problems} == {"linking failed"}
     assert Records(unseen_in(built.graph)).touching(Scope(names=("total",)))
@@ -289,6 +292,6 @@ def test_an_interrupt_or_the_heartbeat_still_ends_the_link(tmp_path, monkeypatch
 
     with pytest.raises(TimeoutError):
         build_stages(Survey({"repo": root}, None, Cache(None)), progress, 0)
-    monkeypatch.setattr(link, "link_calls", fail_with(KeyboardInterrupt()))
+    monkeypatch.setattr("ingest.link.calls._CallLinker", fail_with(KeyboardInterrupt()))
     with pytest.raises(KeyboardInterrupt):
         kg.build_graph(root, workers=0)

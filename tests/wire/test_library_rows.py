@@ -2,8 +2,8 @@
 
 import pytest
 
-import ingest.link
 from graph_model.errors import KgError
+from ingest.link import files
 from ingest.link.finders import Finder
 from ingest.link.libraries import Matcher
 from ingest.link.libraries.loading import shipped_tables
@@ -79,7 +79,9 @@ def test_confidence_comes_from_the_evidence(tmp_path, monkeypatch):
                 )
         return []
 
-    monkeypatch.setattr(ingest.link, "FINDERS", (*ingest.link.FINDERS, Finder("test", str, find)))
+    *earlier, last = files.PHASES
+    last = last._replace(finders=[*last.finders, Finder("test", str, find)])
+    monkeypatch.setattr(files, "PHASES", [*earlier, last])
     build(tmp_path, PROJECT)
     exact = "/typed /keyword /renamed /own /decorated Base Child /default /versioned /opened /global-using"
     inferred = "/guessed /named /partly"

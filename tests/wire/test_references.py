@@ -17,7 +17,11 @@ from graph_model.deployment import (
 from graph_model.holes import hole, unnamed
 from graph_model.place import Place
 from graph_model.settings import Settings
-from ingest.link import link
+from ingest.cache import Cache
+from ingest.link.join import Workspace
+from ingest.link.linker import Linker
+from ingest.link.mentions import Unread
+from ingest.link.sources import Facts
 from tests.support.build import named_edges
 from tests.support.trees import tree_of
 
@@ -46,7 +50,8 @@ def service(name, *settings, kind="workload", **fields):
 
 def linked(*services, **facts):
     environment = Environment("prod", [], Deployment(list(services), **facts))
-    return link(tree_of("--- deploy.yaml\n"), {}, [environment], Settings(), {}, {}, [], lambda: None).graph
+    workspace = Workspace(tree_of("--- deploy.yaml\n"), Settings(), [environment], [], {}, [], Unread())
+    return Linker().update(workspace, Facts({}, {}, {}), Cache(None), lambda: None).graph
 
 
 def stores(graph):

@@ -51,6 +51,9 @@ class Headers(GlobalSystem):
                     waiting.append(self._units[file])
         return found
 
+    def included(self, unit: Unit) -> set[str]:
+        return self._included(unit)
+
     def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:
         """What a file has or includes comes first. Only functions and variables are linked from others."""
         included = self._included(unit)
@@ -60,7 +63,7 @@ class Headers(GlobalSystem):
             for slot in slots
             if slot.unit.file not in included and _is_linked(slot) and self.can_see(unit, slot.unit)
         ]
-        if not linked or (seen and (unit.facts.language == "c" or not all(map(_is_linked, seen)))):
+        if not linked or (seen and (unit.language == "c" or not all(map(_is_linked, seen)))):
             return seen
         nearness = [_nearness(unit.file, slot.unit.file) for slot in linked]
         return seen + [slot for slot, near in zip(linked, nearness, strict=True) if near == max(nearness)]

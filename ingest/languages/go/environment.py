@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from graph_model import expressions as ex
 from ingest.resolve.flow import Flow
-from ingest.resolve.index import Search
 from ingest.resolve.semantics import EnvBinding
 from ingest.resolve.values import Body, External, Instance, Member, Site, Slot, Unit
 
@@ -47,36 +46,34 @@ def _variable(slot: Slot, tags: dict[str, str], prefix: str) -> EnvBinding:
 
 
 def _prefixes(flow: Flow, struct: Body, depth: int) -> list[str]:
-    """From the fields that hold a struct, and from `envconfig.Process("app", &struct)`."""
-    given = flow.resolver.memory.recall("env prefixes", lambda: _given_prefixes(flow), {})
-    found = [
-        outer + prefix
-        for prefix, holder in given.get(struct, ())
-        for outer in (_prefixes(flow, holder, depth + 1) if holder and depth < _MAX_NESTING else [""])
+    prefixes = [
+        outer + row.detail[0]
+        for row in flow.resolver.index.env_prefixes.get(struct.key)
+        for outer in (
+            _prefixes(flow, row.body, depth + 1) if row.position >= 0 and depth < _MAX_NESTING else [""]
+        )
     ]
-    return list(dict.fromkeys(found)) or [""]
+    return list(dict.fromkeys(prefixes)) or [""]
 
 
-def _given_prefixes(flow: Flow) -> dict[Body, list[tuple[str, Body | None]]]:
+def given_prefixes(flow: Flow, unit: Unit) -> Iterator[tuple[Body, str, Body | None]]:
+    """From the fields that hold a struct, and from `envconfig.Process("app", &struct)`."""
     resolver = flow.resolver
-    found: dict[Body, list[tuple[str, Body | None]]] = {}
-    resolver.trail.searches.add(Search("process|mustprocess"))
-    for unit in (unit for unit in resolver.units if unit.facts.language == "go"):
-        for slot in (slots[0] for table in unit.tables.values() for slots in table.values()):
-            tags = _tags(slot)
-            prefix = (
-                tags.get("envPrefix") or tags.get("env-prefix") or tags.get("env", "").partition("prefix=")[2]
-            )
-            for held in resolver.values_of([Member(slot)]) if prefix else ():
-                if isinstance(held, Instance):
-                    found.setdefault(held.body, []).append((prefix, Body(unit, slot.binding.scope)))
-        for number, call in enumerate(unit.facts.calls):
+    for slot in (slots[0] for table in unit.tables.values() for slots in table.values()):
+        if not slot.binding.decorators:
+            continue
+        tags = _tags(slot)
+        prefix = (
+            tags.get("envPrefix") or tags.get("env-prefix") or tags.get("env", "").partition("prefix=")[2]
+        )
+        for held in resolver.values_of([Member(slot)]) if prefix else ():
+            if isinstance(held, Instance):
+                yield held.body, prefix, Body(unit, slot.binding.scope)
+    for number, call in enumerate(unit.facts.calls):
+        if ex.last_name(call.callee) in ("Process", "MustProcess") and len(call.arguments) == 2:
             site = Site(unit, number)
-            if ex.last_name(call.callee) in ("Process", "MustProcess") and len(call.arguments) == 2:
-                resolver.trail.sites.add(site)
-                is_outside = any(isinstance(value, External) for value in resolver.callees(site).values)
-                prefix = flow.constant(call.arguments[0], site.at) or ""
-                for held in resolver.evaluate(call.arguments[1], site.at) if prefix and is_outside else ():
-                    if isinstance(held, Instance):
-                        found.setdefault(held.body, []).append((prefix.upper() + "_", None))
-    return found
+            is_outside = any(isinstance(value, External) for value in resolver.callees(site).values)
+            prefix = flow.constant(call.arguments[0], site.at) or ""
+            for held in resolver.evaluate(call.arguments[1], site.at) if prefix and is_outside else ():
+                if isinstance(held, Instance):
+                    yield held.body, prefix.upper() + "_", None

@@ -29,6 +29,12 @@ def likely_names(spec: str) -> list[str]:
     return [last] if last.isidentifier() else ["".join(words), *words]
 
 
+def names_of(unit: Unit, spec: str) -> list[str]:
+    """What an import with no alias may be called."""
+    package = unit.modules.resolve(unit, spec)
+    return [package.rpartition("#")[2]] if isinstance(package, str) else likely_names(spec)
+
+
 def is_standard(path: str) -> bool:
     return "/" not in path or "." not in path.partition("/")[0]
 
@@ -46,11 +52,11 @@ class GoModules(ModuleSystem):
         self._packages: dict[str, Counter[str]] = {}
         for unit in units:
             if not _is_test(unit):
-                self._packages.setdefault(posixpath.dirname(unit.file), Counter())[unit.scopes[0].name] += 1
+                self._packages.setdefault(posixpath.dirname(unit.file), Counter())[unit.scope(0).name] += 1
         self._known: dict[tuple[str, str], str | Outside | None] = {}
 
     def space_of(self, unit: Unit, namespace: str) -> str:
-        return f"{posixpath.dirname(unit.file)}#{unit.scopes[0].name}"
+        return f"{posixpath.dirname(unit.file)}#{unit.scope(0).name}"
 
     def project_of(self, unit: Unit) -> str:
         above = list(folders_above(unit.file))
@@ -65,11 +71,6 @@ class GoModules(ModuleSystem):
         if key not in self._known:
             self._known[key] = self._find(*key)
         return self._known[key]
-
-    def names_of(self, unit: Unit, spec: str) -> list[str]:
-        """What an import with no alias may be called."""
-        found = self.resolve(unit, spec)
-        return [found.rpartition("#")[2]] if isinstance(found, str) else likely_names(spec)
 
     def is_shared(self, slot: Slot) -> bool:
         """Declarations and what functions assign to them, but not imports."""
@@ -86,12 +87,12 @@ class GoModules(ModuleSystem):
 
     def library_files(self) -> set[str]:
         """A module is a library when its top folder is a package to import, or it has no command."""
-        commands = {self.project_of(unit) for unit in self.units if unit.scopes[0].name == "main"}
+        commands = {self.project_of(unit) for unit in self.units if unit.scope(0).name == "main"}
         commands -= {folder for folder in commands if self._package_in(folder, importable=True)}
         return {
             unit.file
             for unit in self.units
-            if unit.scopes[0].name != "main" and (project := self.project_of(unit)) in self._modules
+            if unit.scope(0).name != "main" and (project := self.project_of(unit)) in self._modules
             if project not in commands and "/internal/" not in unit.file[len(project) :]
         }
 

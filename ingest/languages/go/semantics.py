@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from graph_model import expressions as ex
 from graph_model.code import Binding
-from ingest.languages.go.environment import tagged_fields
+from ingest.languages.go.environment import given_prefixes, tagged_fields
 from ingest.languages.go.expressions import BUILTINS
-from ingest.languages.go.modules import GoModules, is_standard
+from ingest.languages.go.modules import is_standard, names_of
 from ingest.languages.go.types import CHANNEL, MAP, SLICE, UNDERLYING
 from ingest.resolve import containers
 from ingest.resolve.calls import MAX_PATH
@@ -16,6 +16,7 @@ from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvBinding, EnvFunction, Semantics
 from ingest.resolve.values import (
     At,
+    Body,
     Callback,
     Class,
     External,
@@ -64,6 +65,9 @@ class GoSemantics(Semantics):
 
     def env_bindings(self, flow: Flow, unit: Unit) -> Iterable[EnvBinding]:
         return tagged_fields(flow, unit)
+
+    def env_prefixes(self, flow: Flow, unit: Unit) -> Iterable[tuple[Body, str, Body | None]]:
+        return given_prefixes(flow, unit)
 
     def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
         """`type A B` has the fields of B, and its methods if B is an interface."""
@@ -154,10 +158,9 @@ def _first_in_range(resolver: Resolver, value: Value) -> Values:
 def _package_names(operation: ex.Operation, at: At) -> Values:
     """A package's name need not be the end of its path."""
     unit, table = at.unit, {}
-    assert isinstance(unit.modules, GoModules)
     for module in operation.operands:
         assert isinstance(module, ex.Module)
-        for name in unit.modules.names_of(unit, module.spec):
+        for name in names_of(unit, module.spec):
             if not unit.slots(0, name):
                 table[name] = [Slot(unit, Binding(name, -1, 0, 0, module))]
     return (Record(at, table, []),) if table else ()

@@ -28,7 +28,7 @@ class ComposerModules(NamespaceSystem):
 
     def _is_autoloaded(self, slot: Slot) -> bool:
         project = self.project_of(slot.unit)
-        name = f"{slot.unit.scopes[slot.binding.scope].name}.{slot.binding.name}".replace(".", "\\")
+        name = f"{slot.unit.scope(slot.binding.scope).name}.{slot.binding.name}".replace(".", "\\")
         return any(
             self.tree.join(project, f"{folder or '.'}/{name[len(prefix) :]}.php".replace("\\", "/"))
             == slot.unit.file

@@ -49,8 +49,9 @@ class RubySemantics(Semantics):
     def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
         if isinstance(value, External) and name[:1].isupper():
             # `class Admin::Users`, where no file declares Admin.
-            units = (unit for unit in resolver.units if unit.semantics is self)
-            return resolver.extension_members(value.name, name, next(units)) or None
+            rows = resolver.index.outside_extensions.get(name)
+            unit = next((row.unit for row in rows if row.unit.semantics is self), None)
+            return (resolver.extension_members(value.name, name, unit) if unit else None) or None
         if not isinstance(value, Class) or resolver.inherited_members(value, name, "call"):
             return None
         made = (Instance(value.body),)

@@ -91,10 +91,7 @@ class TypeScriptSemantics(Semantics):
     def slots_behind(self, resolver: Resolver, operation: ex.Operation, at: At) -> list[Slot]:
         modules = resolver.evaluate(operation.operands[0], at) if operation.operator == "require" else ()
         return [
-            slot
-            for one in modules
-            if isinstance(one, Space)
-            for slot in resolver.table_of(one).get(WHOLE, ())
+            slot for one in modules if isinstance(one, Space) for slot in resolver.shared_slots(one, WHOLE)
         ]
 
     def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
@@ -106,9 +103,9 @@ class TypeScriptSemantics(Semantics):
             )
         if isinstance(value, Function) and name == "bind":
             return [Callback((), (value,))]
-        if not isinstance(value, Space) or name in (table := resolver.table_of(value)):
+        if not isinstance(value, Space) or resolver.shared_slots(value, name):
             return None
-        whole: list[Meaning] = [Member(slot) for slot in table.get(WHOLE, ())]
+        whole: list[Meaning] = [Member(slot) for slot in resolver.shared_slots(value, WHOLE)]
         if name == "default":
             return whole or [value]
         owners = [owner for owner in resolver.values_of(whole) if owner != value]
@@ -175,6 +172,7 @@ def _loaded(resolver: Resolver, site: Site, loaders: Values) -> Values | None:
 
 
 def _required(resolver: Resolver, module: Value) -> Values:
-    table = resolver.table_of(module) if isinstance(module, Space) else {}
-    whole = resolver.values_of([Member(slot) for slot in table.get(WHOLE, ())])
-    return whole + (module,) * (len(table) > 1) if whole else (module,)
+    if not isinstance(module, Space):
+        return (module,)
+    whole = resolver.values_of([Member(slot) for slot in resolver.shared_slots(module, WHOLE)])
+    return whole + (module,) * (len(resolver.shared_names(module)) > 1) if whole else (module,)

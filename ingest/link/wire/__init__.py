@@ -3,9 +3,12 @@
 from typing import Any
 
 from graph_model.findings import Finding
+from graph_model.graph import Graph
+from graph_model.settings import Settings
+from graph_model.tree import Tree
 from ingest.link.deployment import Topology, add_findings
 from ingest.link.finders import Contributions, Finder
-from ingest.link.program import Program
+from ingest.link.stages import Stages
 from ingest.link.templates import TEMPLATE_FINDERS, link_templates
 from ingest.link.wire.clients import BASE_URLS, REQUESTS
 from ingest.link.wire.clients.index import Target
@@ -45,31 +48,38 @@ FINDERS: tuple[Finder[Any], ...] = (
 )
 
 
-def link_wire(program: Program, topology: Topology, contributions: Contributions) -> None:
-    stage = program.stages.stage
+def link_wire(
+    graph: Graph,
+    tree: Tree,
+    settings: Settings,
+    topology: Topology,
+    contributions: Contributions,
+    stages: Stages,
+) -> None:
+    stage, problems = stages.stage, stages.problems
     findings: list[Finding] = []
     targets: list[Target] = []
     contracts: list[Contract] = []
     drift: list[Finding] = []
     with stage("templates"):
-        link_templates(program.graph, contributions)
+        link_templates(graph, contributions)
     with stage("routes"):
-        targets = link_routes(program.graph, topology, contributions.of(ROUTES))
+        targets = link_routes(graph, topology, contributions.of(ROUTES))
     with stage("RPC"):
-        link_rpc(program.graph, contributions.of(RPCS))
+        link_rpc(graph, contributions.of(RPCS))
     with stage("GraphQL"):
         link_graphql(
-            program.graph, program.tree, contributions.of(RESOLVERS), contributions.of(DOCUMENTS),
-            contributions.of(OPERATION_USES), program.problems,
+            graph, tree, contributions.of(RESOLVERS), contributions.of(DOCUMENTS),
+            contributions.of(OPERATION_USES), problems,
         )  # fmt: skip
     with stage("OpenAPI files"):
-        contracts, drift = link_contracts(program.graph, program.tree, topology, targets, program.problems)
+        contracts, drift = link_contracts(graph, tree, topology, targets, problems)
     with stage("flags"):
-        findings += link_flags(program.graph, program.tree, topology, contributions)
+        findings += link_flags(graph, tree, topology, contributions)
     findings += drift
     with stage("requests"):
         findings += link_requests(
-            program.graph,
+            graph,
             topology,
             contributions.of(REQUESTS),
             contributions.of(BASE_URLS),
@@ -77,9 +87,9 @@ def link_wire(program: Program, topology: Topology, contributions: Contributions
             contracts,
         )
     with stage("queues"):
-        findings += link_messaging(program.graph, topology, contributions)
+        findings += link_messaging(graph, topology, contributions)
     with stage("tables"):
-        findings += link_tables(program.graph, program.tree, topology, contributions, program.problems)
+        findings += link_tables(graph, tree, topology, contributions, problems)
     with stage("findings"):
-        findings = Refutations(program.graph, program.tree, topology, targets, contracts).survivors(findings)
-    add_findings(program.graph, program.settings, findings)
+        findings = Refutations(graph, tree, topology, targets, contracts).survivors(findings)
+    add_findings(graph, settings, findings)

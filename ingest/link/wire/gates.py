@@ -86,7 +86,7 @@ def link_gates(graph: Graph, calls: Iterable[GatedCall], spelled: Callable[[str]
         if edge := graph.edges.get((caller, "CALLS", callee, "")):
             numbers = cast(list[int], edge.properties.get("lines", [edge.properties["line"]]))
             if shared := set.intersection(*(lines.get(line, set()) for line in numbers)):
-                edge.properties["gates"] = sorted(map(str, shared))
+                graph.update_edge((caller, "CALLS", callee, ""), gates=sorted(map(str, shared)))
     _mark_sole_ways(graph, list(added.values()))
     return list(added.values())
 

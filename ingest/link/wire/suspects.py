@@ -80,7 +80,7 @@ class Suspects:
         return self._resolver.memory.recall(("switched", body, hops), returns_switched, False)
 
     def _slot(self, slot: Slot, hops: int) -> bool:
-        if slot in self._flow.filled:
+        if self._flow.fillings(slot):
             return True
         if not hops:
             return False

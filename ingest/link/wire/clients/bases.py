@@ -163,7 +163,7 @@ def class_key(code: Matcher, cls: Body) -> str:
 
 
 def _site_key(site: Site) -> str:
-    return f"call {site.unit.file}:{site.call.line}"
+    return f"call {site.key}"
 
 
 def _project_key(library: str, unit: Unit) -> str:

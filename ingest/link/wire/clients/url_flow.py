@@ -27,7 +27,6 @@ class UrlFlow(Flow):
     def __init__(self, code: Matcher) -> None:
         super().__init__(code.resolver)
         self._code = code
-        self.filled = code.flow.filled
         self.classes: list[Body] = []  # Those that `this` is known to be of, the most derived first.
         self.depends_on_receiver = False  # Another subclass or instance would give another text.
 
@@ -169,8 +168,7 @@ class UrlFlow(Flow):
         members = self.resolver.inherited_members(Instance(cls), name, "value")
         own = [member.slot for member in members if isinstance(member, Member)]
         self.depends_on_receiver |= any(
-            self.resolver.own_slots(subclass, name)
-            for subclass in self.resolver.index.subclasses.get(cls, ())
+            self.resolver.own_slots(subclass, name) for subclass in self.resolver.subclasses(cls)
         )
         # A value in the class's own body stands until a constructor is given another.
         return own if cls != around or slots else []

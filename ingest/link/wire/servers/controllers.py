@@ -151,7 +151,7 @@ class _Controller:
     ) -> Iterator[Endpoint]:
         reader, cls = self._reader, self._cls
         is_base = not self._groups and not any(part.facts.decorators for part in self._parts[:1])
-        if is_base and reader.resolver.index.subclasses.get(cls):
+        if is_base and reader.resolver.subclasses(cls):
             return
         # Where ASP.NET MVC serves an action that has no template, unless the program says otherwise.
         by_convention = not (paths or self._prefixes) and (bool(row.absolute) or not row.library)
@@ -205,9 +205,7 @@ class _Controller:
         made = (self._reader.values(result, locator.header) for _, result in resolver.results_of(locator))
         values = (*resolver.returned(Function(locator)), *(value for one in made for value in one))
         classes = [value.body for value in values if isinstance(value, Instance | Class)]
-        for resource in dict.fromkeys(
-            one for cls in classes for one in (cls, *resolver.index.subclasses.get(cls, ()))
-        ):
+        for resource in dict.fromkeys(one for cls in classes for one in (cls, *resolver.subclasses(cls))):
             for prefix in self._prefixes or [""]:
                 yield from (
                     Mount(key_of(resource), self._under(group.row.library).below(f"{prefix}/{path}"))

@@ -80,5 +80,5 @@ class FileRoutes(_Fact, frozen=True):
 def key_of(router: Site | Body | Unit) -> str:
     """The call that made it, the function or class that fills it, or the file that lists its routes."""
     if isinstance(router, Site):
-        return f"{router.unit.file}#call{router.number}"
-    return f"{router.unit.file}#scope{router.scope}" if isinstance(router, Body) else router.file
+        return router.key
+    return router.key if isinstance(router, Body) else router.file

@@ -1,0 +1,118 @@
+"""What may be used through a file, though no edge says so."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+import msgspec
+
+from graph_model import expressions as ex
+from ingest.languages import languages
+from ingest.link.finders import Finder
+from ingest.link.program import Program
+from ingest.link.settings_keys import settings_keys
+from ingest.resolve.units import Body, Unit
+from ingest.resolve.values import External
+
+_NAMING_TEXT = re.compile(r"[\w./:@#\\-]{3,200}")
+
+
+class Doubts(msgspec.Struct, array_like=True, gc=False):
+    project: str
+    is_loaded: bool  # With no import.
+    steps: list[str]  # The names that it may reach code by: `name:run` in a text, `call:run` as a member.
+    held: list[tuple[str, str]]  # A library or the runtime may use the second once the first is in use.
+    unread: dict[str, int]  # The identifiers that its facts leave out, with their lines.
+    keys: dict[str, int]  # The constants that it may read through an object of settings, likewise.
+    scanned: list[str]  # The ids of its classes that a framework may find by their bases.
+
+
+def _doubts(program: Program, unit: Unit) -> Doubts:
+    # A member that is read from a value of unknown type may be a property, or a method handed on.
+    members = {use.expression.name for use in unit.facts.uses if isinstance(use.expression, ex.Attr)}
+    members.update(lookup.name for lookup in unit.facts.lookups)
+    return Doubts(
+        f"{unit.modules.name} {unit.modules.project_of(unit)}",
+        unit.role != "test" and _is_loaded_by_convention(unit),
+        [
+            *(f"name:{word}" for word in sorted(_named_in_texts(unit))),
+            *(f"call:{name}" for name in sorted(members)),
+        ],
+        list(_called_from_outside(program, unit)),
+        unit.facts.unread,
+        settings_keys(unit.facts),
+        list(_found_by_scanning(program, unit)),
+    )
+
+
+DOUBTS = Finder("doubts", Doubts, lambda program, unit: [_doubts(program, unit)])
+
+
+def _is_loaded_by_convention(unit: Unit) -> bool:
+    patterns = languages()[unit.language].loaded_files
+    if "template" in unit.facts.traits or any(fnmatchcase(unit.file, pattern) for pattern in patterns):
+        return True
+    # Component scanning finds an annotated class that nothing imports.
+    return any(
+        isinstance(decorator, ex.Result) and unit.facts.calls[decorator.call].form == "annotation"
+        for scope in unit.scopes
+        if scope.kind == "class"
+        for decorator in scope.decorators
+    )
+
+
+def _found_by_scanning(program: Program, unit: Unit) -> Iterator[str]:
+    if not languages()[unit.language].scans_classes or unit.role == "test":
+        return
+    for index, scope in enumerate(unit.scopes):
+        if scope.kind == "class" and scope.bases and (id := program.id_of(cls := Body(unit, index))):
+            ancestors = program.resolver.ancestors(program.resolver.whole(cls))
+            if any(isinstance(ancestor, External) for ancestor in ancestors):
+                yield id
+
+
+def _called_from_outside(program: Program, unit: Unit) -> Iterator[tuple[str, str]]:
+    """Symbols that a library or the runtime may use once what holds them is in use."""
+    resolver, implicit = program.resolver, unit.semantics.implicit_methods
+    for index, scope in enumerate(unit.scopes):
+        body = Body(unit, index)
+        if (id := program.id_of(body)) is None or scope.parent < 0:
+            continue
+        around = resolver.whole(Body(unit, scope.parent))
+        holder = program.id_of(around) or unit.id
+        if (
+            scope.decorators
+            or scope.passed_to
+            or any(map(body.has, ("override", "constructor", "property")))
+            or (implicit and implicit.fullmatch(body.name))
+            or (around.facts.kind == "class" and body.name == around.name)  # As a static constructor is.
+            or around.facts.kind in ("function", "block", "extension")
+            or (around.facts.kind == "class" and _is_open_to_libraries(program, around, body))
+        ):
+            yield holder, id
+    for definition, id in zip(unit.facts.definitions, unit.symbol_ids, strict=True):
+        if definition.parent >= 0 and definition.kind not in ("function", "method"):
+            yield unit.symbol_ids[definition.parent], id
+
+
+def _is_open_to_libraries(program: Program, cls: Body, member: Body) -> bool:
+    if cls.unit.semantics.structural_interfaces or cls.facts.decorators:
+        return member.has("public")
+    return any(isinstance(ancestor, External) for ancestor in program.resolver.ancestors(cls))
+
+
+def _named_in_texts(unit: Unit) -> set[str]:
+    """Words of texts such as `"shop.tasks.refund"`, by which frameworks find code."""
+    waiting = [binding.value for binding in unit.facts.bindings if binding.value is not None]
+    for call in unit.facts.calls:
+        waiting += call.arguments
+        waiting += (value for _, value in call.keywords)
+    words: set[str] = set()
+    while waiting:
+        expression = waiting.pop()
+        if isinstance(expression, ex.Text):
+            if _NAMING_TEXT.fullmatch(expression.value) and not expression.value.startswith("/"):
+                words.update(re.findall(r"\w+", expression.value)[-2:])
+        elif isinstance(expression, ex.Items | ex.Entries):
+            waiting += ex.inner_expressions(expression)
+    return words

@@ -1,0 +1,105 @@
+"""What linking has read. A file is linked again when the digest of a key that it read has changed.
+
+A key is the checksum of a name that is free of line numbers and positions. Two names with one key cost a
+needless link and nothing else.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from zlib import crc32
+
+Key = int
+Question = tuple[str, ...]
+_FIRST_BUNDLE = 1 << 32  # Above every key.
+
+
+def key_of(name: str, within: Key = 0) -> Key:
+    return crc32(name.encode("utf-8", "replace"), within)
+
+
+def presence_key(path: str) -> Key:
+    """Of whether a file exists, or of which files a folder has. A file's content has `key_of(file)`."""
+    return key_of(f"\0{path}")
+
+
+class Reads:
+    """The log of keys. The reads behind a remembered result are noted as one bundle."""
+
+    def __init__(self) -> None:
+        self.log: list[Key] = []
+        self.note: Callable[[Key], None] = self.log.append
+        self._bundles: dict[Key, tuple[Key, ...]] = {}
+
+    def bundle(self, start: int) -> Key:
+        """Puts one entry in place of the log from `start` on."""
+        log = self.log
+        distinct = set(log[start:])
+        if len(distinct) == 1:
+            [bundle] = distinct
+        else:
+            bundle = _FIRST_BUNDLE + len(self._bundles)
+            self._bundles[bundle] = tuple(distinct)
+        log[start:] = (bundle,)
+        return bundle
+
+    @contextmanager
+    def collected(self, into: set[Key]) -> Iterator[None]:
+        """What is read meanwhile goes there, and not to whoever is reading already."""
+        start = len(self.log)
+        try:
+            yield
+        finally:
+            into.update(self.log[start:])
+            del self.log[start:]
+
+    def keys(self, noted: set[Key]) -> set[Key]:
+        """With every bundle unpacked."""
+        bundles = self._bundles
+        seen, packed = set(noted), bundles.keys() & noted
+        unpacked = set(packed)
+        while packed:
+            inner = set().union(*map(bundles.__getitem__, packed)) - seen
+            seen |= inner
+            packed = bundles.keys() & inner
+            unpacked |= packed
+        return seen - unpacked
+
+    def forget(self) -> None:
+        self.log.clear()
+        self._bundles = {}
+
+
+class Questions:
+    """Reads of something that cannot list its own keys. After a change, each is asked again.
+
+    Answers are compared by their `repr`, which must therefore not show an address or the order of a set.
+    """
+
+    def __init__(self, reads: Reads, subject: str, answer: Callable[[Question], object]) -> None:
+        self.checksums: dict[Question, int] = {}  # Of the answers. They are all that a cache must keep.
+        self._answers: dict[Question, tuple[Key, object]] = {}
+        self._note = reads.note
+        self._subject = key_of(subject)
+        self._answer = answer
+
+    def ask(self, question: Question) -> object:
+        key, answer = self._answers.get(question) or self._work_out(question)
+        self._note(key)
+        return answer
+
+    def ask_again(self, is_obsolete: Callable[[Question], bool] = lambda _: False) -> set[Key]:
+        """The keys of those whose answer has changed."""
+        before, self.checksums, self._answers = self.checksums, {}, {}
+        changed = set()
+        for question, checksum in before.items():
+            if not is_obsolete(question):
+                key, _ = self._work_out(question)
+                if self.checksums[question] != checksum:
+                    changed.add(key)
+        return changed
+
+    def _work_out(self, question: Question) -> tuple[Key, object]:
+        answer = self._answer(question)
+        self.checksums[question] = key_of(repr(answer))
+        self._answers[question] = known = key_of("\0".join(question), self._subject), answer
+        return known
