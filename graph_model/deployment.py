@@ -34,6 +34,7 @@ class Candidate(msgspec.Struct, frozen=True):
     variant: str = ""  # What tells it from its siblings there: "prod" for values-prod.yaml.
     environment: str = ""  # The name that its own tool gives the environment, where it gives one.
     uses: tuple[str, ...] = ()  # Keys of the files and folders that it deploys. They are no environments.
+    programs: tuple[str, ...] = ()  # The names of what it runs straight from source.
     is_one_off: bool = False  # It only has jobs that run once, which someone applies to a cluster by hand.
 
 

@@ -93,7 +93,7 @@ def _unreadable(place: Place) -> Problem:
 
 
 def example_for(tree: Tree, file: str) -> str:
-    """The example beside an env file that the workspace lacks. Empty when there is the file, or no example."""
+    """The example beside an env file that the workspace lacks. Empty when it has the file, or no example."""
     folder, _, name = file.rpartition("/")
     endings = ("example", "sample", "template", "dist")
     names = (spelt for end in endings for spelt in (f"{name}.{end}", f"{name}-{end}", f"{end}{name}"))

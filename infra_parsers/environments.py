@@ -70,11 +70,14 @@ def _add_projects(environments: dict[str, list[Part]], renderer: Renderer, probl
     ]
     if any(part.format != "compose" for parts in real for part in parts):
         return
-    if not all(starts_only_backing(part, renderer.tree) for parts in real for part in parts):
-        return
-    projects = [candidate.part for candidate in _discover(["projects"], renderer, problems)]
-    if real:
-        real[0] += projects
+    candidates = list(_discover(["projects"], renderer, problems))
+    projects = [candidate.part for candidate in candidates]
+    programs = [name for candidate in candidates for name in candidate.programs]
+    backing = (
+        parts for parts in real if all(starts_only_backing(one, renderer.tree, programs) for one in parts)
+    )
+    if projects and real:
+        next(backing, []).extend(projects)
     elif projects:
         examples = dict(environments)
         environments.clear()

@@ -13,8 +13,9 @@ from query.completeness import Answer
 
 NONE_FOUND = (
     "No environment was found. kg reads Kubernetes, Helm, Kustomize, Argo CD, Flux, Helmfile, Terraform, "
-    "Terragrunt, CloudFormation, Serverless, Compose, Aspire, Fly.io, Cloud Foundry and Procfiles. Ingest "
-    "the folder that holds those files too, or name them under [environments] in kg.toml."
+    "Terragrunt, CloudFormation, Serverless, Compose, Aspire, Fly.io, Cloud Foundry and Procfiles, and "
+    "else looks for projects that start a server. Ingest the folder that holds those files too, or name "
+    "them under [environments] in kg.toml."
 )
 
 

@@ -40,7 +40,8 @@ def _programs(tree: Tree, problems: list[Problem]) -> Iterator[Program]:
 
 def _discover(tree: Tree, _: list[Problem]) -> list[Candidate]:
     roots = tuple(tree.roots)
-    return [Candidate(Part(NAME, roots), roots[0])] if any(_programs(tree, [])) else []
+    names = _names(list(_programs(tree, [])))
+    return [Candidate(Part(NAME, roots), roots[0], programs=tuple(names))] if names else []
 
 
 def _configure(written: Any, locate: Locate) -> Part:

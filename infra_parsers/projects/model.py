@@ -14,7 +14,7 @@ from infra_parsers.naming import is_scaffolding
 _NOT_SERVED = re.compile(
     r"(^|/)(_*(tests?|specs?|mocks?|fixtures?|templates?|stubs?|skeletons?|demos?|bench(marks?)?|playgrounds?|"
     r"sandbox|scripts?|tools?|website|third[_-]party|node_modules|archetype-resources|tutorials?)_*|"
-    r"[^/]*[._-](tests?|e2e|docs|examples|samples|benchmarks?)|(test|docs?|example|sample|dummy)[_-]?(apps?|src|project)?|"
+    r"[^/]*[._-](tests?|e2e|docs|examples|samples|benchmarks?)|(test|docs?|example|sample|dummy)[_-]?(apps?|src|project|image)?|"
     r"[^/]*[{$][^/]*|\.[^/]+)(/|$)",
     re.IGNORECASE,
 )
@@ -66,7 +66,7 @@ def nearest(folders: set[str], file: str) -> str:
 
 
 def apart(project: str, entries: list[str]) -> Iterator[tuple[str, str, str]]:
-    """The entry, folder and name of each program of one project. Its folder is the widest that is its alone."""
+    """The entry, folder and name of each program of a project. Its folder is the widest that it has alone."""
     holding = Counter(folder for entry in entries for folder in folders_above(entry))
     for entry in entries:
         if len(entries) == 1:

@@ -27,7 +27,7 @@ _MAIN_FILES = [
     for stem in ("server", "main", "index", "app")
     for extension in ("js", "ts", "mjs")
 ] + ["bin/www"]
-_LISTENS = re.compile(r"\.listen\(|\b(Bun|Deno)\.serve\(")
+_LISTENS = re.compile(r"\.(listen|bindAsync)\(|\b(Bun|Deno)\.serve\(")
 _PORT_OPTION = re.compile(r"(?:--port[ =]|-p |\bPORT=)(\d{2,5})\b")
 
 

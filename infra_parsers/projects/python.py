@@ -10,7 +10,15 @@ from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree
 from infra_parsers.projects.model import Program, apart, code_of, nearest, ports_in, shipped
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "pipfile")
+_MANIFESTS = (
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements*.txt",
+    "requirements*.in",
+    "pipfile",
+    "dockerfile",
+)
 _MODULES = (
     "app.py", "main.py", "__main__.py", "server.py", "api.py", "application.py", "run.py", "service.py",
     "wsgi.py", "asgi.py", "worker.py", "consumer.py", "*_service.py", "*_server.py", "*_app.py", "*_api.py",
@@ -38,6 +46,7 @@ def find(tree: Tree, _: list[Problem]) -> Iterator[Program]:
     manifests = shipped(tree, *_MANIFESTS)
     projects = set(map(posixpath.dirname, manifests))
     libraries = {posixpath.dirname(file) for file in manifests if _LIBRARY.search(tree.text(file))}
+    libraries -= {posixpath.dirname(file) for file in tree.named("dockerfile") if "EXPOSE" in tree.text(file)}
     taken = set(libraries)
     for manage in shipped(tree, "manage.py"):
         text = tree.text(manage)
@@ -52,7 +61,8 @@ def find(tree: Tree, _: list[Problem]) -> Iterator[Program]:
     factories = [
         f for f in shipped(tree, "__init__.py") if posixpath.dirname(posixpath.dirname(f)) in projects
     ]
-    for file in (*shipped(tree, *_MODULES), *factories):
+    at_top = [file for project in sorted(projects) for file in tree.inside(project) if file.endswith(".py")]
+    for file in dict.fromkeys((*shipped(tree, *_MODULES), *factories, *at_top)):
         if nearest(taken | projects, file) in taken or posixpath.basename(file).startswith("test"):
             continue
         code = _DOCSTRING.sub("", code_of(tree, file))

@@ -86,6 +86,7 @@ class Wiring:
         """`pointing` has, for each service, those that its settings name."""
         stated = list(self._routes)
         keys: dict[Mention, tuple[str, ...]] = {}
+        permitted = []
         for instance in self.own:
             entry = entry_of(instance)
             arrows = [*entry.needs, *([f". -> {entry.content}"] if entry.content else [])]
@@ -97,8 +98,11 @@ class Wiring:
                 stated.append((left.address, mention, type_of(instance)))
                 if type_of(instance) == "aws_cloudwatch_event_target":
                     keys[mention] = self._event_types(instance)
+            for left, right in self._arrows(instance, entry.admits):
+                if any(self._kind(service) == "gateway" for service in self.services(left.address)):
+                    permitted.append((left.address, right, type_of(instance)))
         links = []
-        for holder, mention, via in (*stated, *self._granted(pointing)):
+        for holder, mention, via in (*stated, *permitted, *self._granted(pointing)):
             for source in self.services(holder):
                 for target in self.services(mention.address):
                     links.append(Link(source, target, via, mention.place, keys.get(mention, ())))

@@ -81,6 +81,7 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     exports: dict[str, str] = {}  # Templates of attributes that are known before `apply`.
     means: tuple[str, ...] = ()  # The left is a part of the right, or stands in front of it.
     needs: tuple[str, ...] = ()  # The left depends on the right.
+    admits: tuple[str, ...] = ()  # The left may call the right. It depends on it if it is a gateway.
     holds: tuple[str, ...] = ()  # The left has the permissions of the right.
     grants: str = ""  # What its holder may use.
     content: str = ""  # The value that a secret keeps.

@@ -12,7 +12,7 @@ from ingest.link.deployment.awareness import Awareness
 from ingest.link.deployment.checks import check_deployment
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.configuration import Configuration
-from ingest.link.deployment.discovery_leads import add_discovery_leads
+from ingest.link.deployment.discovery_leads import add_leads_to_registered, leads_by_name
 from ingest.link.deployment.findings import accepts, add_findings
 from ingest.link.deployment.footprint import Footprints
 from ingest.link.deployment.leads import Leads
@@ -66,9 +66,10 @@ def link_deployment(
         configuration.apply(services)
         for deployed in services:
             deployed.leads = Leads(deployed, code, awareness, literals).find()
+            deployed.leads += leads_by_name(deployed, literals)
         sharing.narrow(services)
         add_product_leads(services)
-        add_discovery_leads(services, literals)
+        add_leads_to_registered(services)
         add_outside_services(site)
         overrides.apply(site)
         SiteNodes(graph, code, site).add()

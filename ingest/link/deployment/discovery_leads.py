@@ -10,7 +10,8 @@ from ingest.link.deployment.addresses import Address
 from ingest.link.deployment.evidence import doubted
 from ingest.link.deployment.hosts import Match
 from ingest.link.deployment.model import Deployed, Lead, Step
-from ingest.link.deployment.product_leads import is_false
+from ingest.link.deployment.names import is_dialled, names_address
+from ingest.link.deployment.product_leads import is_false, is_switched_off
 from ingest.link.deployment.products import PRODUCTS, library_of
 
 # Canonical keys whose values are registered names: of Turbine, Ocelot, and any client's `service-id`.
@@ -26,13 +27,16 @@ _PLACEHOLDER = re.compile(r"\$\{([^:}]+)(?::(.*))?\}")
 _INFRASTRUCTURE = "enable*server enableturbine* enablehystrixdashboard enablezuulproxy *-gateway *-gateway-*"
 
 
-def add_discovery_leads(services: list[Deployed], literals: dict[str, list[AddressLiteral]]) -> None:
-    """After all other leads, which tell who registers."""
-    registered = [deployed for deployed in services if _registers(deployed)]
-    for deployed in services:
-        deployed.leads += [*_from_code(deployed, literals), *_from_config(deployed)]
-        if registered and _uses_registry(deployed):
-            deployed.leads += _to_all(deployed, registered)
+def leads_by_name(deployed: Deployed, literals: dict[str, list[AddressLiteral]]) -> list[Lead]:
+    """After its other leads, which may already tell what a variable means."""
+    return [*_from_code(deployed, literals), *_from_config(deployed), *_from_unknown_values(deployed)]
+
+
+def add_leads_to_registered(services: list[Deployed]) -> None:
+    clients = list(filter(_uses_registry, services))
+    registered = [one for one in clients if not is_false(one, "eureka.client.register-with-eureka")]
+    for deployed in clients:
+        deployed.leads += _to_all(deployed, registered)
 
 
 def _from_code(deployed: Deployed, literals: dict[str, list[AddressLiteral]]) -> Iterator[Lead]:
@@ -46,12 +50,28 @@ def _from_code(deployed: Deployed, literals: dict[str, list[AddressLiteral]]) ->
 
 
 def _from_config(deployed: Deployed) -> Iterator[Lead]:
-    idle = {id(lead.setting) for lead in deployed.leads if not lead.counts}
-    for setting in (setting for setting in deployed.config if id(setting) not in idle):
+    for setting in deployed.config:
         for name in _names_in(setting, deployed):
             if match := _registered_as(name, deployed):
                 step = Step("config", setting.name, setting.place, setting.value or "")
                 yield Lead(None, match, "config", [step], setting, is_telemetry="turbine" in setting.name)
+
+
+def _from_unknown_values(deployed: Deployed) -> Iterator[Lead]:
+    """An address whose value is in a file that the workspace lacks is often named for its service."""
+    # In a cluster, what is not seen is a Secret, and the same name as often means a service elsewhere.
+    is_partly_seen = deployed.unseen_config or (deployed.service.unseen_settings and _is_local(deployed))
+    settled = {lead.via for lead in deployed.leads if lead.match.targets or lead.match.outside}
+    for read in deployed.reads if is_partly_seen else ():
+        is_given = any(setting.origin != "shell" for setting in deployed.settings_for(read))
+        if not is_given and read.name not in settled and names_address(read.name) and is_dialled(read.name):
+            match = deployed.site.hosts.spoken_of(read.name)
+            if any(target.sources for target in deployed.site.at(list(match.targets))):
+                yield Lead(None, match, "code", [Step("default", read.name, read.place)])
+
+
+def _is_local(deployed: Deployed) -> bool:
+    return all(part.format in ("compose", "projects", "flags") for part in deployed.site.parts)
 
 
 def _names_in(setting: Setting, deployed: Deployed) -> list[str]:
@@ -71,11 +91,8 @@ def _registered_as(name: str, deployed: Deployed) -> Match | None:
 
 
 def _uses_registry(deployed: Deployed) -> bool:
-    return any(one.is_registry and one.client_library(deployed) for one in PRODUCTS.values())
-
-
-def _registers(deployed: Deployed) -> bool:
-    return _uses_registry(deployed) and not is_false(deployed, "eureka.client.register-with-eureka")
+    registries = (product for product in PRODUCTS.values() if product.is_registry)
+    return any(one.client_library(deployed) and not is_switched_off(deployed, one) for one in registries)
 
 
 def _to_all(deployed: Deployed, registered: list[Deployed]) -> Iterator[Lead]:

@@ -13,6 +13,7 @@ from ingest.link.deployment.hosts import Match
 from ingest.link.deployment.machine import is_this_machine
 from ingest.link.deployment.model import Deployed, Step
 from ingest.link.deployment.names import port_name, relax
+from ingest.link.deployment.products import drivers_of
 from ingest.link.deployment.undeclared import undeclared
 from ingest.link.deployment.vendors import (
     MENTIONED_HOSTS,
@@ -29,6 +30,13 @@ def matches(deployed: Deployed, text: str, name: str, outside: bool) -> Iterator
     """With `outside`, a host beyond the environment counts too."""
     for address in addresses_in(text, name):
         match = deployed.site.hosts.resolve(_with_local_port(address, name, deployed), deployed.service)
+        if (
+            deployed.service.on_host
+            and is_this_machine(address.host)
+            and not (match.targets or match.undeclared)
+        ):
+            # Its port is given on the command line, but the name that holds the address may tell.
+            match = deployed.site.hosts.spoken_of(name) if address.port else match
         is_called = outside and not MENTIONED_HOSTS.fullmatch(match.outside)
         if (
             match.targets
@@ -53,16 +61,18 @@ def configured(deployed: Deployed, text: str, name: str, outside: bool) -> Itera
 
 def _with_local_port(address: Address, name: str, deployed: Deployed) -> Address:
     """Only the port tells what `localhost` means, and that is often a setting of its own."""
-    if address.port or not is_this_machine(address.host):
+    if not is_this_machine(address.host):
         return address
     partner = port_name(name)
     given = deployed.setting(partner, relaxed=True) or deployed.examples.get(partner)
     defaults = (read.default for read in deployed.reads if relax(read.name) == relax(partner))
     port = (given.value if given else next(defaults, None)) or ""
-    if partner != name and re.fullmatch(r"[0-9]{1,5}", port):
+    if not address.port and partner != name and re.fullmatch(r"[0-9]{1,5}", port):
         address = address._replace(port=int(port))
-    store = backing.by_name(name)
-    return address._replace(scheme=store.technology) if store and not address.scheme else address
+    if address.scheme or not (store := backing.by_name(name) or backing.mentioned_in(name)):
+        return address
+    drivers = drivers_of(deployed) if store.kind == "database" else []
+    return address._replace(scheme=store.technology or (drivers[0].name if len(drivers) == 1 else ""))
 
 
 def where_read(code: Code, readers: list[EnvRead]) -> list[Step]:

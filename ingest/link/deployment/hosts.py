@@ -9,12 +9,18 @@ from graph_model.graph import Confidence
 from graph_model.holes import has_hole, unnamed
 from ingest.link.deployment.addresses import FILE_TYPES, Address
 from ingest.link.deployment.machine import Machine, implied_by, is_this_machine
+from ingest.link.deployment.names import numbered_words
 from ingest.link.deployment.routing import rules_for
 from ingest.link.deployment.undeclared import Undeclared
 
 _PLATFORM = re.compile(r"kubernetes(\.default(\.svc.*)?)?|metadata(\.google\.internal)?")
 _IN_CLUSTER = re.compile(r"(.*\.)?(svc(\..*)?|cluster\.local\.?)")
 _QUALIFIED = re.compile(r"([\w-]+)\.([\w<~>-]+)(\.svc(\..*)?)?")  # A Service and its namespace.
+_ADDRESS_FILLER = {
+    "url", "uri", "host", "hostname", "addr", "address", "endpoint", "endpoints", "base", "baseurl",
+    "services", "grpc", "http", "rest", "client", "clients", "react", "vue", "app", "vite", "next", "public",
+    "internal",
+}  # fmt: skip
 _MOST_ALIASES = 10
 _WEB_SCHEMES = ("", "http", "https", "ws", "wss", "grpc", "grpcs")
 # A provider's host name has the resource's own name among its labels, or at the end of its path.
@@ -76,6 +82,12 @@ class Hosts:
         ):
             if service.containers and service.address not in known:
                 known.append(service.address)
+
+    def spoken_of(self, holder: str) -> Match:
+        """The one service that a variable such as `ORDERS_SERVICE_URL` is named for."""
+        said = "".join(word for word in numbered_words(holder) if word not in _ADDRESS_FILLER)
+        named = self._by_core.get(_core(said), []) if said else []
+        return Match(tuple(named), "inferred") if len(named) == 1 else Match()
 
     def declared_by(self, resource: str) -> list[str]:
         return self._declared.get(resource, [])

@@ -16,7 +16,8 @@ _JVM = ("pom.xml", "build.gradle", "build.gradle.kts")
 _NOT_BUILT_IN = re.compile(
     r"<!--.*?-->|<(dependencyManagement|build|exclusions|profiles)>.*?</\1>|"
     r"<dependency>(?:(?!</dependency>).)*?<scope>\s*(?:test|import)\s*<.*?</dependency>|"
-    r'"devDependencies"\s*:\s*\{.*?\}|"require-dev"\s*:\s*\{.*?\}|^[ \t]*(?://|#|test|exclude|classpath)[^\n]*',
+    r'"devDependencies"\s*:\s*\{.*?\}|"require-dev"\s*:\s*\{.*?\}|'
+    r"^[ \t]*(?://|#|test|exclude|classpath)[^\n]*",
     re.DOTALL | re.MULTILINE,
 )
 _DEPENDENCY = {
@@ -28,7 +29,8 @@ _DEPENDENCY = {
     "requirements.txt": r"(?m)^([A-Za-z][\w.-]*)",
     "gemfile": r"""(?m)^gem\s+["']([\w-]+)""",
     "mix.exs": r"\{:(\w+),",
-    "csproj": r'<PackageReference\s+Include="([\w.-]+)"|<ProjectReference\s+Include="[^"]*?([\w.-]+)\.csproj"',
+    "csproj": r'<PackageReference\s+Include="([\w.-]+)"|'
+    r'<ProjectReference\s+Include="[^"]*?([\w.-]+)\.csproj"',
 }
 _GRADLE_BLOCK = re.compile(
     r"""(?ms)^(?:(?:sub|all)projects|project\(["'][\w:-]*?([\w.-]+)["']\))\s*\{.*?^\}"""

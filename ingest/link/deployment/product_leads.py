@@ -3,7 +3,7 @@
 from ingest.link.deployment.addresses import Address
 from ingest.link.deployment.hosts import Match
 from ingest.link.deployment.model import Deployed, Lead, Step
-from ingest.link.deployment.products import PRODUCTS, Product
+from ingest.link.deployment.products import PRODUCTS, Product, drivers_of
 
 _EMBEDDED_DATABASE = ("jdbc:h2", "jdbc:hsqldb", "jdbc:derby", "jdbc:sqlite", "sqlite:")
 
@@ -24,7 +24,9 @@ def add_product_leads(services: list[Deployed]) -> None:
 def _is_open(client: Deployed, product: Product, servers: list[Deployed]) -> bool:
     """Whether it may use such a server, and nothing says which."""
     is_partly_seen = client.unseen_config or client.service.unseen_settings
-    if not (is_partly_seen or product.is_registry or product.is_essential) or _is_off(client, product):
+    if not (is_partly_seen or product.is_registry or product.is_essential) or is_switched_off(
+        client, product
+    ):
         return False
     if product.is_driver and _has_other_database(client, product):
         return False
@@ -46,7 +48,7 @@ def _is_about(lead: Lead, product: Product) -> bool:
     return is_named or product.owns_key(lead.via)
 
 
-def _is_off(client: Deployed, product: Product) -> bool:
+def is_switched_off(client: Deployed, product: Product) -> bool:
     return any(is_false(client, key) for key in product.switches.split()) or (
         product.name == "eureka"
         and all(
@@ -61,10 +63,9 @@ def is_false(deployed: Deployed, key: str) -> bool:
 
 
 def _has_other_database(client: Deployed, product: Product) -> bool:
-    drivers = [other for other in PRODUCTS.values() if other.is_driver and other.client_library(client)]
     is_embedded = any((setting.value or "").startswith(_EMBEDDED_DATABASE) for setting in client.config)
     has_embedded = not {"h2", "hsqldb", "sqlite3"}.isdisjoint(client.libraries)
-    return drivers != [product] or is_embedded or (has_embedded and not client.unseen_config)
+    return drivers_of(client) != [product] or is_embedded or (has_embedded and not client.unseen_config)
 
 
 def _meant(client: Deployed, product: Product, servers: list[Deployed]) -> Match | None:

@@ -69,3 +69,9 @@ def _sections(keys: str) -> tuple[str, ...]:
 _TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 PRODUCTS = {product.name: product for product in msgspec.convert(_TABLE["product"], list[Product])}
 CONFIG_SERVER = PRODUCTS["config-server"]
+
+
+def drivers_of(deployed: Deployed) -> list[Product]:
+    return [
+        product for product in PRODUCTS.values() if product.is_driver and product.client_library(deployed)
+    ]

@@ -1,4 +1,4 @@
-"""A service whose code calls a remote procedure needs the one that serves it, however it finds the address."""
+"""A service whose code calls a remote procedure needs the one that serves it, wherever that is."""
 
 from typing import cast
 

@@ -16,7 +16,7 @@ from ingest.link.deployment.vendors import READ_BY_LIBRARIES
 # The last part of `orders.addr` is the same for every address in the file.
 _GENERIC_PART = re.compile(r"(BASE)?(ADDR(ESS)?|HOST(NAME)?|UR[LI]|ENDPOINT|DSN|SERVER|BROKER)(E?S)?|\d+")
 _FRAMEWORK_KEY = re.compile(
-    r"(spring|management|eureka|security|quarkus|micronaut|serilog|logging)[.:]", re.I
+    r"(spring|management|eureka|security|quarkus|micronaut|zuul|turbine|serilog|logging)[.:]", re.I
 )
 
 _Holders = dict[Deployed, list[Lead]]  # The services that are given one key, with their leads from it.

@@ -60,9 +60,7 @@ CONNECTING_CALL = re.compile(
     r"pool|engine|exchange|uri|url|socket|redis|instances|choose|resolve|lookup|proxy)\b"
 )
 # Calls to which a single word can only be a host or a registered name.
-HOST_TAKING_CALL = re.compile(
-    r"\b(dial|connect|connection|for address|get instances|feign client|redis|mongo client)$"
-)
+HOST_TAKING_CALL = re.compile(r"\b(dial|connect|connection|for address|redis|mongo client)$")
 TALKING_CALL = re.compile(
     r"\b(log\w*|print\w*|write line|warn\w*|info\w*|debug\w*|error\w*|exception|fatal\w*|redirect|startswith|"
     r"starts with|has prefix|replace|listen|bind|serve)\b"
