@@ -95,7 +95,7 @@ class Tracer:
         ]
         # A subclass may have only callers that take it for its base, or that are not known at all.
         known = {_path(one.url) for one in specific}
-        for subclass in self._flow.resolver.index.subclasses.get(cls, ())[:_MOST_SUBCLASSES]:
+        for subclass in self._flow.resolver.subclasses(cls)[:_MOST_SUBCLASSES]:
             if subclass.unit.role != "test" and not self._flow.resolver.own_slots(subclass, method.name):
                 inherited = self.trace(frames, 0, subclass)
                 specific += (one for one in inherited if _path(one.url) not in known)

@@ -74,7 +74,7 @@ def _holder(program: Program, unit: Unit, at: At) -> str:
         ):
             definition = unit.facts.definitions[binding.definition]
             if definition.line <= at.line <= definition.end_line:
-                return program.symbol_ids[unit][binding.definition]
+                return unit.symbol_ids[binding.definition]
     return program.actor(at)
 
 
