@@ -8,7 +8,7 @@ _ROLE = "`production`, `test`, `example`, `migration`, `generated`, `vendored` o
 _SHARED = {
     "role": _ROLE,
     "language": "Absent for a file that is not source code.",
-    "entry": "Why it is an entry point: `main`, `script`, `handler`, `command`, `public` or `test`.",
+    "entry": "As an entry point: `main`, `script`, `handler`, `framework`, `command`, `public` or `test`.",
     "reachable": "Whether an entry point other than a test leads to it. Absent when kg cannot tell.",
     "unresolved": "Each call in it that was not resolved, as `name:line:reason`.",
     "unmatched_requests": "Each HTTP request in it that no known route serves, as `METHOD path:line`.",

@@ -8,6 +8,7 @@ import msgspec
 
 from graph_model import expressions as ex
 from ingest.languages import languages
+from ingest.link.dynamic_calls import called_dynamically
 from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.link.settings_keys import settings_keys
@@ -38,7 +39,7 @@ def _doubts(program: Program, unit: Unit) -> Doubts:
             *(f"name:{word}" for word in sorted(_named_in_texts(unit))),
             *(f"call:{name}" for name in sorted(members)),
         ],
-        list(_called_from_outside(program, unit)),
+        list(dict.fromkeys((*_called_from_outside(program, unit), *called_dynamically(program, unit)))),
         unit.facts.unread,
         settings_keys(unit.facts),
         list(_found_by_scanning(program, unit)),
@@ -98,12 +99,18 @@ def _called_from_outside(program: Program, unit: Unit) -> Iterator[tuple[str, st
 def _is_open_to_libraries(program: Program, cls: Body, member: Body) -> bool:
     if cls.unit.semantics.structural_interfaces or cls.facts.decorators:
         return member.has("public")
-    return any(isinstance(ancestor, External) for ancestor in program.resolver.ancestors(cls))
+    resolver = program.resolver
+    mixed_into = resolver.subclasses(cls) if cls.unit.semantics.untyped_parameters else []
+    return any(
+        isinstance(ancestor, External) for one in (cls, *mixed_into) for ancestor in resolver.ancestors(one)
+    )
 
 
 def _named_in_texts(unit: Unit) -> set[str]:
     """Words of texts such as `"shop.tasks.refund"`, by which frameworks find code."""
     waiting = [binding.value for binding in unit.facts.bindings if binding.value is not None]
+    waiting += (store.value for store in unit.facts.stores)
+    waiting += (result for scope in unit.scopes for _, result in scope.results)
     for call in unit.facts.calls:
         waiting += call.arguments
         waiting += (value for _, value in call.keywords)
@@ -113,6 +120,6 @@ def _named_in_texts(unit: Unit) -> set[str]:
         if isinstance(expression, ex.Text):
             if _NAMING_TEXT.fullmatch(expression.value) and not expression.value.startswith("/"):
                 words.update(re.findall(r"\w+", expression.value)[-2:])
-        elif isinstance(expression, ex.Items | ex.Entries):
+        elif isinstance(expression, ex.Items | ex.Entries | ex.Choice | ex.Concat):
             waiting += ex.inner_expressions(expression)
     return words

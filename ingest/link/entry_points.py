@@ -7,6 +7,7 @@ from graph_model import expressions as ex
 from graph_model.code import Definition
 from graph_model.graph import Graph
 from graph_model.ids import file_id, symbol_id
+from ingest.link.conventions import FILE, called_by_frameworks
 from ingest.link.program import Program
 from ingest.resolve.modules import Modules
 from ingest.resolve.values import At, Body, External, Unit
@@ -39,6 +40,10 @@ def mark_entry_points(program: Program, unit: Unit) -> None:
             symbol["entry"] = "handler"
         elif is_library and _is_public(unit, definition):
             symbol["entry"] = "public"
+    for index, entry in called_by_frameworks(program, unit).items():
+        marked = file if index == FILE else nodes[unit.symbol_ids[index]].properties
+        if marked["role"] != "test":
+            marked.setdefault("entry", entry)
 
 
 def mark_scripts(graph: Graph, families: Iterable[Modules]) -> None:

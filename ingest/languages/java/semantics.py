@@ -54,6 +54,7 @@ class JavaSemantics(Semantics):
     element_members = ("iterator",)
     implicit_methods = re.compile(
         r"toString|equals|hashCode|close|finalize|(read|write)(Object|Resolve|Replace)"
+        r"|(get|set|is)[A-Z]\w*"  # Serializers, ORMs and templates call a bean's accessors.
     )
     literal_types = {
         "text": "String",

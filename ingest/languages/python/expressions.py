@@ -142,7 +142,12 @@ class Expressions(Lowering):
         return ex.Scalar("null")
 
     def on_list(self, node: Node) -> Expr:
-        return ex.Items(self.values(node.named_children))
+        parts = self.parts(node)
+        spread = (
+            ex.Element(self.value(p.named_children[0])) if p.type == "list_splat" else self.value(p)
+            for p in parts
+        )
+        return ex.Items(tuple(spread))
 
     on_tuple = on_set = on_expression_list = on_list
 

@@ -69,7 +69,11 @@ class PythonSemantics(Semantics):
     call_member = "__call__"
     element_members = ("__iter__", "__aiter__")
     index_member = "__getitem__"
-    implicit_methods = re.compile(r"__\w+__")
+    # Besides the language's own: those of Django's middleware, database routers and authentication backends.
+    implicit_methods = re.compile(
+        r"__\w+__|process_(request|(template_)?response|view|exception|item)|db_for_(read|write)"
+        r"|allow_(relation|migrate)|authenticate|get_user|has_(module_)?perms?"
+    )
     subscripts_give_types = True
     calls_construct = True
     untyped_parameters = True

@@ -15,4 +15,5 @@ LANGUAGE = Language(
     test_files=("*_spec.rb", "*_test.rb", "test_*.rb"),
     generated_files=("*_pb.rb",),
     loaded_files=("*/app/*", "*/config/*", "*/db/*", "*.rake", "*.ru"),
+    scans_classes=True,
 )

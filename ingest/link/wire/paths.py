@@ -40,7 +40,12 @@ def from_regex(pattern: str) -> str:
     def replaced(group: re.Match[str]) -> str:
         name, is_plain, inner, is_optional = group.groups()
         if name or not is_plain:
-            return "*" if inner in (".*", ".+") else f"<{name or 'value'}>"
+            is_rest = (
+                inner in (".*", ".+")
+                and group.string[: group.start()].endswith(("/", "^"))
+                and not group.string[group.end() :].strip("$")
+            )
+            return "*" if is_rest else f"<{name or 'value'}>"
         return "" if is_optional else inner.partition("|")[0]
 
     while (simpler := _GROUP.sub(replaced, pattern)) != pattern:

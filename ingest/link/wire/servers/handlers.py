@@ -121,6 +121,12 @@ class Handlers:
     def bodies(self, term: Term, depth: int = 0) -> list[Body]:
         if depth > _MAX_WRAPPERS:
             return []
+        if isinstance(term.expression, ex.Attr) and term.at.unit.semantics.separate_methods:
+            methods = self._reader.resolver.evaluate(
+                term.expression, term.at, "call"
+            )  # A field may share its name.
+            if functions := [value.body for value in methods if isinstance(value, Function)]:
+                return functions
         bodies = [body for origin in self._reader.origins(term) for body in self._bodies(origin, term, depth)]
         if not bodies:
             values = self._reader.values(term.expression, term.at)

@@ -124,7 +124,7 @@ class Mounting:
         keys = [place.key for place in self._routers.of_origin(item)]
         if not self._routers.made.keys().isdisjoint(keys):
             return keys
-        for entered in [frame.site for frame in item.frames if frame not in asked.frames][:1]:
+        for entered in (frame.site for frame in item.frames if frame not in asked.frames):
             wrapped = self._of_arguments(entered, Term(ex.OPAQUE, entered.at), depth)
             keys += (key for key in wrapped if key in self._routers.made)  # A middleware of the workspace.
         if isinstance(expression, ex.Defined):

@@ -54,7 +54,8 @@ class Prefixes:
     def paths(self, endpoint: Endpoint, file: FileRoutes) -> Iterator[tuple[str, bool]]:
         """Each with whether it is sure."""
         self._steps = 0
-        for path in list(dict.fromkeys(self._paths(endpoint.under, file, ())))[:_MAX_PATHS]:
+        paths = list(dict.fromkeys(self._paths(endpoint.under, file, ())))[:_MAX_PATHS]
+        for path in _without_optional_base(paths):
             prefixes, versionings = self._application(path.application, file)
             starts = [one.path for one in prefixes if not _is_excluded(one, path.text)] or [""]
             versions = [
@@ -112,6 +113,14 @@ class Prefixes:
         return self._applications[key, folder]
 
 
+def _without_optional_base(paths: list[_Path]) -> list[_Path]:
+    """A router may be mounted under a base path if one is configured, and else at the root."""
+    if len(paths) == 1:
+        return paths
+    with_base = {normal(HOLE, path.text) for path in paths}
+    return [path for path in paths if normal(path.text) not in with_base]
+
+
 def _seen_from(file: FileRoutes, facts: Sequence[tuple[FileRoutes, _T]]) -> list[_T]:
     """Where a test or an example mounts a router says nothing of production."""
     return [fact for other, fact in facts if other.role not in ("test", "example") or other.role == file.role]
@@ -131,4 +140,8 @@ def _nearest(files: list[str], file: str) -> set[str]:
 
 
 def _is_excluded(prefix: Prefix, path: str) -> bool:
-    return any(fit(normal(excluded), normal(path)) is not None for excluded in prefix.excluded)
+    return any(
+        fit(normal(excluded), normal(path)) is not None
+        for excluded in prefix.excluded
+        if HOLE not in excluded
+    )

@@ -10,6 +10,7 @@ from graph_model.expressions import Expr
 from ingest.link.libraries import HOLE, Argument, Match, Matcher, Row, name_of, plain, receiver_of
 from ingest.link.wire.paths import ANY, VERBS
 from ingest.resolve.flow import Env, Template, first_parameter
+from ingest.resolve.names import enclosing_scopes
 from ingest.resolve.origins import Frame, Origin, Param, Term
 from ingest.resolve.values import At, Body, Member, Site
 
@@ -18,6 +19,8 @@ _MAX_CONTEXTS = 2000
 _MAX_FRAMES = 4
 _MAX_PATHS = 64
 _LIST = re.compile(r"(mutable)?(list|set|array)(of)?|aslist|of|vec|tuple|freeze")
+_EMPTY_LIST = re.compile(r"^(Vec|vec!|routes!|\w*List|list)$")
+_APPENDING = ("append", "extend", "push", "add", "addall")
 _PATH_NAME = re.compile(r"(path|prefix|url|uri|base|root|endpoint|namespace|version)s?$", re.IGNORECASE)
 _VERB = re.compile(rf"(?:map|http|add|method|require)?({'|'.join(VERBS)})(?:mapping|exchange)?")
 
@@ -53,22 +56,44 @@ class Reader(Matcher):
     def items(self, term: Term, depth: int = 0) -> Iterator[Origin]:
         """The origins of a value, with lists taken apart."""
         for origin in self.flow.origins(term):
+            if isinstance(origin, Term) and depth < MAX_DEPTH:
+                yield from (item for added in self._appended(origin) for item in self.items(added, depth + 1))
             inner = self._listed(origin) if isinstance(origin, Term) and depth < MAX_DEPTH else None
             if inner is None or not isinstance(origin, Term):
                 yield origin
             else:
                 yield from (item for one in inner for item in self.items(origin.of(one), depth + 1))
 
+    def _appended(self, origin: Term) -> Iterator[Term]:
+        """What is added to a list through the variable that first holds it."""
+        unit, site = origin.at.unit, origin.site
+        if not (
+            isinstance(origin.expression, ex.Items)
+            or (site and _EMPTY_LIST.search(ex.last_name(receiver_of(site) or site.call.callee)))
+        ):
+            return
+        slots = (slot for slots in unit.tables.get(origin.at.scope, {}).values() for slot in slots)
+        names = [ex.Name(slot.binding.name) for slot in slots if slot.binding.value is origin.expression]
+        for later in unit.sites() if names else ():
+            is_inside = origin.at.scope in enclosing_scopes(unit, later.call.scope)
+            if is_inside and receiver_of(later) in names and name_of(later) in _APPENDING:
+                yield from (
+                    Term(one, later.at, origin.frames, origin.detached) for one in later.call.arguments
+                )
+
     def _listed(self, origin: Term) -> Sequence[Expr] | None:
         expression = origin.expression
         if isinstance(expression, ex.Items):
             return expression.items
-        if isinstance(expression, ex.Operation) and expression.operator in (ex.SPREAD, "*"):
-            return expression.operands
+        if isinstance(expression, ex.Element):  # A spread.
+            return (expression.of,)
         if isinstance(expression, ex.Concat) and not any(isinstance(p, ex.Text) for p in expression.parts):
             parts = (inner for part in expression.parts for inner in self.origins(origin.of(part)))
             return expression.parts if any(isinstance(part.expression, ex.Items) for part in parts) else None
         site = origin.site
+        if site and name_of(site) == "concat" and site.call.arguments and (receiver := receiver_of(site)):
+            is_list = any(isinstance(one.expression, ex.Items) for one in self.origins(origin.of(receiver)))
+            return (receiver, *site.call.arguments) if is_list else None
         return site.call.arguments if site and _LIST.fullmatch(name_of(site)) else None
 
     def contexts(
@@ -191,7 +216,7 @@ class Reader(Matcher):
         items = [
             item for item in self.items(term) if not (isinstance(item, Term) and _is_null(item.expression))
         ]
-        texts = self.flow.texts_of(items) if items else [("",)]
+        texts = self.flow.texts_of(map(_joined, items)) if items else [("",)]
         return list(dict.fromkeys(map(_spelled, texts)))
 
     def given_paths(self, match: Match[Row], which: Argument, frames: tuple[Frame, ...] = ()) -> list[str]:
@@ -250,3 +275,18 @@ def _spelled(template: Template) -> str:
         else HOLE
         for part in template
     )
+
+
+def _joined(origin: Origin) -> Origin:
+    """`path.Join(a, b)`, `[a, b].join("/")` and `[a, b].concat()`, as concatenations."""
+    site = origin.site if isinstance(origin, Term) else None
+    if not isinstance(origin, Term) or site is None or name_of(site) not in ("join", "concat"):
+        return origin
+    receiver, parts = receiver_of(site), site.call.arguments
+    if isinstance(receiver, ex.Items):
+        separator, parts = (*parts, ex.Text(""))[0], receiver.items
+    elif ex.last_name(receiver or ex.OPAQUE) in ("path", "posix", "posixpath"):
+        separator = ex.Text("/")
+    else:
+        return origin
+    return origin.of(ex.Concat(tuple(one for part in parts for one in (separator, part))[1:]))
