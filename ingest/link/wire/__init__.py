@@ -22,6 +22,7 @@ from ingest.link.wire.graphql.join import link_graphql
 from ingest.link.wire.messaging import MESSAGING_FINDERS, link_messaging
 from ingest.link.wire.model_uses import MODEL_USES
 from ingest.link.wire.models import MODELS
+from ingest.link.wire.operations import OPERATIONS, link_operations
 from ingest.link.wire.refutations import Refutations
 from ingest.link.wire.routes import link_routes
 from ingest.link.wire.rpc import RPCS, link_rpc
@@ -42,6 +43,7 @@ FINDERS: tuple[Finder[Any], ...] = (
     REQUESTS,
     BASE_URLS,
     RPCS,
+    OPERATIONS,
     RESOLVERS,
     DOCUMENTS,
     OPERATION_USES,
@@ -74,6 +76,7 @@ def link_wire(
         )  # fmt: skip
     with stage("OpenAPI files"):
         contracts, drift = link_contracts(graph, tree, topology, targets, problems)
+        targets += link_operations(graph, contracts, contributions.of(OPERATIONS))
     with stage("flags"):
         findings += link_flags(graph, tree, topology, contributions)
     findings += drift
