@@ -34,7 +34,7 @@ class OperationCode(msgspec.Struct, frozen=True):
 def _find(program: Program, unit: Unit) -> Iterator[OperationCode]:
     if unit.role in ("generated", "vendored"):
         return
-    resolver, where = program.resolver, (unit.modules.project_of(unit), unit.facts.language)
+    resolver, where = program.resolver, (unit.modules.project_of(unit), unit.language)
     for index, scope in enumerate(unit.scopes) if unit.role != "test" else ():
         for base in (base for base in scope.bases if _SERVER.fullmatch(ex.last_name(base.type))):
             cls = Body(unit, index)

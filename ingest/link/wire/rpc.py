@@ -43,7 +43,7 @@ class _Declared(NamedTuple):
 
 
 def _find(program: Program, unit: Unit) -> Iterator[Rpc]:
-    if unit.facts.language == "proto":
+    if unit.language == "proto":
         yield from _specified(program, unit)
         return
     declared = program.resolver.memory.recall("names of RPCs", lambda: _declared(program), None)

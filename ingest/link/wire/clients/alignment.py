@@ -18,7 +18,6 @@ _BROWSER_LANGUAGES = ("javascript", "typescript", "tsx", "vue", "svelte", "astro
 _LEAST_SHARE = 1 / 3  # Of a client's paths that must fit some route.
 _LEAST_OWN_SHARE = 0.6  # The same where that is unlikely: a server that asks itself, or a public host.
 _ENOUGH_VOTES = 3
-_MOST_GUESSES = 6
 
 
 class Loose(NamedTuple):
@@ -74,7 +73,7 @@ class Aligner:
         for guessing in (False, True)[: 1 if loose.request.is_by_shape or loose.is_outside else 2]:
             credible = [fit for fit in self._fits(loose, guessing) if self._is_credible(loose, fit)]
             if best := self._best(loose, credible):
-                return best if len(best) <= _MOST_GUESSES or not guessing else []
+                return best if is_decided(loose.path, best) else []
         return []
 
     def _fits(self, loose: Loose, guessing: bool) -> list[Fit]:
@@ -138,6 +137,11 @@ class Aligner:
         )
 
 
+def is_decided(path: str, fits: list[Fit]) -> bool:
+    """An unknown segment is taken for a route's word only if no other would do, and the path goes on."""
+    return not any(fit.is_guess for fit in fits) or (len(fits) == 1 and not path.endswith(HOLE))
+
+
 def has_word(path: str) -> bool:
     return re.search(r"/\w", re.sub(r"\{\w+\}", HOLE, path)) is not None
 
@@ -149,9 +153,9 @@ def _is_local(loose: Loose) -> bool:
 
 
 def _may_be_wordless(loose: Loose, fit: Fit) -> bool:
-    """`/` and `/{slug}` fit too much to be believed of a call that only looks like a request."""
-    is_test = loose.request.sender.role == "test"
-    return HOLE not in loose.path + loose.host and (is_test or not loose.request.is_by_shape)
+    """`/{slug}` fits too much to be believed of any code but a test."""
+    is_root = loose.path == "/" and not loose.request.is_by_shape
+    return HOLE not in loose.path + loose.host and (is_root or loose.request.sender.role == "test")
 
 
 def _nearness(loose: Loose, fit: Fit) -> int:

@@ -86,6 +86,8 @@ class _Call:
     def requests(self) -> list[Request]:
         tracer = Tracer(self._flow, self._place(), self._read)
         traces = tracer.here() if self._evidence == "wrapper" else tracer.trace()
+        if self._evidence in ("shape", "wrapper"):
+            traces = [traced for traced in traces if shapes.is_credible(self._site, traced.url)]
         return list(dict.fromkeys(request for traced in traces for request in self._requests(traced)))
 
     def _place(self) -> At:

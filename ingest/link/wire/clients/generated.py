@@ -29,7 +29,7 @@ def generated_requests(file: FileCode) -> Iterator[Request]:
             at = At(unit, binding.origin, binding.line)
             if says_path(url := UrlFlow(file.code).texts(Term(binding.value, at))[0]):
                 paths.setdefault(unit.acting_definition(at.scope), (url, at))
-    for site in unit.sites() if unit.facts.language == "csharp" else ():
+    for site in unit.sites() if unit.language == "csharp" else ():
         if name_of(site) == "append" and ex.last_name(receiver_of(site) or ex.OPAQUE) == "urlBuilder_":
             start, at = paths.get(function := unit.acting_definition(site.call.scope), ((), site.at))
             paths[function] = (*start, _appended(site)), at

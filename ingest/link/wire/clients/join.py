@@ -11,7 +11,7 @@ from graph_model.ids import make_id
 from graph_model.place import Place
 from graph_model.secrets import redact_text
 from ingest.link.deployment import Deployed, Topology
-from ingest.link.wire.clients.alignment import Aligner, Loose, has_word
+from ingest.link.wire.clients.alignment import Aligner, Loose, has_word, is_decided
 from ingest.link.wire.clients.destinations import Destination, Destinations
 from ingest.link.wire.clients.index import HOLE, Fit, RouteIndex, Target, most_specific
 from ingest.link.wire.clients.model import BaseUrl, Request
@@ -94,9 +94,8 @@ class _Join:
 
     def _send(self, request: Request) -> None:
         destinations = list(self._destinations.of(request))
-        if request.narrower and not any(map(self._is_served, destinations)):
-            narrower = [one for other in request.narrower for one in self._destinations.of(other)]
-            destinations = narrower if any(map(self._is_served, narrower)) else destinations
+        if narrower := [one for other in request.narrower for one in self._destinations.of(other)]:
+            destinations = max(destinations, narrower, key=self._words_served)
         for destination in destinations:
             request, host, path = destination.request, destination.host, destination.path
             if destination.route_name:
@@ -108,8 +107,9 @@ class _Join:
             else:  # Nothing says where it goes, or it goes to a proxy.
                 self._loose[Loose(request, HOLE if destination.services else host, path)] = None
 
-    def _is_served(self, destination: Destination) -> bool:
-        return any(fit.words for fit in self._index.fits(destination.request.method, destination.path))
+    def _words_served(self, destinations: list[Destination]) -> int:
+        fits = (fit for one in destinations for fit in self._index.fits(one.request.method, one.path))
+        return max((fit.words for fit in fits), default=0)
 
     def _routes_of(self, service: Deployed) -> list[Target]:
         return [route for file in service.files for route in self._by_file.get(file, ())]
@@ -129,7 +129,11 @@ class _Join:
 
         for guessing in (False, True) if path != f"/{HOLE}" else ():
             for inner in destination.inner_paths:
-                if whole := most_specific(fit for fit in fits(inner, guessing) if fit.is_whole):
+                whole = most_specific(fit for fit in fits(inner, guessing) if fit.is_whole)
+                if whole and not is_decided(inner, whole):
+                    self._missed.append((request, inner))
+                    return
+                if whole:
                     self._add_fits(request, whole, "exact" if request.evidence == "callee" else "inferred")
                     return
         # The service may have a prefix that kg has not read.
@@ -188,7 +192,7 @@ class _Join:
 
     def _add_fits(self, request: Request, fits: list[Fit], confidence: Confidence) -> None:
         if any(fit.is_guess for fit in fits):
-            confidence = "inferred" if isinstance(request.url[-1], str) else "ambiguous"
+            confidence = "inferred"
         self._add(request, list(dict.fromkeys(fit.route for fit in fits)), confidence)
 
     def _add(self, request: Request, routes: list[Target], confidence: Confidence) -> None:

@@ -33,7 +33,7 @@ class Request(msgspec.Struct, frozen=True):
     base_keys: tuple[str, ...] = ()  # Under which another file may give that, the most specific first.
     takes_base: bool = True  # False for a client that has no such setting, as a browser's `fetch`.
     slash_resets: bool = False  # A URL that starts with "/" replaces the path of the base.
-    # The same request at each caller that passes a constant for one of its segments.
+    # The same request at each caller, if some pass a constant for one of its segments.
     narrower: "tuple[Request, ...]" = ()
 
     @property

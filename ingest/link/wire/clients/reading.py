@@ -53,7 +53,7 @@ class FileCode:
         unit = at.unit
         return Sender(
             id or self.code.program.actor(at), at.place, unit.role, unit.modules.project_of(unit),
-            unit.facts.language, self._imported(unit) if unit.role == "test" else (),
+            unit.language, self._imported(unit) if unit.role == "test" else (),
         )  # fmt: skip
 
     def _imported(self, unit: Unit) -> tuple[str, ...]:

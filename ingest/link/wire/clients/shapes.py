@@ -10,9 +10,11 @@ from ingest.link.libraries import Match, Matcher, chain, name_of, plain, receive
 from ingest.link.libraries.roles.clients import Sends, Verb
 from ingest.link.wire.clients.model import Request
 from ingest.link.wire.clients.reading import URL_KEYS, FileCode, as_text, exact_verb, urls_of, verbs_of
+from ingest.link.wire.clients.tracing import says_path
 from ingest.link.wire.clients.url_flow import UrlFlow
 from ingest.link.wire.clients.url_functions import is_written_path
 from ingest.link.wire.paths import VERBS
+from ingest.resolve.flow import Template, spelled
 from ingest.resolve.origins import Origin, Param, Term
 from ingest.resolve.values import END, At, Class, Function, Site
 
@@ -74,9 +76,10 @@ def _by_verb(site: Site) -> Sends | None:
         receiver = receiver_of(site)
         is_bare = receiver is None or isinstance(receiver, ex.Receiver)
         is_client = _CLIENT.search(_name_of_value(site, receiver)) or name_of(site).startswith("$")
-        if not (is_client or (is_test and is_bare)):
+        has_url = any(isinstance(one, ex.Entries) and "url" in dict(one.entries) for one in arguments[:1])
+        if not (is_client or has_url or (is_test and is_bare)):
             return None
-        position = int(site.unit.facts.language == "elixir" and is_test and len(arguments) > 1)
+        position = int(site.unit.language == "elixir" and is_test and len(arguments) > 1)
     elif position == 1 and receiver_of(site) and not _CLIENT.search(_name_of_value(site, receiver_of(site))):
         return None  # A map's default.
     elif not is_test and _may_be_router(site):
@@ -162,7 +165,7 @@ def _is_decorator(site: Site) -> bool:
 def is_given_handler(code: Matcher, site: Site, match: Match[Sends]) -> bool:
     """A router has a client's methods, and may be taken for one by a guess."""
     is_guess = match.confidence != "exact" and isinstance(match.row.url, int | tuple)
-    return is_guess and site.unit.facts.language != "kotlin" and _has_handler(code, site, match.row)
+    return is_guess and site.unit.language != "kotlin" and _has_handler(code, site, match.row)
 
 
 def _has_handler(code: Matcher, site: Site, row: Sends) -> bool:
@@ -171,11 +174,11 @@ def _has_handler(code: Matcher, site: Site, row: Sends) -> bool:
     last = site.call.arguments[-1] if len(site.call.arguments) > 1 else ex.OPAQUE
     if isinstance(last, ex.Defined):
         is_client = _CLIENT.search(_name_of_value(site, receiver_of(site))) is not None
-        return not (is_client and site.unit.facts.language in ("ruby", "kotlin"))
+        return not (is_client and site.unit.language in ("ruby", "kotlin"))
     if isinstance(last, ex.Text):
         return re.fullmatch(r"[\w\\/]+[@#]\w+", last.value) is not None
     return isinstance(last, ex.Name | ex.Attr) and any(
-        isinstance(value, Function) or (isinstance(value, Class) and site.unit.facts.language == "php")
+        isinstance(value, Function) or (isinstance(value, Class) and site.unit.language == "php")
         for value in code.values(last, site.at)
     )
 
@@ -200,6 +203,13 @@ def _described(expression: Expr) -> Iterator[Expr]:
             yield expression
         for value in entries.values():
             yield from _described(value)
+
+
+def is_credible(site: Site, url: Template) -> bool:
+    """`session.get("user")` and `request.get("file")` ask for keys."""
+    text = spelled(url, "")
+    is_surely_client = re.search(r"(?i)api|axios|http", _name_of_value(site, receiver_of(site)))
+    return ("/" in text or bool(is_surely_client)) and (says_path(url) or site.unit.role == "test")
 
 
 def is_known(origin: Origin) -> bool:

@@ -70,8 +70,9 @@ class Tracer:
             longer = [one for one in outer if _length(one.url) > max(map(_length, urls))]
             if longer or reading.open_verb:
                 return [one if one in longer else one._replace(at=at) for one in outer]
-            spelt = tuple(one for one in outer if _letters(one.url) > max(map(_letters, urls)))
-            here = [one._replace(narrower=spelt) for one in here]
+            if spelt := [one for one in outer if _letters(one.url) > max(map(_letters, urls))]:
+                narrower = (*spelt, *(one._replace(at=at) for one in outer if one not in spelt))
+                here = [one._replace(narrower=narrower) for one in here]
         # The path is known here, so the request is this code's even if callers give its base or its verb.
         start = next((url[0] for url in urls if isinstance(url[0], Param)), reading.open_verb)
         if isinstance(start, Param) and tries and not any(one.narrower for one in here):

@@ -104,7 +104,9 @@ class UrlFlow(Flow):
         elif name_of(site) in _MERGES:
             entries = [(ex.SPREAD, argument) for argument in site.call.arguments]
         elif not (parts := super()._part(owner, name, depth)):
-            entries = site.call.keywords
+            # A function that is not followed most likely adds to the options that it is given.
+            given = (one for one in site.call.arguments if isinstance(one, ex.Entries))
+            entries = [*((ex.SPREAD, one) for one in given), *site.call.keywords]
             if name_of(site) == "request":  # A browser's `new Request(url, options)`.
                 entries = [*zip(("url", ex.SPREAD), site.call.arguments, strict=False), *entries]
         else:
@@ -228,7 +230,7 @@ class UrlFlow(Flow):
             terms = (Term(result, At(function.unit, scope, END), origin.frames) for scope, result in results)
             templates = [template for term in terms for template in self.texts(term)]
             # On the JVM such a function is given a builder, which has the client's base URL.
-            builder = Param(function, 0) if function.unit.facts.language in ("java", "kotlin") else ""
+            builder = Param(function, 0) if function.unit.language in ("java", "kotlin") else ""
             return [
                 template[1:] if template[0] == builder and template[1:] else template
                 for template in templates
@@ -294,8 +296,8 @@ def _is_plain_object(expression: Expr) -> bool:
 
 
 def _is_field(slot: Slot) -> bool:
-    return slot.binding.scope >= 0 and slot.unit.scopes[slot.binding.scope].kind == "class"
+    return slot.binding.scope >= 0 and slot.unit.scope(slot.binding.scope).kind == "class"
 
 
 def _is_method(body: Body) -> bool:
-    return body.facts.parent >= 0 and body.unit.scopes[body.facts.parent].kind == "class"
+    return body.facts.parent >= 0 and body.unit.scope(body.facts.parent).kind == "class"

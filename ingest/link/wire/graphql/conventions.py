@@ -18,7 +18,7 @@ _DEEPEST_SPREAD = 4
 
 
 def fields(code: Matcher, unit: Unit) -> Iterator[Field]:
-    find = _BY_LANGUAGE.get(unit.facts.language)
+    find = _BY_LANGUAGE.get(unit.language)
     return find(code, unit) if find else iter(())
 
 
@@ -30,12 +30,13 @@ def _of_javascript(code: Matcher, unit: Unit) -> Iterator[Field]:
     for expression, at in written:
         for type, members in _maps_in(expression):
             yield from _of_object(code, type, Term(members, at))
+    has_roots = any(binding.name in ROOTS for binding in unit.facts.bindings)
     for binding in unit.facts.bindings:
         declared = re.fullmatch(r"(?:Gql|I)?(\w+)Resolvers", ex.last_name(binding.type or ex.OPAQUE))
-        type = declared[1] if declared else binding.name if binding.name in ROOTS else ""
+        type = declared[1] if declared else binding.name if has_roots and binding.name[:1].isupper() else ""
         if type and isinstance(binding.value, ex.Entries):
             members = _of_object(code, type, Term(binding.value, At(unit, binding.origin, binding.line)))
-            yield from (field._replace(needs_schema=True) for field in members)
+            yield from (field._replace(needs_schema=type not in ROOTS) for field in members)
     for site in unit.sites():
         if ex.last_name(site.call.callee) == "GraphQLObjectType":
             name, members_given = code.text(code.option(site, "name"), site.at), code.option(site, "fields")

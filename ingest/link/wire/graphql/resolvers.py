@@ -53,7 +53,7 @@ def _type_around(code: Matcher, method: Body) -> str:
     for match in code.decorators(cls, ResolvesType) if cls.facts.kind == "class" else ():
         if given := match.row.type or _type_given(code, match, code.argument(match, match.row.type_name)):
             return given
-    if method.unit.facts.language in ("java", "kotlin"):  # Spring takes it from the parent object's class.
+    if method.unit.language in ("java", "kotlin"):  # Spring takes it from the parent object's class.
         return next((type_named(parameter.type, method.unit) for parameter in method.facts.parameters), "")
     return type_of_class(cls.name) if cls.facts.kind == "class" else ""
 
