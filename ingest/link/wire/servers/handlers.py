@@ -38,6 +38,16 @@ class Handlers:
             and (id := self._variable(term))
         ):
             return [Handler(None, id)]
+        if (
+            len(bodies) == 1 and bodies[0].facts.definition < 0
+        ):  # A helper's closure calls what the helper got.
+            calls = (
+                Term(ex.OPAQUE, frame.site.at, term.frames[:index]) for index, frame in enumerate(term.frames)
+            )
+            given = (
+                self._wrapped(frame.site, call, 0) for frame, call in zip(term.frames, calls, strict=True)
+            )
+            bodies = next(filter(None, given), bodies)
         mapped = self._mapped_actions(term)
         return [
             handler

@@ -1,6 +1,7 @@
 """Where a file mounts routers, and the prefixes that it sets on them."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from graph_model import expressions as ex
@@ -12,8 +13,9 @@ from ingest.link.wire.servers.facts import UNKNOWN, Mount, Prefix, Under, key_of
 from ingest.link.wire.servers.reading import MAX_DEPTH, Context, Reader
 from ingest.link.wire.servers.routers import Routers, below, of_file
 from ingest.resolve.origins import Origin, Param, Term
-from ingest.resolve.values import END, At, Body, External, Site, Space, Unit
+from ingest.resolve.values import END, At, Body, External, Instance, Site, Space, Unit
 
+_FIELD = re.compile(r"^(handler|router|mux|engine|app)$", re.IGNORECASE)
 _SCRIPTS = (".js", ".ts", ".mjs", ".cjs")
 
 
@@ -127,6 +129,8 @@ class Mounting:
         for entered in (frame.site for frame in item.frames if frame not in asked.frames):
             wrapped = self._of_arguments(entered, Term(ex.OPAQUE, entered.at), depth)
             keys += (key for key in wrapped if key in self._routers.made)  # A middleware of the workspace.
+        if held := self._held_by(item):
+            return held
         if isinstance(expression, ex.Defined):
             return [key_of(reader.resolver.whole(Body(item.at.unit, expression.scope))), *keys]
         if site:
@@ -136,6 +140,18 @@ class Mounting:
             return self.children(item.of(ex.Attr(expression, "default")), depth)
         is_known = any(not isinstance(value, External) or value.known for value in values)
         return keys + [UNKNOWN] * (not is_known and not isinstance(expression, ex.Text | ex.Scalar))
+
+    def _held_by(self, item: Term) -> list[str]:
+        """An object of the workspace that serves requests through a router in one of its fields."""
+        values = self._reader.values(item.expression, item.at) if item.site else ()
+        classes = (value.body for value in values if isinstance(value, Instance))
+        names = (
+            name for cls in classes for name in cls.unit.tables.get(cls.scope, ()) if _FIELD.search(name)
+        )
+        places = (
+            place for name in names for place in self._routers.of(item.of(ex.Attr(item.expression, name)))
+        )
+        return [place.key for place in places if place.key in self._routers.made]
 
     def _of_arguments(self, site: Site, context: Term, depth: int) -> list[str]:
         """What a wrapper was given."""
