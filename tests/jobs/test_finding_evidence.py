@@ -33,7 +33,7 @@ def test_only_a_read_that_nothing_guards_or_supplies_is_unset(tmp_path):
 os.environ["AT_START"]
 os.environ.setdefault("DEFAULTED", "1")
 os.environ["DEFAULTED"]
-os.environ["BY_COMMAND"]
+os.environ["BY_COMMAND"], os.environ["NEXT_PUBLIC_TITLE"]
 if sys.argv[1:]:
     os.environ["IN_BRANCH"]
 region = sys.argv[0] or os.environ["FALLBACK"]

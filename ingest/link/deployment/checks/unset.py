@@ -23,6 +23,8 @@ from ingest.link.deployment.names import names_address, relax, words
 from ingest.link.deployment.vendors import SET_BY_PLATFORMS
 
 _LOCAL_STAGES = ("local", "docker", "test", "ci")
+# Bundlers write these into the code as it is built, so what the running service is given does not matter.
+_BUILT_IN_PREFIXES = ("NEXT_PUBLIC_", "REACT_APP_", "VITE_", "VUE_APP_", "GATSBY_", "EXPO_PUBLIC_")
 _TEST_WORDS = {"tests", "e2e", "cypress", "playwright"}
 # A service that lacked more would not have run for anyone, so it gets them in a way that kg does not see.
 _MOST_FORGOTTEN = 3
@@ -154,6 +156,7 @@ def _unset_reads(deployed: Deployed, awareness: Awareness, unread: Unread) -> It
         if (read.via != "shell" or read.place.file in started)
         and not (read.prefix or read.confidence == "ambiguous" or SET_BY_PLATFORMS.fullmatch(read.name))
         and not any(setting.origin != "config" or setting.value for setting in deployed.settings_for(read))
+        and not read.name.startswith(_BUILT_IN_PREFIXES)
         and not awareness.other_setters.may_set(deployed, read)
     )
 
