@@ -12,6 +12,7 @@ from ingest.link.wire.messaging.records import CONSUMES
 from ingest.link.wire.messaging.routing import Binding
 
 HOSTS = ("queue", "topic", "stream")
+_FAILURES = re.compile(r"dead.?letter|dlq|fail", re.IGNORECASE)
 _DELIVERY = re.compile(
     r"event_?source|subscription|trigger|event_target|events::rule|sns::topic|pipe| event$", re.IGNORECASE
 )
@@ -30,8 +31,20 @@ def link_deliveries(graph: Graph, topology: Topology) -> Iterator[Binding]:
             if not _DELIVERY.search(link.via):
                 continue
             for host in deployed.site.at(list(deployed.site.hosts.declared_by(link.target))):
-                if host.service.kind in HOSTS:
+                if host.service.kind in HOSTS and not _takes_failures(host, link):
                     yield from _deliver(graph, host, deployed, link)
+
+
+def _takes_failures(host: Deployed, link: Link) -> bool:
+    """A trigger also names the queue or the topic that gets what its function failed on."""
+    if link.via.endswith(" event"):
+        return (
+            not link.via.lower().replace("cloudwatchevent", "eventbridge").startswith(host.service.technology)
+        )
+    siblings = (
+        other for other in host.site.links[link.source] if other.via == link.via and other is not link
+    )
+    return bool(_FAILURES.search(host.name)) and any(siblings)
 
 
 def _deliver(graph: Graph, host: Deployed, receiver: Deployed, link: Link) -> Iterator[Binding]:

@@ -12,6 +12,7 @@ from ingest.link.libraries.row import listed
 from ingest.link.program import Program
 from ingest.link.wire.messaging.reading import Reader, declared_in
 from ingest.link.wire.messaging.records import CONSUMES, PUBLISHES, MessageUse
+from ingest.link.wire.named_calls import calls_named
 from ingest.resolve.origins import Param, Term
 from ingest.resolve.values import At, Body, External, Instance, TypeVariable, Unit
 
@@ -29,6 +30,7 @@ def find_events(program: Program, unit: Unit) -> Iterator[MessageUse]:
     for match in (*events.matches(unit, Listens), *_laravel_listeners(unit)):
         for message, handler in events.listened(match):
             yield from events.consumed(match, message, handler)
+    yield from events.made_for_others(unit)
     for message, handler in events.listed_by_provider(unit):
         yield from events.consumed(Match(_LARAVEL, "listen", "exact", handler.header), message, handler)
 
@@ -148,6 +150,22 @@ class _Events(Reader):
                     yield MessageUse(
                         PUBLISHES, system, name, identity, actor, place, guess, is_construction=True
                     )
+
+    def made_for_others(self, unit: Unit) -> Iterator[MessageUse]:
+        """Another program may handle its own copy of the class, so the handler cannot find these."""
+        for site in (
+            calls_named(unit, r"\w+(event|command|message)") if unit.facts.language == "csharp" else ()
+        ):
+            for message in (
+                self._classes(Term(ex.Result(site.number), site.at)) if site.call.form == "new" else ()
+            ):
+                ancestors = (
+                    a.body.name for a in self.resolver.ancestors(message)[1:] if isinstance(a, Instance)
+                )
+                yield MessageUse(
+                    PUBLISHES, "", message.name, "", self.program.actor(site.at), site.at.place, "inferred",
+                    ancestors=tuple((name, "") for name in ancestors), is_construction=True,
+                )  # fmt: skip
 
     def _named(self, message: Body, row: MessageRow) -> tuple[str, str]:
         if row.shared or message.definition is None:

@@ -58,11 +58,9 @@ class _Jobs(Reader):
         for number, call in enumerate(unit.facts.calls if catalog.has("call", Enqueues) else ()):
             for row in catalog.named("call", name := ex.last_name(call.callee), Enqueues):
                 site = Site(unit, number)
-                if (
-                    not isinstance(row, Enqueues)
-                    or row.job != RECEIVER
-                    or self.resolver.callees(site).functions
-                ):
+                # Laravel's `$this->dispatch(...)` enqueues another job.
+                is_another = unit.facts.language == "php" and receiver_of(site) == ex.SELF
+                if not isinstance(row, Enqueues) or row.job != RECEIVER or is_another:
                     continue
                 for job in self._receivers(site):
                     if declared := self._declaration(job, row):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import cast
 
+from msgspec.structs import replace
+
 from graph_model.graph import Confidence, Graph
 from ingest.link.deployment import Topology
 from ingest.link.wire.messaging.nodes import add_topic, add_use, mark_handler
@@ -13,6 +15,9 @@ from ingest.link.wire.messaging.records import BINDS, CONSUMES, PUBLISHES, Messa
 def link_messages(graph: Graph, topology: Topology, uses: Sequence[MessageUse]) -> None:
     routes = [use for use in uses if use.action == BINDS]
     consumers = {_key(use): use for use in uses if use.action == CONSUMES}
+    systems = {use.name: use.system for use in consumers.values() if not use.identity}
+    uses = [use if use.system else replace(use, system=systems.get(use.name, "")) for use in uses]
+    bases = {(use.system, *ancestor) for use in uses for ancestor in use.ancestors} - consumers.keys()
     sent = {_key(use) for use in uses if use.action == PUBLISHES and not use.is_construction}
     namesakes: dict[tuple[str, str], set[str]] = {}
     for use in uses:
@@ -47,7 +52,13 @@ def link_messages(graph: Graph, topology: Topology, uses: Sequence[MessageUse]) 
                 properties["queues"] = sorted({*cast(list[str], properties.get("queues", [])), queue})
 
     for use in dict.fromkeys(uses):
-        if use.action == BINDS or (use.is_construction and _key(use) in sent):
+        # A base type that nothing listens for is only what a wrapper or an outbox declares.
+        if (
+            use.action == BINDS
+            or not use.system
+            or _key(use) in bases
+            or (use.is_construction and _key(use) in sent)
+        ):
             continue
         name = _as_declared(use, namesakes)
         declared = consumers.get((use.system, name, use.identity))

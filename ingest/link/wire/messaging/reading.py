@@ -56,6 +56,18 @@ class Reader(Matcher):
                     return origin.of(value)
         return None
 
+    def is_written_out(self, term: Term) -> bool:
+        """Whether all the parts of an object are in sight."""
+        return all(
+            isinstance(origin, Term)
+            and (
+                ex.SPREAD not in dict(origin.expression.entries)
+                if isinstance(origin.expression, ex.Entries)
+                else origin.site is not None and bool(origin.site.call.keywords)
+            )
+            for origin in self.flow.origins(term)
+        )
+
     def items(self, term: Term) -> list[Term]:
         """Those of a list, or else the thing itself."""
         origins = self.flow.origins(term)

@@ -34,7 +34,7 @@ class MessageUse(msgspec.Struct, frozen=True):
     """BINDS sends the jobs whose names match a glob to a queue."""
 
     action: Action
-    system: str
+    system: str  # Empty when it is that of whatever consumes the name.
     name: str
     identity: str  # The id of its class or function. Empty when only its name counts.
     source: str

@@ -1,6 +1,7 @@
 """The calls and declarations of one file that name a queue or a topic."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from graph_model import expressions as ex
 from ingest.link.finders import Finder
@@ -22,7 +23,24 @@ def find_topic_uses(program: Program, unit: Unit) -> Iterator[TopicUse]:
         if match.row.each is None:
             yield from _uses(code, match, None)
         elif entries := code.given(match, match.row.each):
-            yield from (use for entry in code.items(entries) for use in _uses(code, match, entry))
+            items = code.items(entries)
+            written = [item for item in items if code.is_written_out(item)]
+            yield from (use for entry in written for use in _uses(code, match, entry))
+            # A list that is built up cannot be followed, so the file's objects of that shape stand for it.
+            for entry in _shaped_like_entries(unit, match.row) if len(written) < len(items) else ():
+                yield from _uses(code, replace(match, confidence="inferred", at=entry.at), entry)
+
+
+def _shaped_like_entries(unit: Unit, row: TopicRow) -> Iterator[Term]:
+    facts = unit.facts
+    waiting = [(one.value, At(unit, one.origin, one.line)) for one in facts.bindings if one.value]
+    waiting += ((given, At(unit, call.scope, call.line)) for call in facts.calls for given in call.arguments)
+    waiting += ((result, At(unit, at, scope.line)) for scope in facts.scopes for at, result in scope.results)
+    for expression, at in waiting:  # It grows meanwhile.
+        if isinstance(expression, ex.Entries) and (row.key or row.topic) in dict(expression.entries):
+            yield Term(expression, at)
+        else:
+            waiting += ((inner, at) for inner in ex.inner_expressions(expression))
 
 
 def _uses(code: Reader, match: Match[TopicRow], entry: Term | None) -> Iterator[TopicUse]:
