@@ -76,7 +76,7 @@ _SUPPORTING = (
     "consul nacos-server keycloak localstack adminer pgadmin* phpmyadmin mongo-express redis-commander "
     "redisinsight kafka-ui kafdrop akhq kafka-manager cp-* kowl redpandadata/* debezium/* wiremock "
     "selenium/* axonserver eventstore temporalio/* sonarqube seata-server sentinel-dashboard elk "
-    "portainer* mc gotenberg tika clamav firebase* stripe-cli ngrok busybox alpine"
+    "portainer* mc gotenberg tika clamav firebase* stripe-cli ngrok"
 )
 
 

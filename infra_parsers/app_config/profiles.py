@@ -22,13 +22,27 @@ _SELECTORS = (
     "NODE_ENV",
 )  # fmt: skip
 
+_OWN_SELECTOR = re.compile(r"(^|_)(CONFIG|CONF|CFG|MODE|PROFILE)(_|$)", re.IGNORECASE)
+
 
 def by_selector(files: list[ConfigFile], variables: Mapping[str, str], environment: str) -> list[ConfigFile]:
     """A variable such as NODE_ENV decides. Only when none is set does the environment's own name."""
     names = [variables[name] for name in _SELECTORS if variables.get(name)]
+    # A program's own switch may name a profile, or the file itself.
+    own = {value.lower() for name, value in variables.items() if _OWN_SELECTOR.search(name)}
+    names += [
+        file.profile
+        for file in files
+        if file.profile and not own.isdisjoint((file.profile, *_path_endings(file.place.file)))
+    ]
     wanted = map(_usual, names or [environment, *re.split(r"[^A-Za-z0-9]+", environment)])
     offered = {_usual(file.profile) for file in files}
     return _with_profile(files, next((name for name in wanted if name and name in offered), ""))
+
+
+def _path_endings(file: str) -> list[str]:
+    parts = file.lower().split("/")
+    return [start + "/".join(parts[-count:]) for count in (1, 2) for start in ("", "./", "/", "/app/")]
 
 
 def by_dotnet_environment(files: list[ConfigFile], variables: Mapping[str, str]) -> list[ConfigFile]:

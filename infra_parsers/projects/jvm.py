@@ -28,7 +28,7 @@ def find(tree: Tree, _: list[Problem]) -> Iterator[Program]:
     }
     # A Gradle module may be described wholly in its parent's build file.
     for file in shipped(tree, "application.y*ml", "application.properties", "bootstrap.y*ml"):
-        folder, marked, _ = file.partition("/src/main/resources/")
+        folder, marked, _rest = file.partition("/src/main/resources/")
         if marked and manifests:
             manifests.setdefault(folder, file)
     for folder, manifest in sorted(manifests.items()):

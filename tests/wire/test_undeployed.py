@@ -155,3 +155,39 @@ def test_localhost_leaves_a_container_only_from_a_browser(tmp_path):
     fetch("http://localhost:8000/items");
     """
     assert named_edges(build(tmp_path, fixture).graph, "DEPENDS_ON") == {("site", "api"), ("cron", "api")}
+
+
+def test_a_profile_is_chosen_by_where_the_program_runs(tmp_path):
+    fixture = f"""--- requirements.txt
+--- app.py
+{FLASK}--- config/config-local.yml
+cache_url: redis://localhost
+--- config/config-docker.yml
+cache_url: redis://first
+--- config/config-eu.yml
+cache_url: redis://second
+"""
+    composed = """--- compose.yaml
+services:
+  one: {build: .}
+  two: {build: ., environment: {CFG_PATH: config/config-eu.yml}}
+  first: {image: redis}
+  second: {image: redis}
+"""
+    assert named_edges(build(tmp_path / "host", fixture).graph, "DEPENDS_ON") == {("repo", "redis")}
+    in_containers = named_edges(build(tmp_path / "composed", fixture + composed).graph, "DEPENDS_ON")
+    assert in_containers == {("one", "first"), ("two", "second")}
+
+
+def test_laravel_needs_only_the_stores_that_it_selects(tmp_path):
+    fixture = """
+    --- artisan
+    --- composer.json
+    {"require": {"laravel/framework": "^11.0"}}
+    --- .env.example
+    CACHE_STORE=redis
+    --- config/cache.php
+    <?php
+    return [env('CACHE_STORE', 'file'), env('MEMCACHED_HOST', '127.0.0.1'), env('REDIS_HOST', '127.0.0.1')];
+    """
+    assert named_edges(build(tmp_path, fixture).graph, "DEPENDS_ON") == {("repo", "redis")}

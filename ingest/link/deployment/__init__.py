@@ -21,7 +21,7 @@ from ingest.link.deployment.model import Deployed, Site, Topology
 from ingest.link.deployment.nodes import SiteNodes
 from ingest.link.deployment.outside import add_outside_services
 from ingest.link.deployment.overrides import Overrides
-from ingest.link.deployment.product_leads import add_product_leads
+from ingest.link.deployment.product_leads import add_product_leads, drop_unselected_stores
 from ingest.link.deployment.rpc_leads import add_rpc_dependencies
 from ingest.link.deployment.sharing import Sharing
 from ingest.link.deployment.sources import Sources
@@ -66,6 +66,7 @@ def link_deployment(
         configuration.apply(services)
         for deployed in services:
             deployed.leads = Leads(deployed, code, awareness, literals).find()
+            drop_unselected_stores(deployed)
             deployed.leads += leads_by_name(deployed, literals)
         sharing.narrow(services)
         add_product_leads(services)
@@ -92,7 +93,8 @@ def _idle_settings(graph: Graph, topology: Topology, settings: Settings, place: 
     """An entry that matches nothing is misspelt or left over."""
     for name in settings.services.keys() - {deployed.name for deployed in topology.services}:
         yield Problem(place, "invalid setting", f"[services.{name}] names no service of any environment")
-    ids = [node.id for node in graph.nodes.values() if node.label == "Finding"]
+    nodes = graph.nodes.values() if settings.check.accept else ()
+    ids = [node.id for node in nodes if node.label == "Finding"]
     for pattern in settings.check.accept:
         if not any(accepts(pattern, id) for id in ids):
             yield Problem(place, "unused setting", f"{pattern!r} under [check.accept] matches no finding")

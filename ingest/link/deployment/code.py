@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import cast
 
-from graph_model.graph import Graph, Node
+from graph_model.graph import Edge, Graph, Node
 from graph_model.ids import file_id
 from graph_model.place import Place
 from graph_model.tree import Tree
@@ -20,20 +21,45 @@ class Code:
         self._sources = {
             file for file in self.nodes if (language := language_of(file)) and not language.is_auxiliary
         }
-        self.symbols: dict[str, list[Node]] = {}
-        self._imports: dict[str, list[str]] = {}
-        self.packages: dict[str, list[tuple[Node, Place]]] = {}  # Those that each file imports.
         self._words: dict[str, frozenset[str]] = {}
-        keys = {node.id: file for file, node in self.nodes.items()}
-        for node in graph.nodes.values():
+
+    # These go through the whole graph, which a workspace with no service must not pay for.
+    @cached_property
+    def symbols(self) -> dict[str, list[Node]]:
+        symbols: dict[str, list[Node]] = {}
+        keys = self._keys
+        for node in self.graph.nodes.values():
             if node.label == "Symbol" and node.owner in keys:
-                self.symbols.setdefault(keys[node.owner], []).append(node)
-        for edge in graph.edges.values():
-            if edge.type == "IMPORTS" and edge.source in keys and edge.target in keys:
-                self._imports.setdefault(keys[edge.source], []).append(keys[edge.target])
-            elif edge.type == "IMPORTS" and edge.source in keys and edge.target in graph.nodes:
-                place = Place(keys[edge.source], cast(int, edge.properties.get("line", 0)))
-                self.packages.setdefault(place.file, []).append((graph.nodes[edge.target], place))
+                symbols.setdefault(keys[node.owner], []).append(node)
+        return symbols
+
+    @cached_property
+    def packages(self) -> dict[str, list[tuple[Node, Place]]]:
+        """Those that each file imports."""
+        packages: dict[str, list[tuple[Node, Place]]] = {}
+        for edge in self._import_edges:
+            if edge.target not in self._keys and edge.target in self.graph.nodes:
+                place = Place(self._keys[edge.source], cast(int, edge.properties.get("line", 0)))
+                packages.setdefault(place.file, []).append((self.graph.nodes[edge.target], place))
+        return packages
+
+    @cached_property
+    def _imports(self) -> dict[str, list[str]]:
+        imports: dict[str, list[str]] = {}
+        for edge in self._import_edges:
+            if (imported := self._keys.get(edge.target)) and not self._is_other_binary(imported):
+                imports.setdefault(self._keys[edge.source], []).append(imported)
+        return imports
+
+    @cached_property
+    def _import_edges(self) -> list[Edge]:
+        return [
+            edge for edge in self.graph.edges.values() if edge.type == "IMPORTS" and edge.source in self._keys
+        ]
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return {node.id: file for file, node in self.nodes.items()}
 
     def role(self, file: str) -> str:
         return str(self.nodes[file].properties.get("role", "production")) if file in self.nodes else ""
@@ -52,11 +78,7 @@ class Code:
         waiting = list(reached)
         while waiting:
             for imported in self._imports.get(waiting.pop(), ()):
-                if (
-                    imported not in reached
-                    and self.role(imported) != "test"
-                    and not self._is_other_binary(imported)
-                ):
+                if imported not in reached and self.role(imported) != "test":
                     reached.add(imported)
                     waiting.append(imported)
         return reached

@@ -102,8 +102,7 @@ class Configuration:
 
     def _apply(self, deployed: Deployed, files: list[ConfigFile]) -> None:
         known = _known(deployed)
-        stage = "development" if deployed.service.on_host else deployed.site.name
-        entries = app_config.effective(files, known, stage, _command(deployed))
+        entries = app_config.effective(files, known, _stages(deployed), _command(deployed))
         applied = {entry.place for entry in entries}
         deployed.reads = [
             *(
@@ -191,6 +190,14 @@ class Configuration:
             text = self._tree.text(mount.place.file) if mount.text is None else mount.text
             if is_shell_script(mount.target, text):
                 yield from script_reads(mount.place.file, text, max(mount.place.line, 1))
+
+
+def _stages(deployed: Deployed) -> str:
+    """The words that choose among its files where no variable does, the likeliest first."""
+    if deployed.service.on_host:
+        return "development local"
+    is_composed = any(part.format == "compose" for part in deployed.site.parts)
+    return "docker local" if is_composed and deployed.site.name == "local" else deployed.site.name
 
 
 def _is_elsewhere(client: Deployed, cloud: CloudConfig) -> bool:

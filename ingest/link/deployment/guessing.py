@@ -81,9 +81,13 @@ class Guesser:
         if images.classify(container.image) or images.is_telemetry(container.image):
             return None
         image = image_name(container)
-        if folder := self._likeliest(
-            self._on_path(self._projects.named(image, suffix=False), container), service
+        # `keycloak` may be built from a folder of that very name, and is not built from `keycloak-service`.
+        namesakes = self._projects.named(image, suffix=False)
+        if images.is_stock(container.image) and all(
+            relax(image) != relax(one.rpartition("/")[2]) for one in namesakes
         ):
+            return None
+        if folder := self._likeliest(self._on_path(namesakes, container), service):
             return Guess(folder, "image name")
         endings = [one for one in self._ending(image, claims) if not self._is_anothers(one, image, service)]
         ending = self._likeliest(endings, service)

@@ -66,7 +66,7 @@ class Libraries:
     def _declared_in(self, folder: str) -> dict[str, Place]:
         """With those of its parents, and of the workspace's own modules among them."""
         if folder not in self._declared:
-            self._declared[folder] = libraries = {}
+            libraries = self._declared.setdefault(folder, {})
             manifests = [file for file in self._tree.inside(folder) if _kind(file)]
             for file in manifests:
                 libraries |= _listed(file, self._tree.text(file))

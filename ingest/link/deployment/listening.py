@@ -10,7 +10,8 @@ from ingest.link.deployment.products import PRODUCTS, library_of
 _KEYS = (
     "server.port", "port", "http.port", "app.port", "api.port", "quarkus.http.port", "micronaut.server.port",
     "ktor.deployment.port", "grpc.server.port", "grpc.port", "server.http.addr", "server.grpc.addr",
-    "server.address", "listen.on", "listen.addr", "http.addr", "urls", "kestrel.endpoints.http.url",
+    "server.address", "http.server.port",
+    "listen.on", "listen.addr", "http.addr", "urls", "kestrel.endpoints.http.url",
     "kestrel.endpoints.https.url",
 )  # fmt: skip
 _PORT = re.compile(r"(?:^|:)(\d{2,5})(?=$|[;/])")

@@ -1,10 +1,13 @@
 """Servers that a client library needs, where no setting that kg can see says where they are."""
 
+from graph_model.deployment import Setting
+from ingest.link.deployment import backing
 from ingest.link.deployment.addresses import Address
 from ingest.link.deployment.hosts import Match
 from ingest.link.deployment.model import Deployed, Lead, Step
 from ingest.link.deployment.products import PRODUCTS, Product, drivers_of
 
+_SELECTORS = ("_DRIVER", "_CONNECTION", "_STORE")
 _EMBEDDED_DATABASE = ("jdbc:h2", "jdbc:hsqldb", "jdbc:derby", "jdbc:sqlite", "sqlite:")
 
 
@@ -19,6 +22,22 @@ def add_product_leads(services: list[Deployed]) -> None:
             if match := _meant(client, product, servers):
                 step = Step("default", library, client.libraries[library])
                 client.leads.append(Lead(None, match, "config", [step], is_telemetry=product.is_telemetry))
+
+
+def drop_unselected_stores(deployed: Deployed) -> None:
+    """Laravel's files give a default address for every store, and variables choose the drivers."""
+    if "laravel/framework" not in deployed.libraries:
+        return
+    selectors = {read.name: read.default for read in deployed.reads if read.name.endswith(_SELECTORS)}
+    given = (
+        deployed.setting(name) or deployed.examples.get(name) or default
+        for name, default in selectors.items()
+    )
+    drivers = {one.value if isinstance(one, Setting) else one for one in given}
+    for lead in deployed.leads:
+        store = backing.by_name(lead.via)
+        if lead.steps[0].step == "default" and store and store.kind == "cache":
+            lead.counts &= store.technology in drivers
 
 
 def _is_open(client: Deployed, product: Product, servers: list[Deployed]) -> bool:

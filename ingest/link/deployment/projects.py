@@ -70,8 +70,11 @@ class Projects:
                 given = re.search(name, self._tree.text(file)[:20_000]) if name else None
                 self._add(posixpath.dirname(file), given[1] if given else "")
         self.folders = sorted(self._names)
-        for file in filter(self._counts, filter(code.is_program, self._tree.files)):
-            if posixpath.basename(file).lower().startswith(("main.", "__main__.", "program.")):
+
+    def add_programs(self) -> None:
+        """A folder with a main file may be a service's source too, though it has no manifest."""
+        for file in filter(self._code.is_program, self._tree.named("main.*", "__main__.*", "program.*")):
+            if self._counts(file):
                 self._add(posixpath.dirname(file), "")
 
     def has_code(self, folder: str) -> bool:

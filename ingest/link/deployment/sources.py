@@ -59,6 +59,8 @@ class Sources:
         self._settings = settings
         self._problems = problems
         self.projects = Projects(code)
+        if any(environment.deployment.services for environment in environments):
+            self.projects.add_programs()
         self._guesser = Guesser(code, self.projects, usage)
         self._read_builds: dict[object, _Build] = {}
         builds = [
