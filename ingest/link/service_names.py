@@ -43,11 +43,12 @@ def names_in(program: Program, unit: Unit) -> Iterator[AddressLiteral]:
                 if (name := constant(traced.template)) and _NAME.fullmatch(name):
                     yield AddressLiteral(name, program.actor(traced.at), traced.at.place, "", callee, "name")
     code = Matcher(program)
-    for match in (*code.matches(unit, NamesHost), *code.matches(unit, Sends)):
-        given = code.argument(match, match.row.host)
-        for traced in program.flow.trace(Term(given, match.at)) if given else ():
+    hosts = [(code.argument(one, one.row.host), one.at, one.name) for one in code.matches(unit, NamesHost)]
+    hosts += [(code.argument(one, one.row.host), one.at, one.name) for one in code.matches(unit, Sends)]
+    for given, at, callee in hosts:
+        for traced in program.flow.trace(Term(given, at)) if given else ():
             if (name := constant(traced.template)) and _NAME.fullmatch(name):
-                yield AddressLiteral(name, program.actor(traced.at), traced.at.place, "", match.name, "name")
+                yield AddressLiteral(name, program.actor(traced.at), traced.at.place, "", callee, "name")
     for index, scope in enumerate(unit.scopes):
         for decorator in scope.decorators:
             mark = unit.facts.calls[decorator.call].callee if isinstance(decorator, ex.Result) else decorator

@@ -232,3 +232,31 @@ def test_a_policy_may_admit_a_namespace_that_is_not_stated(tmp_path):
 
     assert admitted("unstated", "") == ["default/web"]
     assert admitted("stated", "namespace: default") == []
+
+
+def test_a_shared_variable_still_counts_where_a_file_reads_it(tmp_path):
+    fixture = """
+    --- compose.yaml
+    x-env: &env {STOCK_URL: "http://stock"}
+    services:
+      one: {build: one, command: node main.js, environment: *env}
+      two: {build: two, command: node main.js, environment: *env}
+      stock: {image: acme/stock}
+    --- one/main.js
+    fetch(process.env.STOCK_URL);
+    --- two/main.js
+    require("config");
+    --- two/config/custom-environment-variables.json
+    {"inventory": "STOCK_URL"}
+    """
+    assert needs(tmp_path, fixture) == {("one", "stock"), ("two", "stock")}
+
+
+def test_a_store_is_assumed_only_where_configuration_is_unseen(tmp_path):
+    redis = "spring-boot-starter-data-redis"
+    fixture = (
+        compose("remote", "plain", others="  cache: {image: redis}\n  nacos: {image: nacos/nacos-server}\n")
+        + spring("remote", f"{redis} spring-cloud-starter-alibaba-nacos-config")
+        + spring("plain", redis)
+    )
+    assert needs(tmp_path, fixture) == {("remote", "nacos"), ("remote", "cache")}

@@ -19,7 +19,7 @@ from ingest.link.deployment.entries import command_of, is_shell_script
 from ingest.link.deployment.listening import listen
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import relax
-from ingest.link.deployment.products import CONFIG_SERVER
+from ingest.link.deployment.products import CONFIG_SERVER, library_of
 from ingest.link.deployment.shell import dockerfile_reads, script_reads
 
 # Files that a build names for its own sake.
@@ -28,6 +28,8 @@ _BUILD_INPUT = re.compile(
     r"(package|composer|deno|tsconfig.*)\.json|(pyproject|cargo)\.toml|gemfile|(mvn|gradle)w.*|licen[cs]e.*|\..*)",
     re.IGNORECASE,
 )
+# Clients of servers that keep configuration in a store of their own.
+_REMOTE_CONFIGURATION = "*-nacos-config *-consul-config *-zookeeper-config"
 _SERVICE_NAME_KEYS = ("spring.application.name", "quarkus.application.name", "micronaut.application.name")
 
 
@@ -71,6 +73,7 @@ class Configuration:
             self._apply(
                 deployed, own[deployed] + (self._served(deployed, cloud, servers) if is_client else [])
             )
+            deployed.unseen_config |= bool(library_of(deployed, _REMOTE_CONFIGURATION))
             self._read_examples(deployed)
             listen(deployed)
 

@@ -59,19 +59,13 @@ def _from_config(deployed: Deployed) -> Iterator[Lead]:
 
 def _from_unknown_values(deployed: Deployed) -> Iterator[Lead]:
     """An address whose value is in a file that the workspace lacks is often named for its service."""
-    # In a cluster, what is not seen is a Secret, and the same name as often means a service elsewhere.
-    is_partly_seen = deployed.unseen_config or (deployed.service.unseen_settings and _is_local(deployed))
     settled = {lead.via for lead in deployed.leads if lead.match.targets or lead.match.outside}
-    for read in deployed.reads if is_partly_seen else ():
+    for read in deployed.reads if deployed.may_have_unseen_addresses else ():
         is_given = any(setting.origin != "shell" for setting in deployed.settings_for(read))
         if not is_given and read.name not in settled and names_address(read.name) and is_dialled(read.name):
             match = deployed.site.hosts.spoken_of(read.name)
             if any(target.sources for target in deployed.site.at(list(match.targets))):
                 yield Lead(None, match, "code", [Step("default", read.name, read.place)])
-
-
-def _is_local(deployed: Deployed) -> bool:
-    return all(part.format in ("compose", "projects", "flags") for part in deployed.site.parts)
 
 
 def _names_in(setting: Setting, deployed: Deployed) -> list[str]:

@@ -89,6 +89,11 @@ class Deployed:
     def name(self) -> str:
         return self.service.name
 
+    @property
+    def may_have_unseen_addresses(self) -> bool:
+        """In a cluster, what is not seen is a Secret, which as often leads to something elsewhere."""
+        return self.unseen_config or (self.service.unseen_settings and self.site.is_local)
+
     @cached_property
     def started_symbols(self) -> set[str]:
         """The `handler` of `app.handler`, and the `api` of `app:api`."""
@@ -153,6 +158,11 @@ class Site:
         for link in self.deployment.links:
             self.links.setdefault(link.source, []).append(link)
         self.services = {service.address: Deployed(self, service) for service in self.deployment.services}
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is one system on one machine, and no cluster or account that many share."""
+        return all(part.format in ("compose", "projects", "flags") for part in self.parts)
 
     def at(self, addresses: list[str]) -> list[Deployed]:
         return [self.services[address] for address in dict.fromkeys(addresses) if address in self.services]

@@ -42,7 +42,7 @@ def drop_unselected_stores(deployed: Deployed) -> None:
 
 def _is_open(client: Deployed, product: Product, servers: list[Deployed]) -> bool:
     """Whether it may use such a server, and nothing says which."""
-    is_partly_seen = client.unseen_config or client.service.unseen_settings
+    is_partly_seen = client.may_have_unseen_addresses
     if not (is_partly_seen or product.is_registry or product.is_essential) or is_switched_off(
         client, product
     ):
@@ -89,7 +89,9 @@ def _has_other_database(client: Deployed, product: Product) -> bool:
 
 def _meant(client: Deployed, product: Product, servers: list[Deployed]) -> Match | None:
     """The only such server, or on a developer's machine the one at the usual port."""
-    if len(servers) == 1:
+    if len(servers) == 1 and (
+        product.is_registry or servers[0].service.namespace == client.service.namespace
+    ):
         return Match((servers[0].service.address,), "inferred")
     if not (client.service.on_host and product.port):
         return None

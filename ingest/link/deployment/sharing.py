@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 
 from graph_model.place import Place
 from graph_model.usage import AddressLiteral
@@ -66,19 +65,28 @@ class Sharing:
             return {one for one in holders if library_of(one, names) or not one.libraries}
         if _is_foreign(key) or (step.step == "set" and READ_BY_LIBRARIES.fullmatch(key)):
             return set(holders)
+        is_variable = step.step != "config"
         for parts in _spellings(key):
-            mentions = {deployed: set(self._mentions(deployed, parts)) for deployed in holders}
+            written = {one: self._mentions(one, parts, leads[0]) for one, leads in holders.items()}
+            mentions = {
+                one: {place for place in places if self._runs(one, place)}
+                for one, places in written.items()
+                if places
+            }
             if any(mentions.values()):
-                return _beyond_declaration(mentions, step.step == "config")
-        return set() if step.step == "config" else set(holders)
+                # A template or a library may read a variable, which was settled when its lead was made.
+                return _beyond_declaration(mentions) | (
+                    holders.keys() - mentions.keys() if is_variable else set()
+                )
+        return set(holders) if is_variable else set()
 
-    def _mentions(self, deployed: Deployed, parts: tuple[str, ...]) -> Iterator[Place]:
+    def _mentions(self, deployed: Deployed, parts: tuple[str, ...], lead: Lead) -> set[Place]:
+        places = {step.place for step in lead.steps if step.step == "read"}
         for file in filter(self._code.is_source, deployed.files):
             made = (one for one in self._literals.get(file, ()) if one.kind == "key")
-            places = [one.place for one in made if set(parts) - _tokens(one.text) <= _generic(parts)]
-            yield from (
-                place for place in places + self._lines_with(file, parts) if self._runs(deployed, place)
-            )
+            places.update(one.place for one in made if set(parts) - _tokens(one.text) <= _generic(parts))
+            places.update(self._lines_with(file, parts))
+        return places
 
     def _lines_with(self, file: str, parts: tuple[str, ...]) -> list[Place]:
         if file not in self._texts:
@@ -140,15 +148,8 @@ def _tokens(line: str) -> set[str]:
     return {relax(token) for token in re.findall(r"[\w-]+", line.replace("->", " "))}
 
 
-def _beyond_declaration(mentions: dict[Deployed, set[Place]], is_file: bool) -> set[Deployed]:
+def _beyond_declaration(mentions: dict[Deployed, set[Place]]) -> set[Deployed]:
     """A module that all load declares every key. Those who then use one name it again."""
     common = set.intersection(*mentions.values())
     users = {deployed for deployed, places in mentions.items() if places - common}
-    if not users or len({place.file for place in common}) > 1:
-        return set(mentions)
-    # Whether a service reads a variable at all is settled by its reads, which see more than names do.
-    return (
-        users
-        if is_file
-        else users | {one for one in mentions if not mentions[one] and not one.follows_imports}
-    )
+    return set(mentions) if not users or len({place.file for place in common}) > 1 else users
