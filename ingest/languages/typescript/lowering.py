@@ -87,6 +87,12 @@ class TypeScriptLowering(Definitions):
             value: Expr = self.named_function(title, "function", node, written, ex.Module(""))
         elif written is not None and written.type == "class":
             value = self.on_class_declaration(written, title)
+        elif written is not None and name not in (WHOLE, "default") and self._wraps_function(written):
+            definition = self.define(name, "constant", node)
+            with self.given_to(name, definition):
+                value = self.value(written)
+            self.bind(name, node, value, holder=self.facts.exports, definition=definition)
+            return value
         else:
             value = self.value(written)
         if name == WHOLE and isinstance(value, ex.Entries):
@@ -98,6 +104,10 @@ class TypeScriptLowering(Definitions):
         else:
             self._export(name, node, value)
         return value
+
+    def _wraps_function(self, written: Node) -> bool:
+        arguments = self.parts(field(written, "arguments")) if written.type == "call_expression" else []
+        return any(argument.type in FUNCTIONS for argument in arguments)
 
     def on_identifier(self, node: Node) -> Expr:
         name = self.text(node)

@@ -33,7 +33,8 @@ class Catalog:
         for table in tables:
             self._add(table)
         self.has = cache(self._has)
-        self.named = cache(self._named)
+        self._named = cache(self._find_named)
+        self.roles_named = cache(self._roles_named)
         self.reached = lru_cache(maxsize=1 << 14)(self._reached)
         self.libraries_of = lru_cache(maxsize=1 << 14)(self._libraries_of)
 
@@ -67,11 +68,17 @@ class Catalog:
     def _has(self, kind: Kind, role: type[Row]) -> bool:
         return any(used == kind and issubclass(own, role) for used, own in self._used)
 
-    def _named(self, kind: Kind, name: str, role: type[Row]) -> list[Row]:
-        """The rows with a path that ends in this name."""
+    def _find_named(self, kind: Kind, name: str) -> list[Row]:
         names = (name, *self._renamed.get(name, ()))
-        rows = (row for one in names for row in self._by_name[kind].get(one))
-        return _distinct(row for row in rows if isinstance(row, role))
+        return _distinct(row for one in names for row in self._by_name[kind].get(one))
+
+    def named(self, kind: Kind, name: str, role: type[Row]) -> list[Row]:
+        """The rows with a path that ends in this name."""
+        return [row for row in self._named(kind, name) if isinstance(row, role)]
+
+    def _roles_named(self, kind: Kind, name: str) -> frozenset[type]:
+        """Those of such rows, with the roles that they extend."""
+        return frozenset(role for row in self._named(kind, name) for role in type(row).__mro__)
 
     def _reached(self, kind: Kind, path: str, opened: tuple[str, ...]) -> list[Row]:
         """The rows of any role for an outside path. `opened` has the modules that are imported whole."""

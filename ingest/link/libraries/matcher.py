@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Generic, TypeVar, cast
 
 from graph_model import expressions as ex
@@ -34,10 +35,10 @@ class Matcher(Arguments):
     def matches(self, unit: Unit, role: type[R]) -> Iterator[Match[R]]:
         """Of a role and its subclasses: the file's calls in order, then its declarations."""
         catalog = self._catalog(unit)
-        if catalog.has("call", role):
-            for number, call in enumerate(unit.facts.calls):
-                if call.form != "annotation" and _may_match(catalog, "call", call.callee, unit, role):
-                    yield from self.call(Site(unit, number), role)
+        unit.note(unit.whole)
+        for number, roles in _candidates(catalog, unit):
+            if role in roles:
+                yield from self.call(Site(unit, number), role)
         if catalog.has("decorator", role):
             for declared in _decorated(unit):
                 yield from self.decorators(declared, role)
@@ -125,7 +126,7 @@ class Matcher(Arguments):
     def _rows(
         self, kind: Kind, callee: Expr, at: At, site: Site | None, role: type[R]
     ) -> list[tuple[R, str, Confidence]]:
-        if not _may_match(self._catalog(at.unit), kind, callee, at.unit, role):
+        if role not in _roles_named(self._catalog(at.unit), kind, callee, at.unit):
             return []
         guesses = self.resolver.memory.guesses
         values = self.resolver.callees(site).values if site else self.values(callee, at)
@@ -186,20 +187,26 @@ class Matcher(Arguments):
         )
 
 
-def _may_match(catalog: Catalog, kind: Kind, callee: Expr, unit: Unit, role: type[Row]) -> bool:
+@lru_cache(maxsize=4)
+def _candidates(catalog: Catalog, unit: Unit) -> list[tuple[int, frozenset[type]]]:
+    """Each finder asks about the same file in turn, so its calls are gone through once."""
+    calls = ((number, call) for number, call in enumerate(unit.facts.calls) if call.form != "annotation")
+    named = ((number, _roles_named(catalog, "call", call.callee, unit)) for number, call in calls)
+    return [(number, roles) for number, roles in named if roles]
+
+
+def _roles_named(catalog: Catalog, kind: Kind, callee: Expr, unit: Unit) -> frozenset[type]:
     """By the text of one file alone. An import may give a callee another name."""
-    if catalog.named(kind, _written_name(kind, callee), role):
-        return True
-    imported = (
-        [slot.binding.value for slot in unit.slots(0, callee.id)] if isinstance(callee, ex.Name) else [callee]
-    )
-    for value in imported:
+    roles = catalog.roles_named(kind, _written_name(kind, callee))
+    if isinstance(callee, ex.Attr) and callee.name != "default":
+        return roles
+    slots = unit.slots(0, callee.id) if isinstance(callee, ex.Name) else []
+    for value in [slot.binding.value for slot in slots] or [callee]:
         if isinstance(value, ex.Attr) and value.name == "default":
             value = value.base
         name = last_name(value.spec) if isinstance(value, ex.Module) else value and _written_name(kind, value)
-        if name and catalog.named(kind, name, role):
-            return True
-    return False
+        roles |= catalog.roles_named(kind, name) if name else frozenset()
+    return roles
 
 
 def _written_name(kind: Kind, callee: Expr) -> str:

@@ -78,7 +78,7 @@ class RoutingCalls:
                 reader.entry(item, *(key if isinstance(key, tuple) else [key]))
                 for key in (row.path, row.methods, row.handler)
             )
-            if path and handler:
+            if path and (handler or methods):
                 verbs = reader.verbs(methods) if methods else [row.method]
                 yield from self._endpoints(match, Context(), item.at, reader.paths(path), verbs, handler)
 

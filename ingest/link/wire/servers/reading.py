@@ -49,9 +49,16 @@ class Reader(Matcher):
 
     def entry(self, term: Term, *names: int | str) -> Term | None:
         """Of an object literal."""
-        entries = ((origin, *entry) for origin in self.origins(term) for entry in _entries(origin))
-        by_name = {plain(key): origin.of(value) for origin, key, value in entries}
+        by_name = dict(self._all_entries(term, 0))
         return next((by_name[plain(str(name))] for name in names if plain(str(name)) in by_name), None)
+
+    def _all_entries(self, term: Term, depth: int) -> Iterator[tuple[str, Term]]:
+        for origin in self.origins(term) if depth < _MAX_FRAMES else ():
+            for key, value in _entries(origin):
+                if key == ex.SPREAD:
+                    yield from self._all_entries(origin.of(value), depth + 1)
+                else:
+                    yield plain(key), origin.of(value)
 
     def items(self, term: Term, depth: int = 0) -> Iterator[Origin]:
         """The origins of a value, with lists taken apart."""
@@ -134,7 +141,9 @@ class Reader(Matcher):
             )
             return (left == right) == (condition.operator == "==") if left and right else None
         literal = self._literal(term)
-        return literal and literal not in (ex.Text(""), ex.Scalar("null"), ex.Scalar("false"))
+        return (
+            None if literal is None else literal not in (ex.Text(""), ex.Scalar("null"), ex.Scalar("false"))
+        )
 
     def _literal(self, term: Term) -> ex.Text | ex.Scalar | None:
         origins = self.flow.origins(term)

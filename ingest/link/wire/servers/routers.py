@@ -159,7 +159,8 @@ class Routers:
                     key, own=f"{parents[0].own if parents else ''}/{owns[0]}/{{{name}_pk}}", default=default
                 )
             ]
-        return [Under(key, own=own, default=one) for own in owns for one in parents or [default]]
+        defaults: list[Under | None] = [*parents] or [default]
+        return [Under(key, own=own, default=one) for own in owns for one in defaults]
 
     def _group(self, step: Site, frames: tuple[Frame, ...], detached: bool = True) -> list[str]:
         matches = self._reader.call(step, Groups)
