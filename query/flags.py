@@ -85,6 +85,7 @@ def describe(store: Store, ids: list[str], chosen: list[str]) -> list[Flag]:
     settings = walk.properties(
         store, (s.node.id for steps in around.values() for s in steps if s.type == "SETS"), "value", "service"
     )
+    settings |= walk.properties(store, ids, "settings")
     found = walk.nodes(store, ids)
     hides_flags = cache(partial(completeness.hides_flags, store))
 
@@ -154,6 +155,8 @@ class _Describer:
     def _state(self, environment: str) -> State:
         if state := self._states.get(environment):
             return State(environment, state.summary(), state.repo, state.path, state.line)
+        if in_code := self._settings.get(self._node.id, {}).get("settings"):
+            return State(environment, " or ".join(in_code))
         if not (settings := self._set_in(environment)):
             absence = "not defined" if self._node.label == "Flag" else "not set"
             return State(environment, NOT_IN_FILES if self._is_hidden(environment) else absence)

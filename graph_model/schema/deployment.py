@@ -59,7 +59,12 @@ NODES = [
             "container": "The sidecar or init container that has it.",
         },
     ),
-    NodeType("Flag", "A feature flag's key.", "flag:new-checkout"),
+    NodeType(
+        "Flag",
+        "A feature flag's key, or a boolean setting that gates code.",
+        "flag:new-checkout",
+        {"settings": "Where code defines the setting: `true in settings.py:12`."},
+    ),
     NodeType(
         "Finding",
         "A disagreement between code and deployment. Its name is the rule that found it.",

@@ -13,8 +13,11 @@ from graph_model.usage import CodeUsage, EnvRead
 from ingest.link.deployment.variables import add_reads
 from ingest.link.env_tables import table_rows
 from ingest.link.finders import Finder
+from ingest.link.libraries import Matcher
+from ingest.link.libraries.roles.values import HoldsVariables
 from ingest.link.program import Program
-from ingest.resolve.flow import Env, Lookup, Traced, constant
+from ingest.resolve.flow import Env, Traced, constant
+from ingest.resolve.library_rules import Lookup
 from ingest.resolve.origins import Term
 from ingest.resolve.values import At, External, Member, Site, Unit
 
@@ -78,7 +81,7 @@ class _ReadFinder:
             )  # fmt: skip
 
     def looked_up(self, unit: Unit) -> Iterator[EnvRead]:
-        for expression, at in _candidates(unit):
+        for expression, at in _candidates(self._program, unit):
             if lookup := self._flow.lookup(expression, at):
                 for traced in self._flow.trace(Term(lookup.name, at)):
                     if read := self._read(expression, lookup, traced):
@@ -191,13 +194,11 @@ class _ReadFinder:
                             self._flow.fill(meaning.slot, variable, self._unit)
 
 
-def _candidates(unit: Unit) -> Iterator[tuple[Expr, At]]:
+def _candidates(program: Program, unit: Unit) -> Iterator[tuple[Expr, At]]:
     facts = unit.facts
-    for number, call in enumerate(facts.calls) if unit.semantics.env_functions else ():
+    for number, call in enumerate(facts.calls):
         yield ex.Result(number), At(unit, call.scope, call.line)
-    if not unit.semantics.env_maps:
-        return
-    members = any(rule.attributes for rule in unit.semantics.env_maps.values())
+    members = any(row.members for row in Matcher(program).rows(unit, HoldsVariables))
     written = [(use.expression, use.scope, use.line) for use in facts.uses]
     written += [(c.callee.base, c.scope, c.line) for c in facts.calls if isinstance(c.callee, ex.Attr)]
     for expression, scope, line in written:

@@ -30,6 +30,7 @@ from ingest.link.roles import Judgement
 from ingest.link.stages import Stages
 from ingest.link.state import LinkState
 from ingest.link.structure import add_file, add_folders
+from ingest.link.values.setting_uses import SETTING_USES, add_setting_uses
 from ingest.link.wire import link_wire
 
 
@@ -77,6 +78,7 @@ class Joiner:
             add_unresolved(graph, contributions.of(UNRESOLVED_CALLS))
             add_env_reads(graph, contributions.of(ENV_READS), usage)
             add_variable_uses(graph, contributions.of(VARIABLE_USES))
+            add_setting_uses(graph, contributions.of(SETTING_USES))
             mark_scripts(graph, state.sources.modules.values())
         for reason in sorted({*state.sources.failures, *(text for out in outputs for text in out.failures)}):
             stages.record(reason)

@@ -12,6 +12,7 @@ from ingest.link.join import Joiner, Workspace
 from ingest.link.program import IS_DEPLOYED, Program
 from ingest.link.sources import Facts
 from ingest.link.state import LinkState
+from ingest.link.values.rules import RowRules
 from ingest.resolve.resolver import Resolver
 
 
@@ -48,6 +49,7 @@ class Linker:
             state.is_deployed = not state.is_deployed
             change.keys.add(IS_DEPLOYED)
         program = Program(sources.tree, settings, Resolver(state.index), state.is_deployed)
+        program.resolver.libraries = RowRules(program)
         files = FileLinker(program, state.linked, sources.judgements, heartbeat)
         linked = files.link(change)
         judgements = files.judgements

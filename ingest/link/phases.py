@@ -16,6 +16,8 @@ from ingest.link.messages import note_messages
 from ingest.link.program import Program
 from ingest.link.references import VARIABLE_USES
 from ingest.link.structure import add_source
+from ingest.link.values.setting_sources import give_settings
+from ingest.link.values.setting_uses import SETTING_USES
 from ingest.link.wire import FINDERS
 from ingest.resolve.index import ROUNDS, Index, Table
 from ingest.resolve.units import Site, Unit
@@ -67,8 +69,12 @@ PHASES = (
     ),
     *map(_callers, range(ROUNDS)),
     Phase(
-        [step("overrides", give_overrides), step("prefixes of variables", give_env_prefixes)],
-        lambda i: [i.overridden, i.env_prefixes],
+        [
+            step("overrides", give_overrides),
+            step("prefixes of variables", give_env_prefixes),
+            step("sources of settings", give_settings),
+        ],
+        lambda i: [i.overridden, i.env_prefixes, i.settings],
     ),
     Phase([ENV_READS], lambda i: [i.filled]),
     Phase(
@@ -78,6 +84,7 @@ PHASES = (
             step("inheritance", link_inheritance),
             UNRESOLVED_CALLS,
             VARIABLE_USES,
+            SETTING_USES,
             step("messages", note_messages),
             step("entry points", mark_entry_points),
             ADDRESSES,

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.resolve import text_functions
+from ingest.resolve.library_rules import Lookup
 from ingest.resolve.origins import MAX_FRAMES, MAX_ORIGINS, Frame, Origin, Origins, Param, Term
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvFunction
-from ingest.resolve.values import At, External, Site, Slot, Unit
+from ingest.resolve.values import At, Site, Slot, Unit
 
 _MAX_NESTING = 8
 _MAX_STEPS = 1500  # For a text with all its parts, whose number can grow exponentially with the nesting.
@@ -31,15 +31,6 @@ class Env(NamedTuple):
 Part = str | Env | Param | None
 Template = tuple[Part, ...]
 UNKNOWN: Template = (None,)
-
-
-class Lookup(NamedTuple):
-    """An expression that reads the environment."""
-
-    name: Expr
-    default: Expr | None
-    required: bool
-    relaxed: bool
 
 
 class Traced(NamedTuple):
@@ -121,20 +112,7 @@ class Flow(Origins):
         return [frame for frame in self.callers(parameter.body) if all(frame.site != f.site for f in frames)]
 
     def lookup(self, expression: Expr, at: At) -> Lookup | None:
-        semantics = at.unit.semantics
-        if isinstance(expression, ex.Result):
-            site = Site(at.unit, expression.call)
-            for callee in self.resolver.callees(site).values:
-                if isinstance(callee, External) and callee.path in semantics.env_functions:
-                    return _called_lookup(site, semantics.env_functions[callee.path])
-        elif semantics.env_maps and isinstance(expression, ex.Attr | ex.Index):
-            for owner in self.resolver.concrete(self.resolver.evaluate(expression.base, at)):
-                if isinstance(owner, External) and (rule := semantics.env_maps.get(owner.path)) is not None:
-                    if isinstance(expression, ex.Index):
-                        return Lookup(expression.key, None, rule.required, rule.relaxed)
-                    if rule.attributes:
-                        return Lookup(ex.Text(expression.name), None, rule.required, rule.relaxed)
-        return None
+        return self.resolver.libraries.lookup(expression, at)
 
     def default_text(self, term: Term) -> str:
         """Empty when it is not one known text."""
@@ -212,19 +190,6 @@ class Flow(Origins):
             return [tuple(change(p) if isinstance(p, str) else p for p in found) for found in templates]
         same = text_functions.same_text(name, receiver, call.arguments)
         return [UNKNOWN] if same is None else self.texts(term.of(same))
-
-
-def _called_lookup(site: Site, rule: EnvFunction) -> Lookup | None:
-    arguments, keywords = site.call.arguments, dict(site.call.keywords)
-    name = arguments[rule.name] if rule.name < len(arguments) else keywords.get("key", keywords.get("name"))
-    if name is None or (rule.capitals_only and isinstance(name, ex.Text) and not name.value.isupper()):
-        return None
-    if rule.prefix:
-        name = ex.Concat((ex.Text(rule.prefix), name))
-    default = keywords.get("default")
-    if rule.default is not None and rule.default < len(arguments):
-        default = arguments[rule.default]
-    return Lookup(name, default, rule.required and default is None, rule.relaxed)
 
 
 def _merged(templates: Iterable[Template]) -> Template:

@@ -134,6 +134,7 @@ class Index:
 
         self.overridden = Table(self, "overridden", scope)  # The detail is a method that leads to the key.
         self.env_prefixes = Table(self, "env prefixes", scope)  # By the class whose fields take the prefix.
+        self.settings = Table(self, "settings", scope)  # What fills each framework's settings.
         self.filled = Table(self, "filled", scope)  # By the name of a field that holds a variable.
 
     def replace(self, old: Sequence[Entry], new: Sequence[Entry], versions: Versions | None) -> set[Key]:

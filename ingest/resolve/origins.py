@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
+from ingest.resolve.library_rules import SettingRead
 from ingest.resolve.overloads import argument_for
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.values import END, At, Body, Class, Function, Instance, Member, Site, Slot, Unit
@@ -72,6 +73,17 @@ class Origins:
             self._steps = 0
         return self._slot(slot, Term(ex.OPAQUE, slot.at, (), True), 0)
 
+    def defining(self, read: SettingRead) -> list[Origin]:
+        """What the code that fills a framework's settings gives one of them."""
+        if not self._visiting:
+            self._steps = 0
+        return self._defining(read, 0)
+
+    def _defining(self, read: SettingRead, depth: int) -> list[Origin]:
+        given = [origin for term in read.definitions for origin in self._follow(term, depth)]
+        given += (origin for term in read.searches for origin in self._follow(term, depth) if origin != term)
+        return list(dict.fromkeys(given))
+
     def callers(self, body: Body, informing: Unit | None = None) -> Iterator[Frame]:
         leading = dict.fromkeys(row.detail[0] for row in self.resolver.index.overridden.get(body.key))
         for called in (body, *map(self.resolver.body_of, leading)):
@@ -114,6 +126,8 @@ class Origins:
             found = [one for slot in slots for one in self._slot(slot, term, depth + 1)]
         elif isinstance(expression, ex.Operation) and _leaves_as_is(expression):
             found = self._follow(term.of(expression.operands[0]), depth + 1)
+        if not found and (read := self.resolver.libraries.setting(expression, term.at)):
+            found = self._defining(read, depth + 1)
         if len(found) > 1:
             found = list(dict.fromkeys(found))
         return found if 0 < len(found) <= MAX_ORIGINS else [term]
@@ -202,6 +216,8 @@ class Origins:
 
     def _returned(self, term: Term, site: Site, depth: int) -> list[Origin]:
         if len(term.frames) >= MAX_FRAMES or any(frame.site == site for frame in term.frames):
+            return []
+        if self.resolver.libraries.is_described(site):
             return []
         return [
             found

@@ -9,6 +9,7 @@ from graph_model.expressions import Expr
 from ingest.resolve import containers
 from ingest.resolve.calls import MAX_PATH, Calls
 from ingest.resolve.index import Index
+from ingest.resolve.library_rules import LibraryRules
 from ingest.resolve.names import Want
 from ingest.resolve.values import (
     MAX_VALUES,
@@ -38,6 +39,8 @@ from ingest.resolve.values import (
 
 
 class Resolver(Calls):
+    libraries: LibraryRules  # They read the resolver in turn, and so are given to it afterwards.
+
     def __init__(self, index: Index) -> None:
         super().__init__(index)
         self._records: dict[int, tuple[ex.Entries, Record]] = {}
@@ -203,7 +206,7 @@ class Resolver(Calls):
         return self.memory.recall((record, name), spread, []) if record.spreads else []
 
     def special_result(self, site: Site, callee: Value) -> Values | None:
-        return site.unit.semantics.special_result(self, site, callee)
+        return self.libraries.instance(site, callee) or site.unit.semantics.special_result(self, site, callee)
 
     def elements(self, values: Values, unit: Unit) -> Values:
         return union(self._elements(value, unit) for value in self.concrete(values))

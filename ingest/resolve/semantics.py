@@ -18,25 +18,6 @@ if TYPE_CHECKING:
 Yield = Literal["element", "same", "keys", "values", "pairs", "mapped"]
 
 
-class EnvFunction(NamedTuple):
-    """An outside function that reads the environment variable named by an argument."""
-
-    default: int | None = None  # The position of the default.
-    required: bool = False
-    relaxed: bool = False
-    name: int = 0  # The position of the name.
-    prefix: str = ""  # What it puts before the name.
-    capitals_only: bool = False  # Other names are keys of something else.
-
-
-class EnvMap(NamedTuple):
-    """An outside object whose subscripts are environment variables."""
-
-    required: bool = False
-    attributes: bool = False  # So are its members.
-    relaxed: bool = False
-
-
 class EnvBinding(NamedTuple):
     """A variable that a declaration reads: an annotated field, a struct tag, an entry of a schema."""
 
@@ -92,10 +73,6 @@ class Semantics:
     element_callbacks: frozenset[str] = frozenset()  # Methods that hand each element to a function.
     value_before_key = False  # The order in which such a method of a map hands them over.
     looping_over_map: Literal["keys", "values", "pairs"] = "pairs"
-
-    # Environment variables, by the path of an External
-    env_functions: ClassVar[Mapping[str, EnvFunction]] = {}
-    env_maps: ClassVar[Mapping[str, EnvMap]] = {}
 
     def env_bindings(self, flow: Flow, unit: Unit) -> Iterable[EnvBinding]:
         """The variables that a file's declarations read."""

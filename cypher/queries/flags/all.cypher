@@ -6,6 +6,8 @@ CALL () {
   WHERE any(branch IN read.branches WHERE branch =~ '(?i).* (equals|differs) (true|false|1|0|yes|no|on|off)')
      OR (read.branches IS NOT NULL
          AND EXISTS { (s:Setting)-[:SETS]->(n) WHERE toLower(s.value) IN ['true', 'false'] })
+     OR (read.branches IS NOT NULL
+         AND EXISTS { ()-[other:READS_ENV]->(n) WHERE toLower(other.default) IN ['true', 'false'] })
   RETURN n
 }
 RETURN n.id AS id ORDER BY n:EnvVar, n.name

@@ -4,7 +4,7 @@ import re
 
 from graph_model import expressions as ex
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvFunction, Semantics
+from ingest.resolve.semantics import Semantics
 from ingest.resolve.values import At, External, Site, Value, Values, union
 
 _CASTS = ("static_cast", "dynamic_cast", "reinterpret_cast", "const_cast")
@@ -45,8 +45,6 @@ class CppSemantics(Semantics):
     )
     transparent_types = frozenset({"unique_ptr", "shared_ptr", "optional", "reference_wrapper"})
     container_methods = dict.fromkeys(("at", "front", "back", "top", "get", "value"), "element")
-
-    env_functions = dict.fromkeys(("getenv", "std.getenv", "secure_getenv"), EnvFunction())
 
     def special_result(self, resolver: Resolver, site: Site, callee: Value) -> Values | None:
         if not isinstance(callee, External):

@@ -8,15 +8,10 @@ from ingest.languages.csharp.expressions import ARRAY
 from ingest.languages.csharp.lowering import INDEXER
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvBinding, EnvFunction, EnvMap, Semantics
+from ingest.resolve.semantics import EnvBinding, Semantics
 from ingest.resolve.values import Callback, External, Instance, Meaning, Site, Unit, Value, Values
 
-_SOURCES = [
-    f"{namespace}{type}()"
-    for namespace in ("", "Microsoft.Extensions.Configuration.")
-    for type in ("IConfiguration", "IConfigurationRoot", "ConfigurationManager")
-]
-_GIVES_TYPE_ARGUMENT = re.compile(r"Get(Required)?(Keyed)?Service|Get|Deserialize(Object)?|Resolve|Of|For")
+_GIVES_TYPE_ARGUMENT = re.compile(r"Get|Deserialize(Object)?|Of|For")
 _BINDERS = ("Configure", "Get", "Bind", "BindConfiguration")
 
 
@@ -100,16 +95,6 @@ class CSharpSemantics(Semantics):
             "ForEach",
         ]
     )
-
-    env_maps = dict.fromkeys(_SOURCES, EnvMap(relaxed=True))
-    env_functions = {
-        **{f"{namespace}Environment.GetEnvironmentVariable": EnvFunction() for namespace in ("", "System.")},
-        **{f"{source}.GetValue": EnvFunction(default=1, relaxed=True) for source in _SOURCES},
-        **{
-            f"{s}.GetConnectionString": EnvFunction(relaxed=True, prefix="ConnectionStrings:")
-            for s in _SOURCES
-        },
-    }
 
     def env_bindings(self, flow: Flow, unit: Unit) -> Iterable[EnvBinding]:
         sites = (

@@ -3,16 +3,12 @@
 from ingest.languages.elixir.lowering import ElixirLowering
 from ingest.languages.elixir.modules import MixModules
 from ingest.languages.language import Language
-from ingest.resolve.semantics import EnvFunction, Semantics
+from ingest.resolve.semantics import Semantics
 
 
 class ElixirSemantics(Semantics):
     implicit_members = True
     calls_skip_variables = True
-    env_functions = {
-        **dict.fromkeys(("System.get_env", "System.fetch_env"), EnvFunction(default=1)),
-        "System.fetch_env!": EnvFunction(required=True),
-    }
 
 
 LANGUAGE = Language(

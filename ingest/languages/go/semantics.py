@@ -13,7 +13,7 @@ from ingest.resolve import containers
 from ingest.resolve.calls import MAX_PATH
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvBinding, EnvFunction, Semantics
+from ingest.resolve.semantics import EnvBinding, Semantics
 from ingest.resolve.values import (
     At,
     Body,
@@ -60,8 +60,6 @@ class GoSemantics(Semantics):
     }
     container_methods = {"Load": "element", "Swap": "element"}  # Of `atomic.Pointer[T]`.
     looping_over_map = "values"
-
-    env_functions = dict.fromkeys(("os.Getenv", "os.LookupEnv", "syscall.Getenv"), EnvFunction())
 
     def env_bindings(self, flow: Flow, unit: Unit) -> Iterable[EnvBinding]:
         return tagged_fields(flow, unit)

@@ -8,7 +8,7 @@ from ingest.languages.java.spring import bound_properties
 from ingest.resolve import containers
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvBinding, EnvFunction, Semantics
+from ingest.resolve.semantics import EnvBinding, Semantics
 from ingest.resolve.values import (
     Callback,
     Class,
@@ -42,7 +42,6 @@ _TEXT_METHODS = frozenset(
         "getMessage",
     ]
 )
-_SPRING = "org.springframework.core.env.Environment()"
 
 
 class JavaSemantics(Semantics):
@@ -167,13 +166,6 @@ class JavaSemantics(Semantics):
             "onEach",
         ]
     )
-
-    env_functions = {
-        **dict.fromkeys(("System.getenv", "System.getenv().get"), EnvFunction()),
-        "System.getenv().getOrDefault": EnvFunction(default=1),
-        f"{_SPRING}.getProperty": EnvFunction(default=1, relaxed=True),
-        f"{_SPRING}.getRequiredProperty": EnvFunction(required=True, relaxed=True),
-    }
 
     def env_bindings(self, flow: Flow, unit: Unit) -> Iterable[EnvBinding]:
         return bound_properties(flow, unit)

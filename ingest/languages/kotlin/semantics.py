@@ -3,7 +3,6 @@
 from graph_model import expressions as ex
 from ingest.languages.java.semantics import JavaSemantics
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvMap
 from ingest.resolve.values import At, Function, Values, union
 
 
@@ -20,7 +19,6 @@ class KotlinSemantics(JavaSemantics):
         "boolean": "Boolean",
         "list": "List",
     }
-    env_maps = {"System.getenv()": EnvMap()}
 
     def special_operation(self, resolver: Resolver, operation: ex.Operation, at: At) -> Values:
         """`by lazy { ... }` holds what its function returns."""

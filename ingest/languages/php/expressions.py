@@ -91,6 +91,12 @@ class Expressions(Syntax):
             return ex.Attr(items[0], items[1].value)
         return ex.Items(items)
 
+    def returns(self, value: Expr) -> None:
+        """A file can return a value too, as those of configuration do."""
+        if self.scope == 0 or self.current.kind == "namespace":
+            self.facts.scopes[0].results.append((self.scope, value))
+        super().returns(value)
+
     def _key(self, key: Expr, entry: Node) -> str:
         """`Paid::class` is kept as it is written."""
         written = self.text(self.first(entry))

@@ -10,7 +10,7 @@ from ingest.languages.python.settings_classes import settings_fields
 from ingest.resolve import containers
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvBinding, EnvFunction, EnvMap, Semantics
+from ingest.resolve.semantics import EnvBinding, Semantics
 from ingest.resolve.values import (
     MAX_VALUES,
     At,
@@ -36,30 +36,6 @@ _SAME_AS_FIRST = {
     "contextlib.closing",
 }
 _SAME_ELEMENTS = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter"}
-_ENV_READERS = [
-    f"{reader}{method}"
-    for reader in ("environ.Env()", "environs.Env()", "environs.env")
-    for method in (
-        "",
-        *(
-            f".{type}"
-            for type in [
-                "str",
-                "int",
-                "bool",
-                "float",
-                "list",
-                "dict",
-                "json",
-                "url",
-                "path",
-                "db",
-                "db_url",
-                "cache",
-            ]
-        ),
-    )
-]
 
 
 class PythonSemantics(Semantics):
@@ -84,13 +60,6 @@ class PythonSemantics(Semantics):
         "keys": "keys", "values": "values", "items": "pairs",
     }  # fmt: skip
     looping_over_map = "keys"
-
-    env_maps = {"os.environ": EnvMap(required=True)}
-    env_functions = {
-        **dict.fromkeys(("os.getenv", "os.environ.get", "os.environ.pop"), EnvFunction(default=1)),
-        **dict.fromkeys(("decouple.config", *_ENV_READERS), EnvFunction(default=1, required=True)),
-        "starlette.config.Config()": EnvFunction(default=2, required=True),
-    }
 
     def env_bindings(self, flow: Flow, unit: Unit) -> Iterable[EnvBinding]:
         return settings_fields(flow, unit)

@@ -4,7 +4,7 @@ import re
 
 from ingest.resolve import containers
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvFunction, EnvMap, Semantics
+from ingest.resolve.semantics import Semantics
 from ingest.resolve.values import Class, External, Instance, Meaning, Value
 
 _FINDS_ONE = re.compile(r"(find|find_by|find_or_\w+_by|create|first|last|take)!?|instance")
@@ -42,9 +42,6 @@ class RubySemantics(Semantics):
             "all?",
         ]
     )
-
-    env_maps = {"ENV": EnvMap()}
-    env_functions = {"ENV.fetch": EnvFunction(default=1, required=True)}
 
     def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
         if isinstance(value, External) and name[:1].isupper():

@@ -7,7 +7,7 @@ from ingest.resolve.annotations import annotations
 from ingest.resolve.flow import Flow
 from ingest.resolve.overloads import parameter_types
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvBinding, EnvFunction, Semantics
+from ingest.resolve.semantics import EnvBinding, Semantics
 from ingest.resolve.values import (
     At,
     Class,
@@ -101,10 +101,6 @@ class RustSemantics(Semantics):
             "and_then",
             "is_some_and",
         ]
-    )
-
-    env_functions = dict.fromkeys(
-        ("std.env.var", "std.env.var_os", "dotenvy.var", "dotenv.var"), EnvFunction()
     )
 
     def env_bindings(self, flow: Flow, unit: Unit) -> Iterable[EnvBinding]:

@@ -11,7 +11,7 @@ from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.language import Language
 from ingest.languages.syntax import Syntax, child, field
 from ingest.resolve.modules import ModuleSystem, Outside
-from ingest.resolve.semantics import EnvMap, Semantics
+from ingest.resolve.semantics import Semantics
 from ingest.resolve.values import Unit
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
@@ -89,16 +89,12 @@ class ShellModules(ModuleSystem):
         return found if any(other.file == found for other in self.units) else Outside(spec)
 
 
-class ShellSemantics(Semantics):
-    env_maps = {_OPTIONAL: EnvMap(), _REQUIRED: EnvMap(required=True)}
-
-
 LANGUAGE = Language(
     name="shell",
     title="Shell",
     grammars={".sh": "bash", ".bash": "bash"},
     lowering=ShellLowering,
-    semantics=ShellSemantics(),
+    semantics=Semantics(),
     modules=ShellModules,
     is_auxiliary=True,
     test_files=("test_*", "*_test.sh"),

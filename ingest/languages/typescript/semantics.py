@@ -11,7 +11,7 @@ from ingest.languages.typescript.vue import MIXINS, mixed_in, store_maker
 from ingest.resolve import containers
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.semantics import EnvBinding, EnvFunction, EnvMap, Semantics
+from ingest.resolve.semantics import EnvBinding, Semantics
 from ingest.resolve.values import (
     At,
     Callback,
@@ -36,10 +36,6 @@ _SAME_AS_FIRST = frozenset({
     "vue.reactive", "vue.shallowReactive", "vue.readonly", "vue.markRaw", "vue.defineComponent",
     "$state", "$state.raw", "$derived",
 })  # fmt: skip
-_SVELTEKIT_ENV = (
-    "$env/dynamic/private.env", "$env/dynamic/public.env", "$env/static/private", "$env/static/public",
-)  # fmt: skip
-_CONFIG_SERVICE = "@nestjs/config.ConfigService()"
 
 
 class TypeScriptSemantics(Semantics):
@@ -74,16 +70,6 @@ class TypeScriptSemantics(Semantics):
         r"before(Create|Mount|Update|Unmount|Destroy|Route(Enter|Update|Leave))|(un)?mounted|(de)?activated"
         r"|created|updated|destroyed|inserted|componentUpdated|unbind|data|setup"
     )
-
-    env_maps = dict.fromkeys(
-        ("process.env", "import.meta.env", "Bun.env", *_SVELTEKIT_ENV), EnvMap(attributes=True)
-    )
-    env_functions = {
-        "Deno.env.get": EnvFunction(),
-        "env-var.get": EnvFunction(),
-        f"{_CONFIG_SERVICE}.get": EnvFunction(default=1, capitals_only=True),
-        f"{_CONFIG_SERVICE}.getOrThrow": EnvFunction(default=1, required=True, capitals_only=True),
-    }
 
     def env_bindings(self, flow: Flow, unit: Unit) -> Iterable[EnvBinding]:
         return schema_variables(flow, unit)
@@ -127,8 +113,6 @@ class TypeScriptSemantics(Semantics):
             return store
         if callee.name == "defineAsyncComponent":
             return _loaded(resolver, site, resolver.evaluate(site.call.arguments[0], site.at))
-        if callee.path == "@angular/core.inject":
-            return resolver.evaluate(ex.Typed(site.call.arguments[0]), site.at) or None
         if callee.path in _SAME_AS_FIRST:
             return resolver.evaluate(site.call.arguments[0], site.at)
         if callee.path in ("Object.values", "Object.entries", "react.useMemo"):
@@ -158,7 +142,7 @@ class TypeScriptSemantics(Semantics):
 
 def _outside_map(resolver: Resolver, value: ex.Expr, at: At) -> Values:
     found = resolver.evaluate(value, at)
-    return tuple(one for one in found if isinstance(one, External) and one.path in at.unit.semantics.env_maps)
+    return tuple(one for one in found if resolver.libraries.holds_variables(one, at.unit))
 
 
 def _returned(resolver: Resolver, functions: Values) -> Values:

@@ -5,6 +5,7 @@ from graph_model.expressions import Expr
 from graph_model.gates import Gate
 from graph_model.secrets import redact_value
 from ingest.link.libraries import name_of, receiver_of
+from ingest.link.values.setting_uses import boolean_definitions
 from ingest.link.wire.flag_keys import FlagKeys
 from ingest.link.wire.named_calls import name_test
 from ingest.resolve.flow import Env, constant
@@ -101,6 +102,10 @@ class Conditions:
     def _flag(self, term: Term, origins: list[Origin], depth: int) -> Gate | None:
         if gate := self._checked(term):
             return gate
+        if boolean_definitions(origins) and (
+            read := self._flow.resolver.libraries.setting(term.expression, term.at)
+        ):
+            return Gate("flag", read.key, "on")
         origins = [origin for origin in origins if not _is_nothing(origin)]
         if len(origins) != 1 or not isinstance(origin := origins[0], Term):
             return None

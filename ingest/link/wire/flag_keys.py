@@ -48,7 +48,7 @@ class FlagKeys:
         if name_test(self._helpers)(name):
             first = (given for given in site.call.arguments if not _is_context(given, site))
             key = next(first, None) or self._code.option(site, *_KEYWORDS)
-            return key and Key(key)
+            return Key(key) if key else None
         if name_test(_ABOUT_FLAGS)(name) and not name_of(site).startswith(("set", "log")):
             constants = (given for given in site.call.arguments[:2] if self.flow.constant(given, site.at))
             return next((Key(given, "helper") for given in constants), None)

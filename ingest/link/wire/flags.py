@@ -14,6 +14,7 @@ from graph_model.place import Place
 from graph_model.tree import Tree
 from ingest.link.deployment import Topology
 from ingest.link.finders import Contributions
+from ingest.link.values.setting_uses import SETTING_USES
 from ingest.link.wire.code_findings import code_finding
 from ingest.link.wire.flag_checks import FLAG_CHECKS, Check
 from ingest.link.wire.flag_keys import CAMEL
@@ -44,6 +45,7 @@ def link_flags(graph: Graph, tree: Tree, topology: Topology, contributions: Cont
         graph.add_node("Flag", id, id, str(check.key))
         confidence: Confidence = "exact" if check.evidence == "resolved" else "inferred"
         graph.add_edge(check.source, "CHECKS_FLAG", id, confidence, line=check.place.line, via=check.via)
+    _add_switches(graph, contributions)
     gated = link_gates(graph, contributions.of(GATED_CALLS), spelled)
     live = [check for check in checks if check.is_live]
     return [
@@ -51,6 +53,24 @@ def link_flags(graph: Graph, tree: Tree, topology: Topology, contributions: Cont
         *_unchecked(graph, tree, defined, live, any(check.key is None for check in candidates)),
         *_switched_off(graph, topology, defined, gated),
     ]
+
+
+def _add_switches(graph: Graph, contributions: Contributions) -> None:
+    """A setting that is only ever `true` or `false` is a flag, if it gates code."""
+    gating = {
+        gate.name for call in contributions.of(GATED_CALLS) for gate in call.gates if gate.kind == "flag"
+    }
+    definitions: dict[str, set[tuple[str, Place]]] = {}
+    for use in contributions.of(SETTING_USES):
+        if use.booleans and use.key in gating:
+            id = flag_id(use.key)
+            graph.add_node("Flag", id, id, use.key)
+            graph.add_edge(use.source, "CHECKS_FLAG", id, "inferred", line=use.line, via="settings")
+            definitions.setdefault(id, set()).update(use.booleans)
+    for id, booleans in definitions.items():
+        graph.nodes[id].properties["settings"] = sorted(
+            f"{value} in {place.path}:{place.line}" for value, place in booleans
+        )
 
 
 def _undefined(topology: Topology, defined: _Definitions, checks: list[Check]) -> Iterator[Finding]:

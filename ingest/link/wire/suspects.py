@@ -25,6 +25,8 @@ class Suspects:
         self._resolver = keys.flow.resolver
 
     def may_be_switched(self, expression: Expr, at: At, hops: int = MAX_HOPS) -> bool:
+        if (read := self._resolver.libraries.setting(expression, at)) and (read.definitions or read.searches):
+            return True
         inner: Iterable[Expr] = ()
         match expression:
             case ex.Result(number):

@@ -25,8 +25,8 @@ def find_events(program: Program, unit: Unit) -> Iterator[MessageUse]:
     if unit.role in ("test", "generated", "vendored"):
         return
     events = _Events(program)
-    for match in events.matches(unit, Emits):
-        yield from events.emitted(match)
+    for sending in events.matches(unit, Emits):
+        yield from events.emitted(sending)
     for match in (*events.matches(unit, Listens), *_laravel_listeners(unit)):
         for message, handler in events.listened(match):
             yield from events.consumed(match, message, handler)

@@ -29,9 +29,9 @@ def find_jobs(program: Program, unit: Unit) -> Iterator[MessageUse]:
     for match in jobs.matches(unit, Performs):
         if match.body:
             yield from jobs.performed(match.body, match.row, match.confidence)
-    for match in jobs.matches(unit, Enqueues):
-        if match.row.job != RECEIVER:
-            yield from jobs.enqueued(match)
+    for call in jobs.matches(unit, Enqueues):
+        if call.row.job != RECEIVER:
+            yield from jobs.enqueued(call)
     yield from jobs.enqueued_by_own_methods(unit)
     yield from celery_settings(jobs, unit)
 
