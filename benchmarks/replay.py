@@ -64,7 +64,9 @@ def main() -> None:
     given = parser.parse_args()
     listed = git(given.clone, "rev-list", "--first-parent", f"-{given.commits + 1}", given.revision, "--")
     with tempfile.TemporaryDirectory() as scratch:
-        git(Path(scratch), "clone", "--quiet", "--shared", "--no-checkout", str(given.clone.resolve()), "repo")
+        git(
+            Path(scratch), "clone", "--quiet", "--shared", "--no-checkout", str(given.clone.resolve()), "repo"
+        )
         sys.exit(replay(Path(scratch, "repo"), listed.split()[::-1], given.check_every) > 0)
 
 

@@ -107,7 +107,9 @@ class Joiner:
             joined = islice(graph.edges, own_edges, None)
             # What a failed stage would have joined may be in use.
             self._reachability.mark(graph, files, joined, graph.nodes if stages.failures else mentioned)
-        problems += (problem for modules in state.sources.modules.values() for problem in modules.problems)
+        problems += (
+            problem for modules in state.sources.modules.values() for problem in sorted(modules.problems)
+        )
         problems += (problem for output in outputs for problem in output.problems)
         last, self._last = self._last, graph
         return graph, problems + stages.failures, changed_owners(last, graph) if last else None

@@ -80,26 +80,27 @@ class Sources:
         self.tree.show(tree)
         if is_wide:
             keys |= self.tree.questions.ask_again()
-        keys |= self._load_modules(tree, keys, replaced, is_stale=is_wide or bool(recast))
+        self._load_modules(tree, is_wide, replaced, keys)
         versions = {file: _versions(old.get(file), self.units.get(file)) for file in replaced if old}
         for earlier, later in versions.values():
             keys |= changed_keys(earlier, later)
+        for modules in self.modules.values():
+            if is_wide or recast or modules.has_read(keys):
+                with self._surviving(modules.name):
+                    keys |= modules.ask_again()
         return Change(keys, replaced, versions)
 
-    def _load_modules(self, tree: Tree, changed: Set[Key], replaced: Set[str], is_stale: bool) -> set[Key]:
-        members: dict[Modules, list[Unit]] = {modules: [] for modules in self.modules.values()}
+    def _load_modules(self, tree: Tree, is_wide: bool, replaced: Set[str], changed: Set[Key]) -> None:
+        members: dict[Modules, list[Unit]] = {}
         for file in sorted(self.units):
-            members[self.units[file].modules].append(self.units[file])
-        self.modules = {family: modules for family, modules in self.modules.items() if members[modules]}
-        keys = set()
-        for modules in self.modules.values():
-            units = members[modules]
-            with self._surviving(f"the modules of {' and '.join(sorted({unit.language for unit in units}))}"):
-                if is_stale or modules.is_stale(changed):
-                    keys |= modules.load(tree, units)
-                elif any(unit.file in replaced for unit in units):
-                    modules.reload(tree, units)
-        return keys
+            members.setdefault(self.units[file].modules, []).append(self.units[file])
+        self.modules = {family: modules for family, modules in self.modules.items() if modules in members}
+        for modules, units in members.items():
+            if is_wide or modules.has_read(changed) or any(unit.file in replaced for unit in units):
+                with self._surviving(
+                    f"the modules of {' and '.join(sorted({unit.language for unit in units}))}"
+                ):
+                    modules.load(tree, units)
 
     @contextmanager
     def _surviving(self, subject: str) -> Iterator[None]:

@@ -75,12 +75,12 @@ class ModuleSystem:
     def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:
         """Of the slots that a name has in several files, those that this file means.
 
-        Beside its arguments, it may depend only on the manifests and on `included`.
+        Beside its arguments, it may depend only on their files' projects and on `view_of`.
         """
         return slots
 
-    def included(self, unit: Unit) -> Collection[str]:
-        """The files whose names this one prefers because it includes them."""
+    def view_of(self, unit: Unit) -> Collection[str]:
+        """What else `choose` goes by for a file, such as the headers that it includes."""
         return ()
 
     def library_files(self) -> set[str]:
@@ -156,38 +156,37 @@ class Modules:
         self.reexports_opens = family.reexports_opens
         self.imports_whole_space = family.imports_whole_space
         self.questions = Questions(reads, self.name, self._answer)
-        self.problems: list[Problem] = []
-        self._manifests = ""
+        self._problems_behind_answers: set[Problem] = set()
         self._family = family
         self._reads = reads
         self._units: dict[str, Unit] = {}
         self._keys_read: set[Key] = set()  # By the system, of the files' facts and texts.
 
-    def is_stale(self, changed: Collection[Key]) -> bool:
-        return not self._keys_read.isdisjoint(changed)
+    @property
+    def problems(self) -> set[Problem]:
+        return {*self._problems_behind_answers, *self._system.problems}
 
-    def load(self, tree: Tree, units: Sequence[Unit]) -> set[Key]:
-        """Gives the keys of the answers that differ from the last system's."""
-        self._keys_read, self.problems = set(), []
-        self.reload(tree, units)
-        return self.questions.ask_again(lambda question: bool(question[1]) and question[1] not in self._units)
+    def has_read(self, keys: Collection[Key]) -> bool:
+        return not self._keys_read.isdisjoint(keys)
 
-    def reload(self, tree: Tree, units: Sequence[Unit]) -> None:
-        """Enough where nothing changed that the last system read, so that its answers hold."""
+    def load(self, tree: Tree, units: Sequence[Unit]) -> None:
+        """The answers of the last system stand until `ask_again`."""
+        self._problems_behind_answers = self.problems if self._units else set()
         self._units = {unit.file: unit for unit in units}
         self._library_files: set[str] | None = None
-        self.problems = list(dict.fromkeys(self.problems))
-        manifests = []
 
         def read(file: str) -> str:
-            manifests.append(f"{file} {tree.digests[file]}")
             self._keys_read.add(key_of(file))
             return tree.text(file)
 
-        self._system = ModuleSystem(tree, units, self.problems)  # It stays if the family's own fails.
+        self._system = ModuleSystem(tree, units, [])  # It stays if the family's own fails.
         with self._reads.collected(self._keys_read):
-            self._system = self._family(tree.reading_with(read), units, self.problems)
-        self._manifests = _digest(manifests)
+            self._system = self._family(tree.reading_with(read), units, [])
+
+    def ask_again(self) -> set[Key]:
+        """Gives the keys of the answers that changed."""
+        self._problems_behind_answers = set()
+        return self.questions.ask_again(lambda question: bool(question[1]) and question[1] not in self._units)
 
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
         return cast(str | Outside | None, self.questions.ask(("resolve", unit.file, spec)))
@@ -209,6 +208,8 @@ class Modules:
         if self._family.choose is ModuleSystem.choose:
             return slots
         self.questions.ask(("view", unit.file))
+        for holder in {unit, *(slot.unit for slot in slots)}:
+            self.project_of(holder)
         return self._system.choose(unit, slots)
 
     def space_of(self, unit: Unit, namespace: str) -> str:
@@ -227,7 +228,7 @@ class Modules:
         method, file, *arguments = question
         with self._reads.collected(self._keys_read):
             if method == "view":
-                return self._manifests + _digest(self._system.included(self._units[file]))
+                return _digest(self._system.view_of(self._units[file]))
             if method == "library":
                 if self._library_files is None:
                     self._library_files = self._system.library_files()

@@ -2,56 +2,20 @@
 
 import random
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from cypher.dump import differences, dump_of
-from cypher.progress import silent
-from ingest.cache import Cache
 from ingest.extract.file import is_extracted
-from ingest.pipeline import build
-from ingest.scan.survey import Survey
-from ingest.state import State
-from ingest.write.plan import plan, shares_of
 from tests.languages import conformance
+from tests.support.edits import Project
 from tests.support.fixtures import SHOP
 from tests.support.mutations import EFFORT, edited_lines, naming
 from tests.support.trees import files_of
 from tests.wire import test_cases
-
-
-def digests_of(graph):
-    return plan(shares_of(graph), {}).digests
-
-
-class Project:
-    def __init__(self, folder, files):
-        self.root = folder / "repo"
-        self.cache, self.state = Cache(folder / "cache.sqlite"), State()
-        for path, text in files.items():
-            self.write(path, text)
-        self.digests = digests_of(self._build(self.cache, self.state).graph)
-
-    def write(self, path, text):
-        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / path).write_text(text, encoding="utf-8")
-
-    def update(self, restart=False):
-        """Checks the result against a clean build, and that what it calls unchanged is."""
-        if restart:
-            self.state.clear()
-        updated, clean = self._build(self.cache, self.state), self._build(Cache(None), State())
-        assert differences(dump_of(updated.graph), dump_of(clean.graph)) == []
-        assert (updated.problems, updated.environments) == (clean.problems, clean.environments)
-        assert updated.documents(None) == clean.documents(None)
-        part = updated.part(updated.changed)
-        kept = {} if part.owners is None else {o: d for o, d in self.digests.items() if o not in part.owners}
-        self.digests = kept | digests_of(part.graph)
-        assert self.digests == digests_of(clean.graph)
-        return updated
-
-    def _build(self, cache, state):
-        return build(Survey({"repo": self.root}, None, cache), silent, 0, state)
 
 
 def edit_at_random(folder, files, steps):
@@ -81,6 +45,34 @@ def samples():
 def test_any_edit_gives_the_graph_of_a_whole_link(tmp_path, projects, steps):
     for number, files in enumerate(filter(None, projects)):
         edit_at_random(tmp_path / str(number), files, steps)
+
+
+PROJECTS = [files for sample in list(samples())[1:] for files in sample.values[0] if len(files) > 2]
+STEPS = st.tuples(
+    st.sampled_from(["edit", "edit", "edit", "delete", "restore", "copy"]),
+    st.integers(0, 30),  # Which file.
+    st.integers(0, 1000),  # Which edit.
+    st.booleans(),  # Whether the state then comes from the cache.
+)
+
+
+@settings(max_examples=20 * EFFORT, deadline=None, derandomize=True, database=None)
+@given(st.sampled_from(PROJECTS), st.lists(STEPS, min_size=1, max_size=6))
+def test_a_sequence_of_changes_gives_the_graph_of_a_whole_link(original, steps):
+    files, borrowed = dict(original), "".join(original.values()).splitlines(keepends=True)
+    paths = sorted(path for path in original if path != "kg.toml")
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(Path(folder), files)
+        for action, which, seed, restart in steps:
+            path = paths[which % len(paths)]
+            text = {"delete": None, "restore": original[path]}.get(action, files[path] or original[path])
+            if action == "edit":
+                text = edited_lines(text, random.Random(seed), borrowed)
+            elif action == "copy":
+                path = str(Path(path).with_name(f"a{Path(path).name}"))
+            files[path] = text
+            project.write(path, text)
+            project.update(restart)
 
 
 PAYMENTS = files_of("""
@@ -237,7 +229,7 @@ def test_a_cycle_gives_the_same_from_whichever_file_it_is_entered(tmp_path):
     project.update()
 
 
-@pytest.mark.parametrize("kind", ["facts", "mentions", "parts", "contents"])
+@pytest.mark.parametrize("kind", ["facts", "linked", "mentions", "parts", "contents"])
 def test_a_cache_that_has_lost_a_part_is_filled_again(tmp_path, kind):
     project = Project(tmp_path, PAYMENTS)
     project.cache.save(kind, {}, {})

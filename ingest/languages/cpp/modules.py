@@ -51,7 +51,7 @@ class Headers(GlobalSystem):
                     waiting.append(self._units[file])
         return found
 
-    def included(self, unit: Unit) -> set[str]:
+    def view_of(self, unit: Unit) -> set[str]:
         return self._included(unit)
 
     def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:

@@ -60,6 +60,11 @@ class DotnetModules(NamespaceSystem):
         own, theirs = self.project_of(unit), self.project_of(other)
         return own not in self._projects or theirs not in self._projects or theirs in self._referenced(own)
 
+    def view_of(self, unit: Unit) -> list[str]:
+        """A file in no project belongs to its root, which may become one."""
+        roots = (f"project {root}" for root in self.tree.roots if root in self._projects)
+        return [*self._referenced(self.project_of(unit)), *roots]
+
     def package_for(self, unit: Unit, spec: str) -> Package | None:
         declared = self._items(self.project_of(unit), "PackageReference")
         related = [

@@ -26,6 +26,11 @@ class ComposerModules(NamespaceSystem):
         slots = super().choose(unit, slots)
         return [slot for slot in slots if self._is_autoloaded(slot)] or slots if len(slots) > 1 else slots
 
+    def view_of(self, unit: Unit) -> list[str]:
+        return [
+            f"{folder} {table(manifest, 'autoload', 'psr-4')}" for folder, manifest in self._projects.items()
+        ]
+
     def _is_autoloaded(self, slot: Slot) -> bool:
         project = self.project_of(slot.unit)
         name = f"{slot.unit.scope(slot.binding.scope).name}.{slot.binding.name}".replace(".", "\\")

@@ -53,12 +53,12 @@ class ProtoModules(GlobalSystem):
             matching, key=lambda file: len(posixpath.commonpath([file, unit.file])), default=Outside(spec)
         )
 
-    def included(self, unit: Unit) -> set[str]:
+    def view_of(self, unit: Unit) -> set[str]:
         imported = (self.resolve(unit, written.spec) for written in unit.facts.imports)
         return {file for file in imported if isinstance(file, str)}
 
     def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:
-        imported = self.included(unit)
+        imported = self.view_of(unit)
         return [slot for slot in slots if slot.unit is unit or slot.unit.file in imported]
 
 

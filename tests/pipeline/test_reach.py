@@ -1,0 +1,101 @@
+"""Which files an edit links again, and above all which it does not. No database is needed."""
+
+import pytest
+
+from tests.support.edits import Project
+from tests.support.trees import files_of
+
+SHOP = files_of("""
+    --- pyproject.toml
+    [project]
+    name = "shop"
+    --- cards.py
+    class Card:
+        def charge(self):
+            return 1
+
+        def refund(self):
+            return 2
+
+    def default_card():
+        return Card()
+
+    def describe(means):
+        return means.charge()
+    --- checkout.py
+    from cards import default_card
+
+    def checkout():
+        default_card().charge()
+    --- warmup.py
+    from cards import default_card
+
+    def warm_up():
+        default_card()
+    --- reports.py
+    import taxes
+
+    def report():
+        return taxes.rate()
+    --- README.md
+    # Shop
+    """)
+
+EDITS = {
+    "a function is added": ("cards.py", "def describe", "def waive(): pass\n\ndef describe", "cards"),
+    "a method is added": ("cards.py", "    def refund", "    def void(self): pass\n    def refund", "cards"),
+    "lines move": ("cards.py", "class Card", "import json\n\n\nclass Card", "cards"),
+    "a body changes": ("cards.py", "return 2", "return print(3)", "cards"),
+    "a comment changes": ("reports.py", "rate()", "rate()  # Yearly.", "reports"),
+    "a result changes": ("cards.py", "return Card()", "return None", "cards checkout"),
+    "a called method goes": ("cards.py", "def charge", "def pay", "cards checkout"),
+    "a signature changes": ("cards.py", "default_card()", "default_card(kind)", "cards checkout warmup"),
+    "a parameter gets a caller": (
+        "warmup.py", "    default_card()", "    from cards import describe\n    describe(default_card())",
+        "cards warmup",
+    ),
+    "a missing module comes": ("taxes.py", "", "def rate(): pass", "reports taxes"),
+    "another module comes": ("stock.py", "", "def count(): pass", "stock"),
+    "a document comes": ("NOTES.md", "", "# Notes", ""),
+    "a manifest changes in what no import uses": ("pyproject.toml", '"shop"', '"shop"\nversion = "2"', ""),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("restart", [False, True], ids=["from memory", "from the cache"])
+@pytest.mark.parametrize(("path", "old", "new", "linked"), EDITS.values(), ids=EDITS)
+def test_an_edit_links_only_the_files_that_read_what_it_changed(tmp_path, path, old, new, linked, restart):
+    project = Project(tmp_path, SHOP)
+    project.write(path, SHOP.get(path, "").replace(old, new, 1))
+    assert project.update(restart).linked.files == {f"repo/{name}.py" for name in linked.split()}
+
+
+def test_a_deleted_file_links_its_users_and_writes_no_other_owner(tmp_path):
+    project = Project(tmp_path, SHOP | {"taxes.py": "def rate(): pass\n"})
+    project.write("taxes.py", None)
+    linked = project.update().linked
+    assert linked.files == {"repo/reports.py"}
+    assert {owner for owner in linked.changed if owner.startswith("file:")} == {
+        "file:repo:taxes.py",
+        "file:repo:reports.py",
+    }
+
+
+def test_a_state_that_another_process_saved_over_is_saved_whole_again(tmp_path):
+    project = Project(tmp_path, SHOP)
+    other = Project(tmp_path, SHOP | {"cards.py": SHOP["cards.py"].replace("charge", "pay")})
+    project.write("cards.py", SHOP["cards.py"])
+    project.write("reports.py", "\n" + SHOP["reports.py"])
+    project.update()
+    assert other.update(restart=True).linked.files == set()
+
+
+def test_a_file_that_meets_the_depth_limit_links_the_same_alone(tmp_path):
+    chain = "".join(f"def step{n + 1}(): return step{n}()\n" for n in range(60))
+    files = {
+        "chain.py": f"class Job:\n    def run(self): pass\ndef step0(): return Job()\n{chain}",
+        "early.py": "import chain\n" + "".join(f"chain.step{n}().run()\n" for n in range(61)),
+        "late.py": "import chain\nchain.step60().run()\n",
+    }
+    project = Project(tmp_path, files)
+    project.write("late.py", "\n" + files["late.py"])
+    assert project.update().linked.files == {"repo/late.py"}

@@ -1,0 +1,49 @@
+"""A project that is edited and linked again, with no database."""
+
+from cypher.dump import differences, dump_of
+from cypher.progress import silent
+from ingest.cache import Cache
+from ingest.link.stages import STAGE_FAILED
+from ingest.pipeline import build
+from ingest.scan.survey import Survey
+from ingest.state import State
+from ingest.write.plan import plan, shares_of
+
+
+def digests_of(graph):
+    return plan(shares_of(graph), {}).digests
+
+
+class Project:
+    def __init__(self, folder, files):
+        self.root = folder / "repo"
+        self.cache, self.state = Cache(folder / "cache.sqlite"), State()
+        for path, text in files.items():
+            self.write(path, text)
+        self.digests = digests_of(self._build(self.cache, self.state).graph)
+
+    def write(self, path, text):
+        """None deletes it."""
+        if text is None:
+            (self.root / path).unlink(missing_ok=True)
+            return
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text, encoding="utf-8")
+
+    def update(self, restart=False):
+        """Checks the result against a clean build, and that what it calls unchanged is."""
+        if restart:
+            self.state.clear()
+        updated, clean = self._build(self.cache, self.state), self._build(Cache(None), State())
+        assert differences(dump_of(updated.graph), dump_of(clean.graph)) == []
+        assert (updated.problems, updated.environments) == (clean.problems, clean.environments)
+        assert all(problem.kind != STAGE_FAILED for problem in clean.problems)
+        assert updated.documents(None) == clean.documents(None)
+        part = updated.part(updated.changed)
+        kept = {} if part.owners is None else {o: d for o, d in self.digests.items() if o not in part.owners}
+        self.digests = kept | digests_of(part.graph)
+        assert self.digests == digests_of(clean.graph)
+        return updated
+
+    def _build(self, cache, state):
+        return build(Survey({"repo": self.root}, None, cache), silent, 0, state)
