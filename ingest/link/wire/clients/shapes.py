@@ -22,7 +22,9 @@ _VERB_CALL = re.compile(
     rf"\$?(api|http|do|send|make)?({'|'.join(VERBS)}|del)"
     r"(as|from|for)?(json|request|data|form|api|object|entity|string|raw|blob|multipart|all|paginated)?"
 )
-_SENDING_CALL = re.compile(r"fetch|request|ajax|swr|xhr|http|api$|^api|callapi|^(send|call|json|do|invoke)$")
+_SENDING_CALL = re.compile(
+    r"fetch|request|ajax|swr|xhr|http|api(query|mutation|call)?$|^api|^(send|call|json|do|invoke)$"
+)
 _SENDING_IN_TEST = re.compile(
     r"(make|do|send|perform|api|new|test|create)?(request|fetch)|inject|json|call|open"
 )

@@ -109,7 +109,11 @@ class Tracer:
             return
         informing = None if most == _MOST_CALLS else body.unit
         for frame in list(self._flow.callers(body, informing))[:most]:
-            if self._budget > 0 and all(frame.site != inner.site for inner in frames):
+            if (
+                self._budget > 0
+                and all(frame.site != inner.site for inner in frames)
+                and self._flow.may_run(frame)
+            ):
                 yield from self.trace((frame, *frames), tries)
 
 

@@ -1,7 +1,7 @@
 """Following a URL and its options through wrappers, builders and base classes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
@@ -16,6 +16,7 @@ from ingest.resolve.overloads import argument_for
 from ingest.resolve.values import END, At, Body, Function, Instance, Member, Site, Slot
 
 NULL = ex.Scalar("null")
+_ASSIGN = ex.dotted("Object", "assign")
 _MERGES = ("assign", "merge", "extend", "deepmerge", "mergedeep", "freeze", "mergeconfig")
 _HOLDERS = ("value", "current", "href", "pathname", "absoluteuri", "requesturi")  # Of a URL, or of a ref.
 _BUILDS_URL = re.compile(r"ur[li]|path|query|endpoint|params|route")
@@ -41,6 +42,19 @@ class UrlFlow(Flow):
         classes = dict.fromkeys((*receivers, *filter(None, [subclass, self.class_around(at)])))
         self.classes = sorted(classes, key=lambda cls: -len(self.resolver.ancestors(cls)))
         self.depends_on_receiver = False
+
+    def may_run(self, frame: Frame) -> bool:
+        """A call of an overridden method does not run the override of an unrelated class."""
+        site, body = frame.site, frame.function.body
+        if any(function.body == body for function in self.resolver.callees(site).functions):
+            return True
+        cls = self.class_around(body.header)
+        receivers = [
+            one for one in self._code.values(receiver_of(site), site.at) if isinstance(one, Instance)
+        ]
+        return not (cls and receivers) or any(
+            one.view != "super" and self.resolver.inherits(cls, one.body) for one in receivers
+        )
 
     def class_around(self, at: At) -> Body | None:
         own = self.resolver.evaluate(ex.SELF, at)
@@ -127,16 +141,24 @@ class UrlFlow(Flow):
 
     def _assigned(self, owner: Term, name: str, depth: int) -> list[Origin]:
         """`options.method = "POST"` beside the object, which is also how C# initialises one."""
-        unit, parts = owner.at.unit, []
+        unit = owner.at.unit
+        assignments: list[tuple[Expr, Expr, At]] = []
         for store in unit.facts.stores:
-            target, at = store.target, At(unit, store.scope, store.line)
+            target = store.target
             if isinstance(target, ex.Index) and isinstance(target.key, ex.Text):
                 target = ex.Attr(target.base, target.key.value)
             if isinstance(target, ex.Attr) and name in (target.name, plain(target.name)):
-                here = Term(target.base, at, owner.frames, owner.detached)
-                origins = self._follow(here, depth + 1)
-                if any(isinstance(one, Term) and one.expression == owner.expression for one in origins):
-                    parts += self._follow(here.of(store.value), depth + 1)
+                assignments.append((target.base, store.value, At(unit, store.scope, store.line)))
+        for call in unit.facts.calls:
+            if call.callee == _ASSIGN and call.arguments[1:] and isinstance(call.arguments[0], ex.Attr):
+                at = At(unit, call.scope, call.line)
+                assignments.append((call.arguments[0], ex.Attr(call.arguments[-1], name), at))
+        parts: list[Origin] = []
+        for holder, value, at in assignments:
+            here = Term(holder, at, owner.frames, owner.detached)
+            origins = self._follow(here, depth + 1)
+            if any(isinstance(one, Term) and one.expression == owner.expression for one in origins):
+                parts += self._follow(here.of(value), depth + 1)
         return parts
 
     def _passed(
@@ -201,6 +223,9 @@ class UrlFlow(Flow):
     def _returned(self, term: Term, site: Site, depth: int) -> list[Origin]:
         if self._code.call(site, NamesHost) or self._code.call(site, NamesRoute):
             return []
+        first = site.call.arguments[:1]
+        if name_of(site) in ("usememo", "computed") and first and isinstance(first[0], ex.Defined):
+            return self._results(Body(site.unit, first[0].scope), term.frames, term.detached, depth)
         if receiver_of(site) in (ex.SELF, None) and all(frame.site != site for frame in term.frames):
             declared = self.resolver.callees(site).functions
             is_method = receiver_of(site) is not None or any(_is_method(one.body) for one in declared)
@@ -218,6 +243,32 @@ class UrlFlow(Flow):
         return results
 
     # Texts
+
+    def texts_of(self, origins: Iterable[Origin]) -> list[Template]:
+        """Of `url` and `url + id`, a helper gives the one that goes with whether it is passed an `id`."""
+        kept: list[Origin] = []
+        for origin in (every := list(origins)):
+            is_given = self._is_given_parts(origin) if every[1:] else None
+            if is_given and isinstance(origin, Term) and isinstance(origin.expression, ex.Concat):
+                start = self.origins(origin.of(origin.expression.parts[0]))
+                kept = [other for other in kept if other not in start]
+            kept += [origin] * (is_given is not False)
+        return super().texts_of(kept or every)
+
+    def _is_given_parts(self, origin: Origin) -> bool | None:
+        """Whether the caller passes the parameters in a text. None when it has none, or no caller is known."""
+        if not (isinstance(origin, Term) and isinstance(origin.expression, ex.Concat) and origin.frames):
+            return None
+        site, function = origin.frames[-1]
+        if function.body.unit is not origin.at.unit:
+            return None
+        names = set(_names_in(origin.expression))
+        given = [
+            argument_for(site.call, function, position) not in (None, NULL)
+            for position, parameter in enumerate(function.body.facts.parameters)
+            if parameter.name in names and parameter.default in (None, NULL)
+        ]
+        return all(given) if given else None
 
     def _texts(self, origin: Origin) -> list[Template]:
         if isinstance(origin, Slot):
@@ -289,6 +340,15 @@ def _given_path(site: Site) -> Expr | None:
     if not _BUILDS_URL.search(name_of(site)):
         return None
     return next((given for given in site.call.arguments[:2] if url_functions.is_written_path(given)), None)
+
+
+def _names_in(text: ex.Concat) -> Iterator[str]:
+    """After its start."""
+    for position, part in enumerate(text.parts):
+        if isinstance(part, ex.Concat):
+            yield from _names_in(ex.Concat((ex.OPAQUE, *part.parts)))
+        elif isinstance(part, ex.Name) and position:
+            yield part.id
 
 
 def _is_plain_object(expression: Expr) -> bool:

@@ -18,7 +18,7 @@ _KEEP_RECEIVER = frozenset({
 _KEEP_ARGUMENT = frozenset({
     "encodeuricomponent", "encodeuri", "quote", "quoteplus", "pathescape", "queryescape", "escapedatastring",
     "urlencode", "rawurlencode", "fromhttpurl", "fromuristring", "fromuri", "frompath", "uribuilder",
-    "addquerystring", "ltrim", "trimprefix", "trimleft", "computed", "usememo", "ref", "unref", "tovalue",
+    "addquerystring", "ltrim", "trimprefix", "trimleft", "ref", "unref", "tovalue",
     "requesturi", "topathstring", "withquery", "stringbuilder", "yarl",
 })  # fmt: skip
 _APPEND = ("path", "append")
@@ -42,6 +42,8 @@ def same_url(site: Site, items_of: Callable[[Expr], Sequence[Expr] | None]) -> E
     if name == "uri" and len(given) == 2:  # .NET's takes a base and a path, or a path and its kind.
         is_kind = isinstance(given[1], ex.Attr) and ex.last_name(given[1].base) == "UriKind"
         return given[0] if is_kind else _between(given, _SLASH)
+    if name == "reduce" and len(given) == 2:  # It fills in the placeholders of its first value.
+        return given[1]
     if name in _KEEP_ARGUMENT and given:
         return given[0]
     if receiver is None:
