@@ -86,7 +86,8 @@ def link_contracts(
     for route in routes if written else ():
         if route.role == "production":
             projects.setdefault(route.project, {}).setdefault(tuple(segments(route.path)), []).append(route)
-    contracts, findings = [], []
+    contracts: list[Contract] = []
+    findings: list[Finding] = []
     described: dict[str, tuple[_Served, set[Target]]] = {}
     for contract in written:
         own, kept = described[contract.file] = _own_routes(contract, projects), set()

@@ -69,7 +69,7 @@ def link_operations(
         named = by_name.get(use.name, [])
         own = [pair for pair in named if pair[0].file.startswith(f"{use.project}/")] or named
         for _, operation in own if len(own) == 1 else ():
-            graph.add_edge(use.source, "HANDLES", operation.id, "inferred", **located(use.place))
+            graph.add_edge(use.source, "HANDLES", operation.id, "inferred", distinct="", **located(use.place))
             graph.nodes[use.source].properties["entry"] = "handler"
             if not operation.file:
                 served[operation.id] = operation._replace(

@@ -9,7 +9,8 @@ from graph_model.expressions import Expr
 from ingest.link.libraries import Argument, Matcher, chain, name_of, plain, receiver_of
 from ingest.link.libraries.row import RECEIVER
 from ingest.link.wire.clients.model import Sender, Text
-from ingest.link.wire.clients.url_flow import NULL, UrlFlow
+from ingest.link.wire.clients.option_flow import NULL
+from ingest.link.wire.clients.url_flow import UrlFlow
 from ingest.link.wire.paths import ANY, VERBS
 from ingest.resolve.flow import Env, Template, constant
 from ingest.resolve.origins import Origin, Param, Term

@@ -1,238 +1,34 @@
-"""Following a URL and its options through wrappers, builders and base classes."""
+"""The text of a URL, through the helpers and builders that make it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
-from ingest.link.libraries import Matcher, name_of, plain, receiver_of
+from ingest.link.libraries import name_of, receiver_of
 from ingest.link.libraries.roles.clients import NamesHost, NamesRoute
 from ingest.link.wire.clients import url_functions
 from ingest.link.wire.clients.model import ROUTE_NAME
-from ingest.resolve.flow import UNKNOWN, Flow, Template, constant, spelled
+from ingest.link.wire.clients.option_flow import NULL
+from ingest.link.wire.clients.subclass_flow import SubclassFlow
+from ingest.resolve.flow import UNKNOWN, Template, constant, spelled
 from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Frame, Origin, Param, Term
+from ingest.resolve.origins import Origin, Param, Term
 from ingest.resolve.overloads import argument_for
-from ingest.resolve.values import END, At, Body, Function, Instance, Member, Site, Slot
+from ingest.resolve.values import END, At, Body, Site, Slot
 
-NULL = ex.Scalar("null")
-_ASSIGN = ex.dotted("Object", "assign")
-_MERGES = ("assign", "merge", "extend", "deepmerge", "mergedeep", "freeze", "mergeconfig")
-_HOLDERS = ("value", "current", "href", "pathname", "absoluteuri", "requesturi")  # Of a URL, or of a ref.
 _BUILDS_URL = re.compile(r"ur[li]|path|query|endpoint|params|route")
 
 
-class UrlFlow(Flow):
-    """Made for one call. Unlike `Flow`, it never mixes what different callers or subclasses give."""
-
-    def __init__(self, code: Matcher) -> None:
-        super().__init__(code.resolver)
-        self._code = code
-        self.classes: list[Body] = []  # Those that `this` is known to be of, the most derived first.
-        self.depends_on_receiver = False  # Another subclass or instance would give another text.
-
-    def enter(self, at: At, frames: tuple[Frame, ...], subclass: Body | None = None) -> None:
-        """Sets what `this` means for code at a place that these calls lead to."""
-        receivers = (
-            value.body
-            for site, _ in frames
-            for value in self._code.values(receiver_of(site) or ex.SELF, site.at)
-            if isinstance(value, Instance)
-        )
-        classes = dict.fromkeys((*receivers, *filter(None, [subclass, self.class_around(at)])))
-        self.classes = sorted(classes, key=lambda cls: -len(self.resolver.ancestors(cls)))
-        self.depends_on_receiver = False
-
-    def may_run(self, frame: Frame) -> bool:
-        """A call of an overridden method does not run the override of an unrelated class."""
-        site, body = frame.site, frame.function.body
-        if any(function.body == body for function in self.resolver.callees(site).functions):
-            return True
-        cls = self.class_around(body.header)
-        receivers = [
-            one for one in self._code.values(receiver_of(site), site.at) if isinstance(one, Instance)
-        ]
-        return not (cls and receivers) or any(
-            one.view != "super" and self.resolver.inherits(cls, one.body) for one in receivers
-        )
-
-    def class_around(self, at: At) -> Body | None:
-        own = self.resolver.evaluate(ex.SELF, at)
-        return next((value.body for value in own if isinstance(value, Instance)), None)
-
-    def option(self, term: Term, name: str) -> list[Origin]:
-        """A part of an object, by its plain name. An unknown object may have it, and gives OPAQUE."""
-        parts: list[Origin] = []
-        for owner in self._objects(term):
-            if isinstance(owner, Term) and not isinstance(owner.expression, ex.Entries) and not owner.site:
-                parts += [owner.of(ex.OPAQUE)] * isinstance(owner.expression, ex.Attr | ex.Index)
-            else:
-                parts += self._part(owner, name, 0)
-        return parts
-
-    def _objects(self, term: Term) -> Iterator[Origin]:
-        for origin in self.origins(term):
-            expression = origin.expression if isinstance(origin, Term) else None
-            if isinstance(origin, Term) and isinstance(expression, ex.Choice):
-                yield from (one for option in expression.options for one in self.origins(origin.of(option)))
-            elif isinstance(origin, Term) and isinstance(expression, ex.Defined):
-                yield from self._results(Body(origin.at.unit, expression.scope), origin.frames, False, 0)
-            else:
-                yield origin
-
-    # Objects of options
-
-    def _member(self, term: Term, expression: ex.Attr, depth: int) -> list[Origin]:
-        owners = self._follow(term.of(expression.base), depth)
-        if isinstance(expression.base, ex.Receiver) or any(self._is_receiver(owner) for owner in owners):
-            return self._named(term, expression, depth)
-        parts = [part for owner in owners for part in self._part(owner, expression.name, depth)]
-        if any(not isinstance(part, Param) for part in parts):
-            return parts
-        if all(isinstance(owner, Term) and _is_plain_object(owner.expression) for owner in owners):
-            return parts or self._declared(term, expression, depth) or [term.of(NULL)]
-        if plain(expression.name) in _HOLDERS and not parts:
-            return self._declared(term, expression, depth) or owners
-        return self._declared(term, expression, depth) or parts or self._named(term, expression, depth)
-
-    def _is_receiver(self, origin: Origin) -> bool:
-        return isinstance(origin, Term) and isinstance(origin.expression, ex.Receiver)
-
-    def _declared(self, term: Term, expression: ex.Attr, depth: int) -> list[Origin]:
-        """What a class or a module has by that name. Some other caller's object does not count."""
-        meanings = self.resolver.meanings(expression, term.at)
-        slots = [one.slot for one in meanings if isinstance(one, Member) and one.slot.binding.scope >= 0]
-        return [origin for slot in slots for origin in self._slot(slot, term, depth)]
-
-    def _part(self, owner: Origin, name: str, depth: int) -> list[Origin]:
-        if not isinstance(owner, Term):
-            return [owner] if isinstance(owner, Param) else []
-        expression, site = owner.expression, owner.site
-        entries: Sequence[tuple[str, Expr]] = ()
-        if isinstance(expression, ex.Entries):
-            entries = expression.entries
-        elif isinstance(expression, ex.Choice):
-            entries = [(ex.SPREAD, option) for option in reversed(expression.options)]
-        elif site is None:
-            return []
-        elif name_of(site) in _MERGES:
-            entries = [(ex.SPREAD, argument) for argument in site.call.arguments]
-        elif not (parts := super()._part(owner, name, depth)):
-            # A function that is not followed most likely adds to the options that it is given.
-            given = (one for one in site.call.arguments if isinstance(one, ex.Entries))
-            entries = [*((ex.SPREAD, one) for one in given), *site.call.keywords]
-            if name_of(site) == "request":  # A browser's `new Request(url, options)`.
-                entries = [*zip(("url", ex.SPREAD), site.call.arguments, strict=False), *entries]
-        else:
-            return parts
-        return [*self._entry(owner, entries, name, depth), *self._assigned(owner, name, depth)]
-
-    def _entry(self, owner: Term, entries: Sequence[tuple[str, Expr]], name: str, depth: int) -> list[Origin]:
-        parts: list[Origin] = []
-        for key, value in reversed(entries):
-            if key == ex.SPREAD:
-                others = self._follow(owner.of(value), depth + 1)
-                parts += (part for other in others for part in self._part(other, name, depth + 1))
-                if any(not isinstance(part, Param) for part in parts):
-                    break
-            elif key == name or plain(key) == name:
-                return parts + self._follow(owner.of(value), depth + 1)
-        return parts
-
-    def _assigned(self, owner: Term, name: str, depth: int) -> list[Origin]:
-        """`options.method = "POST"` beside the object, which is also how C# initialises one."""
-        unit = owner.at.unit
-        assignments: list[tuple[Expr, Expr, At]] = []
-        for store in unit.facts.stores:
-            target = store.target
-            if isinstance(target, ex.Index) and isinstance(target.key, ex.Text):
-                target = ex.Attr(target.base, target.key.value)
-            if isinstance(target, ex.Attr) and name in (target.name, plain(target.name)):
-                assignments.append((target.base, store.value, At(unit, store.scope, store.line)))
-        for call in unit.facts.calls:
-            if call.callee == _ASSIGN and call.arguments[1:] and isinstance(call.arguments[0], ex.Attr):
-                at = At(unit, call.scope, call.line)
-                assignments.append((call.arguments[0], ex.Attr(call.arguments[-1], name), at))
-        parts: list[Origin] = []
-        for holder, value, at in assignments:
-            here = Term(holder, at, owner.frames, owner.detached)
-            origins = self._follow(here, depth + 1)
-            if any(isinstance(one, Term) and one.expression == owner.expression for one in origins):
-                parts += self._follow(here.of(value), depth + 1)
-        return parts
-
-    def _passed(
-        self, frame: Frame, position: int, outer: tuple[Frame, ...], detached: bool, depth: int
-    ) -> list[Origin]:
-        declared = frame.function.body.facts.parameters[position]
-        call = frame.site.call
-        if argument_for(call, frame.function, position) is None and not declared.variadic:
-            # Ruby's last parameter takes the keywords that no other does.
-            is_last = position == len(frame.function.body.facts.parameters) - 1
-            if call.keywords and is_last and declared.default == ex.Entries(()):
-                return [Term(ex.Entries(call.keywords), frame.site.at, outer, detached)]
-            if declared.default is None:
-                return [Term(NULL, frame.site.at)]
-        return super()._passed(frame, position, outer, detached, depth)
-
-    # Subclasses
-
-    def _named(self, term: Term, expression: ex.Name | ex.Attr, depth: int) -> list[Origin]:
-        slots = [one.slot for one in self.resolver.meanings(expression, term.at) if isinstance(one, Member)]
-        is_own = isinstance(expression, ex.Name) or isinstance(expression.base, ex.Receiver)
-        if is_own and (not slots or _is_field(slots[0])):
-            slots = self._overriding(ex.last_name(expression), term.at, slots) or slots
-        return [origin for slot in slots for origin in self._slot(slot, term, depth)]
-
-    def _overriding(self, name: str, at: At, slots: list[Slot]) -> list[Slot]:
-        around = self.class_around(at)
-        if around is None:
-            return []
-        cls = next((cls for cls in self.classes if self.resolver.inherits(cls, around)), around)
-        members = self.resolver.inherited_members(Instance(cls), name, "value")
-        own = [member.slot for member in members if isinstance(member, Member)]
-        self.depends_on_receiver |= any(
-            self.resolver.own_slots(subclass, name) for subclass in self.resolver.subclasses(cls)
-        )
-        # A value in the class's own body stands until a constructor is given another.
-        return own if cls != around or slots else []
-
-    def _argument(self, parameter: Param, term: Term, depth: int) -> list[Origin]:
-        body = parameter.body
-        if not (term.detached and body.has("constructor")) or any(
-            f.function.body == body for f in term.frames
-        ):
-            return super()._argument(parameter, term, depth)
-        owner, frames = self.class_around(body.header), list(self.callers(body, body.unit))
-        cls = next((cls for cls in self.classes if owner and self.resolver.inherits(cls, owner)), None)
-        if cls and (own := [frame for frame in frames if self._constructs(frame.site, cls, owner)]):
-            frames = own
-        self.depends_on_receiver |= len(frames) > 1
-        if len(frames) == 1:
-            return self._passed(frames[0], parameter.position, (), True, depth)
-        return super()._argument(parameter, term, depth)
-
-    def _constructs(self, site: Site, cls: Body, ancestor: Body | None) -> bool:
-        """Whether a call of an ancestor's constructor is on the way to making an instance of this class."""
-        made = [value.body for value in self.resolver.result(site) if isinstance(value, Instance)]
-        around = self.class_around(site.at)
-        if around and ancestor and around != ancestor and self.resolver.inherits(around, ancestor):
-            return self.resolver.inherits(cls, around)
-        return cls in made
+class UrlFlow(SubclassFlow):
+    """Made for one call, since it holds what is known of that call's receiver."""
 
     def _returned(self, term: Term, site: Site, depth: int) -> list[Origin]:
-        if self._code.call(site, NamesHost) or self._code.call(site, NamesRoute):
+        if any(self._code.call(site, role) for role in (NamesHost, NamesRoute)):
             return []
         first = site.call.arguments[:1]
         if name_of(site) in ("usememo", "computed") and first and isinstance(first[0], ex.Defined):
             return self._results(Body(site.unit, first[0].scope), term.frames, term.detached, depth)
-        if receiver_of(site) in (ex.SELF, None) and all(frame.site != site for frame in term.frames):
-            declared = self.resolver.callees(site).functions
-            is_method = receiver_of(site) is not None or any(_is_method(one.body) for one in declared)
-            slots = self._overriding(ex.last_name(site.call.callee), site.at, []) if is_method else []
-            values = self.resolver.values_of([Member(slot) for slot in slots], "call")
-            if len(values) == 1 and isinstance(method := values[0], Function) and method.body.facts.results:
-                return self._results(method.body, (*term.frames, Frame(site, method)), term.detached, depth)
         results = super()._returned(term, site, depth)
         # A helper that builds a URL in some way that is not followed still has the path that it was given.
         if results and (path := _given_path(site)) is not None:
@@ -241,8 +37,6 @@ class UrlFlow(Flow):
             if not any(word in spelled(template) for template in self.texts_of(results)):
                 return [term.of(ex.Concat((ex.OPAQUE, ex.Text("/"), path)))]
         return results
-
-    # Texts
 
     def texts_of(self, origins: Iterable[Origin]) -> list[Template]:
         """Of `url` and `url + id`, a helper gives the one that goes with whether it is passed an `id`."""
@@ -256,7 +50,7 @@ class UrlFlow(Flow):
         return super().texts_of(kept or every)
 
     def _is_given_parts(self, origin: Origin) -> bool | None:
-        """Whether the caller passes the parameters in a text. None when it has none, or no caller is known."""
+        """Whether the caller passes the parameters in a text. None if that cannot be said."""
         if not (isinstance(origin, Term) and isinstance(origin.expression, ex.Concat) and origin.frames):
             return None
         site, function = origin.frames[-1]
@@ -349,15 +143,3 @@ def _names_in(text: ex.Concat) -> Iterator[str]:
             yield from _names_in(ex.Concat((ex.OPAQUE, *part.parts)))
         elif isinstance(part, ex.Name) and position:
             yield part.id
-
-
-def _is_plain_object(expression: Expr) -> bool:
-    return isinstance(expression, ex.Entries) or expression == NULL
-
-
-def _is_field(slot: Slot) -> bool:
-    return slot.binding.scope >= 0 and slot.unit.scope(slot.binding.scope).kind == "class"
-
-
-def _is_method(body: Body) -> bool:
-    return body.facts.parent >= 0 and body.unit.scope(body.facts.parent).kind == "class"

@@ -1,4 +1,4 @@
-"""GraphQL: each field that has a resolver is a route, and an operation requests the fields that it selects."""
+"""GraphQL: a field with a resolver is a route, which the operations that select it request."""
 
 from ingest.link.finders import Finder
 from ingest.link.wire.graphql.model import Document, FieldResolver, OperationUse

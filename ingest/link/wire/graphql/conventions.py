@@ -35,8 +35,8 @@ def _of_javascript(code: Matcher, unit: Unit) -> Iterator[Field]:
         declared = re.fullmatch(r"(?:Gql|I)?(\w+)Resolvers", ex.last_name(binding.type or ex.OPAQUE))
         type = declared[1] if declared else binding.name if has_roots and binding.name[:1].isupper() else ""
         if type and isinstance(binding.value, ex.Entries):
-            members = _of_object(code, type, Term(binding.value, At(unit, binding.origin, binding.line)))
-            yield from (field._replace(needs_schema=type not in ROOTS) for field in members)
+            own = _of_object(code, type, Term(binding.value, At(unit, binding.origin, binding.line)))
+            yield from (field._replace(needs_schema=type not in ROOTS) for field in own)
     for site in unit.sites():
         if ex.last_name(site.call.callee) == "GraphQLObjectType":
             name, members_given = code.text(code.option(site, "name"), site.at), code.option(site, "fields")

@@ -3,7 +3,6 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 from graph_model.graph import Graph, located
@@ -98,7 +97,7 @@ class _Schema:
         id = self._routes.setdefault(key, {}).setdefault(resolver.project, id)
         self._returns.setdefault(key, resolver.returns)
         graph.add_node("Route", id, id, name, kind="graphql", **located(resolver.place))
-        graph.add_edge(resolver.source, "HANDLES", id, **located(resolver.place))
+        graph.add_edge(resolver.source, "HANDLES", id, "exact", distinct="", **located(resolver.place))
         graph.nodes[resolver.source].properties["entry"] = "handler"
         if nearest:
             graph.add_edge(nearest[0].source, "SPECIFIES", id, line=nearest[1].line)
@@ -129,7 +128,7 @@ def _key(type: str, field: str) -> _Key:
 
 
 def _shared(file: str, other: str) -> int:
-    return len(commonprefix([file, other]))
+    return len(posixpath.commonpath([file, other]))
 
 
 def _credible(operations: list[_Operation]) -> list[_Operation]:
