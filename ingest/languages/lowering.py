@@ -25,6 +25,8 @@ _ROUTING = re.compile(
     r"(?:map)?(get|post|put|patch|delete|options|head)|all|any|handle(?:func)?", re.IGNORECASE
 )
 _ROUTE = re.compile(r"(?:[A-Z]+ )?/\S{0,200}")
+_RELATIVE_ROUTE = re.compile(r"\S{1,200}")  # Or the name of a constant that holds the path.
+_ROUTER = re.compile(r"[Rr]outer\.|^app\.|\.Map[A-Z]")
 _READS = (ex.Name, ex.Attr, ex.Index)
 
 
@@ -331,8 +333,13 @@ class Lowering:
     def _name_handler(self, callee: Expr, path: Expr, scope: int) -> None:
         """A lambda that serves a route is a symbol, so that paths through the graph can start at it."""
         verb, handler = _ROUTING.fullmatch(ex.last_name(callee)), self.facts.scopes[scope]
-        if verb and isinstance(path, ex.Text) and _ROUTE.fullmatch(path.value) and handler.definition < 0:
-            name = f"{(verb[1] or '').upper()} {path.value}".strip()
+        written = path.value if isinstance(path, ex.Text) else ex.last_name(path)
+        is_on_router = isinstance(callee, ex.Attr) and _ROUTER.search(
+            f"{ex.last_name(callee.base)}.{callee.name}"
+        )
+        is_route = _ROUTE.fullmatch(written) or (is_on_router and _RELATIVE_ROUTE.fullmatch(written))
+        if verb and is_route and handler.definition < 0:
+            name = f"{(verb[1] or '').upper()} {written}".strip()
             handler.definition = self.define(name, "function", self._nodes[scope])
 
     def use(self, expression: Expr, node: Node) -> None:

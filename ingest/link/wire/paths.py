@@ -12,7 +12,7 @@ _PARAMETER = re.compile(
     r"<(?:\w+(?:\([^)]*\))?:)?(\w+)>|\{\s*([\w-]*)[^{}]*(?:\{[^{}]*\}[^{}]*)*\}"
     r"|(?:^|(?<=[/.@~_=-])):(\w+)(?:\([^)]*\)|\{[^/]*\})?[?+]?|\[(\w+)\]"
 )
-_GROUP = re.compile(r"\((?:\?P?<(\w+)>|(\?:))?((?:\[[^\]]*\]|\\.|[^()])*)\)(\?)?")
+_GROUP = re.compile(r"\((?:\?P?<(\w+)>|(\?:))?((?:\[[^\]]*\]|\\.|[^()\[\\])*)\)(\?)?")
 _OPTIONAL = re.compile(r"\([^()]*\)")
 
 
@@ -50,7 +50,7 @@ def from_regex(pattern: str) -> str:
 
     while (simpler := _GROUP.sub(replaced, pattern)) != pattern:
         pattern = simpler
-    pattern = re.sub(r"(\[[^\]]*\]|\\[dwS])([+*]|\{[\d,]+\})?", "<value>", pattern.removeprefix("^"))
+    pattern = re.sub(r"((\[[^\]]*\]|\\[dwS])([+*]|\{[\d,]+\})?)+", "<value>", pattern.removeprefix("^"))
     return re.sub(r"\\Z|\$(?!\{)|\?|\\", "", pattern)
 
 

@@ -8,10 +8,11 @@ from graph_model.expressions import Expr
 from ingest.link.libraries import HOLE, Match, chain, name_of
 from ingest.link.libraries.roles.routes import LimitsMethods, Mounts, Serves
 from ingest.link.wire.paths import ANY, from_regex
+from ingest.link.wire.servers.arguments import verb_of
 from ingest.link.wire.servers.facts import Endpoint, Under
 from ingest.link.wire.servers.handlers import Handler, Handlers
 from ingest.link.wire.servers.mounts import Mounting
-from ingest.link.wire.servers.reading import Context, Reader, verb_of
+from ingest.link.wire.servers.reading import Context, Reader
 from ingest.link.wire.servers.resources import with_namespace
 from ingest.link.wire.servers.routers import Routers
 from ingest.resolve.names import enclosing_scopes

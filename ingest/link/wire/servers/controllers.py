@@ -7,8 +7,9 @@ from graph_model import expressions as ex
 from ingest.link.libraries import HOLE, Match
 from ingest.link.libraries.roles.routes import Groups, Serves, View
 from ingest.link.wire.paths import ANY
+from ingest.link.wire.servers.arguments import verb_of
 from ingest.link.wire.servers.facts import APPLICATION, Endpoint, Mount, Under, key_of
-from ingest.link.wire.servers.reading import Reader, verb_of
+from ingest.link.wire.servers.reading import Reader
 from ingest.resolve.origins import Term
 from ingest.resolve.values import Body, Class, Function, Instance, Unit
 

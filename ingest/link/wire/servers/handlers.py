@@ -8,7 +8,8 @@ from graph_model import expressions as ex
 from ingest.link.libraries import HOLE, name_of, receiver_of
 from ingest.link.libraries.roles.routes import LimitsMethods, View
 from ingest.link.wire.paths import VERBS
-from ingest.link.wire.servers.reading import Reader, verb_of
+from ingest.link.wire.servers.arguments import verb_of
+from ingest.link.wire.servers.reading import Reader
 from ingest.resolve.origins import Term
 from ingest.resolve.values import Body, Class, Function, Instance, Member, Site
 

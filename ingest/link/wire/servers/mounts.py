@@ -9,8 +9,9 @@ from graph_model.expressions import Expr
 from ingest.link.libraries import HOLE, Match
 from ingest.link.libraries.roles.routes import Mounts, Serves, SetsPrefix
 from ingest.link.wire.paths import from_regex
+from ingest.link.wire.servers.arguments import MAX_DEPTH
 from ingest.link.wire.servers.facts import UNKNOWN, Mount, Prefix, Under, key_of
-from ingest.link.wire.servers.reading import MAX_DEPTH, Context, Reader
+from ingest.link.wire.servers.reading import Context, Reader
 from ingest.link.wire.servers.routers import Routers, below, of_file
 from ingest.resolve.origins import Origin, Param, Term
 from ingest.resolve.values import END, At, Body, External, Instance, Site, Space, Unit

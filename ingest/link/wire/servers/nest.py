@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from graph_model import expressions as ex
 from ingest.link.libraries import HOLE, receiver_of
+from ingest.link.wire.servers.arguments import MAX_DEPTH
 from ingest.link.wire.servers.facts import APPLICATION, Mount, Under, Versioning, key_of
-from ingest.link.wire.servers.reading import MAX_DEPTH, Reader
+from ingest.link.wire.servers.reading import Reader
 from ingest.resolve.origins import Term
 from ingest.resolve.values import Body, Site, Unit
 

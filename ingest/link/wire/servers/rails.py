@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from graph_model import expressions as ex
 from ingest.link.libraries import HOLE, receiver_of
 from ingest.link.wire.paths import ANY, VERBS, without_options
+from ingest.link.wire.servers.arguments import MAX_DEPTH
+from ingest.link.wire.servers.devise import devise_routes
 from ingest.link.wire.servers.facts import Endpoint, Mount, Under, key_of
-from ingest.link.wire.servers.reading import MAX_DEPTH, Reader
+from ingest.link.wire.servers.reading import Reader
 from ingest.link.wire.servers.resources import singular
-from ingest.resolve.origins import Term
 from ingest.resolve.values import At, Body, Class, Instance, Site, Space, Unit
 
 _ACTIONS = (
@@ -21,22 +22,6 @@ _ACTIONS = (
     ("new", "GET", "collection", "new"), ("show", "GET", "member", ""), ("edit", "GET", "member", "edit"),
     ("update", "PATCH", "member", ""), ("update", "PUT", "member", ""), ("destroy", "DELETE", "member", ""),
 )  # fmt: skip
-# For each of Devise's controllers: the action, the method, and the path, whose names `path_names` may change.
-_DEVISE = {
-    "sessions": ("new GET sign_in", "create POST sign_in", "destroy DELETE sign_out"),
-    "passwords": (
-        "new GET password/new",
-        "edit GET password/edit",
-        "create POST password",
-        "update PUT password",
-    ),
-    "registrations": ("new GET sign_up", "edit GET edit", "create POST ", "update PUT ", "destroy DELETE "),
-    "confirmations": ("new GET confirmation/new", "show GET confirmation", "create POST confirmation"),
-}
-_DEVISE_MODULES = {
-    "sessions": "database_authenticatable", "passwords": "recoverable", "registrations": "registerable",
-    "confirmations": "confirmable",
-}  # fmt: skip
 
 
 class _Scope(NamedTuple):
@@ -52,7 +37,7 @@ class _Scope(NamedTuple):
     helper_end: str = ""  # and their end in a `member` or `collection` block.
     helpers: tuple[str, str] = ("", "")  # Those of the resource's collection and member.
     router: str = ""
-    depth: int = 0
+    blocks: tuple[Body, ...] = ()  # Those that are being read. A file or a concern may name itself.
 
 
 def find_rails(reader: Reader, unit: Unit) -> Iterator[Endpoint | Mount]:
@@ -72,9 +57,9 @@ class _Mapper:
         self._calls: dict[Unit, dict[int, list[Site]]] = {}
 
     def block(self, body: Body, scope: _Scope) -> Iterator[Endpoint | Mount]:
-        if scope.depth < MAX_DEPTH * 2:
+        if body not in scope.blocks and len(scope.blocks) < MAX_DEPTH * 2:
             for site in self._calls_in(body):
-                yield from self._call(site, scope._replace(depth=scope.depth + 1))
+                yield from self._call(site, scope._replace(blocks=(*scope.blocks, body)))
 
     def _calls_in(self, body: Body) -> list[Site]:
         unit = body.unit
@@ -109,8 +94,8 @@ class _Mapper:
         elif name == "mount":
             yield from self._mount(site, options, scope)
         elif name == "devise_for":
-            for resource in given:
-                yield from self._devise(site, resource, options, scope)
+            for method, path, controller, action in devise_routes(self._reader, site, given, options):
+                yield self._endpoint(site, method, f"{scope.path}/{path}", scope, controller, action)
         elif name == "concern":
             self._concerns.update(zip(given, blocks, strict=False))
         elif name == "concerns":
@@ -188,38 +173,6 @@ class _Mapper:
         yield from self._use_concerns(options.get("concerns", []), inner)
         for block in blocks:
             yield from self.block(block, inner)
-
-    def _devise(
-        self, site: Site, resource: str, options: dict[str, list[str]], scope: _Scope
-    ) -> Iterator[Endpoint]:
-        """The modules that the model turns on decide which controllers are routed."""
-        reader = self._reader
-        model = _first(options, "class_name", singular(resource).title().replace("_", ""))
-        classes = (
-            one.body
-            for one in reader.values(ex.dotted(*model.split("::")), site.at)
-            if isinstance(one, Class)
-        )
-        calls = (
-            call for cls in classes for call in cls.unit.facts.calls if ex.last_name(call.callee) == "devise"
-        )
-        modules = {one.value for call in calls for one in call.arguments if isinstance(one, ex.Text)}
-
-        def renamed(option: str, name: str, default: str) -> str:
-            table = reader.option(site, option)
-            entry = table and reader.entry(Term(table, site.at), name)
-            return reader.paths(entry)[0] if entry else default
-
-        for kind, routes in _DEVISE.items():
-            is_kept = kind in options.get("only", [kind]) and not {kind, "all"} & {*options.get("skip", ())}
-            for action, method, path in (
-                route.split(" ") for route in routes if is_kept and _DEVISE_MODULES[kind] in modules
-            ):
-                words = (renamed("pathnames", word, word) for word in path.split("/"))
-                whole = "/".join((scope.path, _first(options, "path", resource), *words))
-                yield self._endpoint(
-                    site, method, whole, scope, renamed("controllers", kind, f"devise/{kind}"), action
-                )
 
     def _use_concerns(self, names: list[str], scope: _Scope) -> Iterator[Endpoint | Mount]:
         for name in names:

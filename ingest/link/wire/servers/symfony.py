@@ -8,8 +8,9 @@ from graph_model.ids import file_id
 from graph_model.place import Place
 from infra_parsers import documents
 from ingest.link.wire.paths import ANY
+from ingest.link.wire.servers.arguments import MAX_DEPTH, verb_of
 from ingest.link.wire.servers.facts import Endpoint, Mount, Under, key_of
-from ingest.link.wire.servers.reading import MAX_DEPTH, Reader, verb_of
+from ingest.link.wire.servers.reading import Reader
 from ingest.resolve.values import Body, Unit
 
 _COMMENTED = re.compile(r"""@(?:\w+\\)?(Route|Get|Post|Put|Patch|Delete)\(((?:"[^"]*"|[^")])*)\)""")
