@@ -38,7 +38,8 @@ class Sources(NamedTuple):
     history: Mapping[str, list[list[str]]]
 
 
-def link_sources(sources: Sources, state: State, progress: Progress) -> Linked:
+def link_sources(sources: Sources, state: State, progress: Progress, workers: int | None) -> Linked:
+    """With 0 workers, or 1, it links in this process alone."""
     survey, extraction, mentions, assembly, history = sources
     workspace = Workspace(
         survey.scan.tree,
@@ -51,8 +52,9 @@ def link_sources(sources: Sources, state: State, progress: Progress) -> Linked:
     )
     facts = Facts(extraction.packed_facts, extraction.facts, extraction.heads)
     linker = state.linker = state.linker or Linker()
+    processes = 1 if workers == 0 or sys.platform != "linux" else workers
     with deep_stack():
-        return linker.update(workspace, facts, survey.cache, lambda: progress(LINKING, 0, 0))
+        return linker.update(workspace, facts, survey.cache, lambda: progress(LINKING, 0, 0), processes)
 
 
 class Built:

@@ -27,7 +27,7 @@ def build(
         assembly = assemble(scan, survey.settings, cache, state, progress)
         history = read_history(scan, state)
         sources = Sources(survey, extraction, mentions, assembly, history)
-        built = Built(sources, link_sources(sources, state, progress))
+        built = Built(sources, link_sources(sources, state, progress, workers))
         if destination:
             changes = destination.plan(built)
             destination.write_graph(changes)

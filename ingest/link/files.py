@@ -1,73 +1,60 @@
 """Links the files that a change reaches: those that changed, and then the readers of what that changed."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
+from msgspec.msgpack import decode, encode
 
 from graph_model.graph import Graph
 from graph_model.place import Place
+from ingest.link import encoding
 from ingest.link.linked_file import NO_OUTPUT, LinkedFile, Output
-from ingest.link.phases import PHASES, Phase
+from ingest.link.phases import PHASES
 from ingest.link.program import Program
 from ingest.link.readers import Readers, packed, unpacked
-from ingest.link.roles import Judgement, withdraw_imported
+from ingest.link.roles import withdraw_imported
 from ingest.link.sources import Change
 from ingest.link.stages import failure
-from ingest.resolve.index import Index
+from ingest.link.state import LinkState
+from ingest.link.team import Team, team_of, team_size
+from ingest.resolve.index import Entry
 from ingest.resolve.memory import LimitMet, Memory
-from ingest.resolve.reads import Key, key_of
+from ingest.resolve.reads import Key, Question, key_of
 from ingest.resolve.units import Unit
 
 _FILES_A_BEAT = 25
 _LAST = len(PHASES) - 1
+_Given = dict[str, tuple[list[Entry], list[int]]]  # By file: its entries of one phase, and its guessed calls.
+_Finished = tuple[dict[str, msgspec.Raw], dict[str, list[Question]]]
 
 
 class FileLinker:
-    """It serves one update, and brings `linked` and the index up to date."""
+    """It serves one update, and brings the state's linked files and its index up to date."""
 
-    def __init__(
-        self,
-        program: Program,
-        linked: dict[str, LinkedFile],
-        judgements: Mapping[str, Judgement],
-        heartbeat: Callable[[], None],
-    ) -> None:
-        self.judgements = judgements
+    def __init__(self, program: Program, state: LinkState, heartbeat: Callable[[], None]) -> None:
+        self.judgements = state.sources.judgements  # Once the files are linked, the final ones.
         self._program = program
-        self._index: Index = program.resolver.index
-        self._linked = linked
+        self._state = state
+        self._index = state.index
+        self._linked = state.linked
         self._heartbeat = heartbeat
-        self._noted: dict[str, set[Key]] = {}  # By each file that is linked in this update.
+        self._noted: dict[str, set[Key]] = {}  # By each file that is being linked.
 
-    def link(self, change: Change) -> set[str]:
-        """Gives the files that were linked."""
-        units, is_first = self._index.units, not self._linked
-        gone = {file: self._linked.pop(file) for file in change.files if file not in units}
+    def link(self, change: Change, processes: int | None) -> set[str]:
+        """Gives the files that were linked. With None, the processes are as many as pay."""
+        gone = {file: self._linked.pop(file) for file in change.files if file not in self._index.units}
         readers = Readers({file: linked.keys_read for file, linked in self._linked.items()})
         for file in (change.files | readers.of(change.keys)) - gone.keys():
             self._start(file)
         try:
-            for number, phase in enumerate(PHASES):
-                changed: set[Key] = set()
-                for file, earlier in self._run(number, self._noted):
-                    entries = self._linked[file].outputs[number].entries
-                    if is_first:
-                        self._index.add(entries)
-                    else:
-                        changed |= self._index.replace(earlier.entries, entries, change.versions.get(file))
-                for file, linked in gone.items():
-                    changed |= self._index.replace(linked.outputs[number].entries, [], change.versions[file])
-                self._complete(phase)
-                for file in readers.of(changed):
-                    self._resume(file)
-            self._settle_roles()
-            for file, noted in self._noted.items():
-                self._linked[file].keys_read = packed(self._index.reads.keys(noted))
+            with team_of(processes or team_size(len(self._noted)), self._heartbeat) as team:
+                for number in range(len(PHASES)):
+                    for file in readers.of(self._run_phase(number, team, change, gone)):
+                        self._resume(file)
+                linked = self._finish(team)
+            return linked | self._settle_roles()
         finally:
-            self._index.reads.forget()
-            for table in self._index.tables.values():
-                table.close()
-        return set(self._noted)
+            self._index.close()
 
     def _start(self, file: str) -> None:
         """Its role is taken to be what it was, until the imports are known."""
@@ -79,36 +66,75 @@ class FileLinker:
     def _resume(self, file: str) -> None:
         """The earlier phases stand, with all that they read."""
         if file not in self._noted:
-            earlier = self._linked[file]
-            self._linked[file] = msgspec.structs.replace(earlier, outputs=list(earlier.outputs))
-            self._noted[file] = set(unpacked(earlier.keys_read))
+            self._noted[file] = set(unpacked(self._linked[file].keys_read))
 
-    def _complete(self, phase: Phase) -> None:
-        for table in phase.fills(self._index):
-            table.is_complete = True
-        if phase.outdates == "all":
-            self._program.resolver.memory.forget()
-        elif phase.outdates == "guesses":
-            self._program.resolver.memory.forget_guesses()
+    def _run_phase(self, number: int, team: Team, change: Change, gone: dict[str, LinkedFile]) -> set[Key]:
+        """Gives the keys of the index that it changed."""
+        index, linked = self._index, self._linked
+        before = {file: linked[file].outputs[number].entries for file in self._noted}
+        own = list(filter(team.has, self._noted))
+        self._run(number, own, team.heartbeat)
+        if number == _LAST:
+            return set()
+        for message in team.swap(
+            lambda: encode(
+                {file: (linked[file].outputs[number].entries, linked[file].guessed_calls) for file in own}
+            )
+        ):
+            for file, (entries, guessed_calls) in decode(message, type=_Given).items():
+                linked[file].outputs[number], linked[file].guessed_calls = Output(entries), guessed_calls
+        changed: set[Key] = set()
+        for file, earlier in before.items():
+            entries = linked[file].outputs[number].entries
+            if change.is_first:
+                index.add(entries)
+            else:
+                changed |= index.replace(earlier, entries, change.versions.get(file))
+        for file, deleted in gone.items():
+            changed |= index.replace(deleted.outputs[number].entries, [], change.versions[file])
+        self._program.resolver.memory.forget(
+            {key for table in PHASES[number].fills(index) for key in table.complete()}
+        )
+        return changed
 
-    def _settle_roles(self) -> None:
+    def _finish(self, team: Team) -> set[str]:
+        files, questions = set(self._noted), self._state.sources.questions()
+        own = list(filter(team.has, files))
+        for file in own:
+            self._linked[file].keys_read = packed(self._index.reads.keys(self._noted[file]))
+        self._noted = {}
+
+        def results() -> bytes:
+            asked = {name: list(subject.checksums) for name, subject in questions.items()}
+            return encode(({file: encoding.encode(self._linked[file]) for file in own}, asked))
+
+        for message in team.gather(results):
+            records, asked = decode(message, type=_Finished)
+            for file, record in records.items():
+                self._linked[file] = encoding.decode(record)
+            for name, subject in questions.items():
+                for question in asked[name]:
+                    subject.ask(question)  # So that it is asked again after a change.
+        return files
+
+    def _settle_roles(self) -> set[str]:
         """Only the last phase knows the final role, and which files it imports does not depend on that."""
-        graphs = (linked.graph for linked in self._linked.values())
-        self.judgements = withdraw_imported(self.judgements, graphs)
-        recast = [file for file, linked in self._linked.items() if linked.judgement != self.judgements[file]]
-        for file in recast:
-            self._resume(file)
-            self._linked[file].judgement = self.judgements[file]
-        list(self._run(_LAST, recast))
+        self.judgements = withdraw_imported(
+            self.judgements, (linked.graph for linked in self._linked.values())
+        )
+        for file, linked in self._linked.items():
+            if linked.judgement != self.judgements[file]:
+                linked.judgement = self.judgements[file]
+                self._resume(file)
+        self._run(_LAST, self._noted, self._heartbeat)
+        return self._finish(Team(self._heartbeat))
 
-    def _run(self, number: int, files: Iterable[str]) -> Iterator[tuple[str, Output]]:
-        """Gives each file with the output that the phase had for it before."""
+    def _run(self, number: int, files: Iterable[str], heartbeat: Callable[[], None]) -> None:
         resolver = self._program.resolver
         for count, file in enumerate(sorted(files)):
             if count % _FILES_A_BEAT == 0:
-                self._heartbeat()
+                heartbeat()
             unit, linked = self._index.units[file], self._linked[file]
-            earlier = linked.outputs[number]
             with self._index.reads.collected(self._noted[file]):
                 try:
                     self._run_once(number, unit, linked)
@@ -117,7 +143,6 @@ class FileLinker:
                     shared.abandon()
                     self._run_once(number, unit, linked)
                     resolver.memory = shared
-            yield file, earlier
 
     def _run_once(self, number: int, unit: Unit, linked: LinkedFile) -> None:
         program, output = self._program, Output()

@@ -10,8 +10,10 @@ from ingest.link import saved
 from ingest.link.files import FileLinker
 from ingest.link.join import Joiner, Workspace
 from ingest.link.program import IS_DEPLOYED, Program
+from ingest.link.roles import Judgement
 from ingest.link.sources import Facts
 from ingest.link.state import LinkState
+from ingest.link.team import MemberLostError
 from ingest.link.values.rules import RowRules
 from ingest.resolve.resolver import Resolver
 
@@ -25,35 +27,30 @@ class Linked(NamedTuple):
 
 
 class Linker:
-    """After an update that raised, it must not be used again."""
-
     def __init__(self) -> None:
         self._state: LinkState | None = None
         self._joiner = Joiner()
 
     def update(
-        self, workspace: Workspace, facts: Facts, cache: Cache, heartbeat: Callable[[], None]
+        self,
+        workspace: Workspace,
+        facts: Facts,
+        cache: Cache,
+        heartbeat: Callable[[], None],
+        processes: int | None = None,
     ) -> Linked:
         """`heartbeat` is called often, and may raise to give up."""
-        settings = workspace.settings
-        basis = fingerprints.fingerprint(
-            fingerprints.of_ingest(), settings, list(map(str, workspace.tree.roots.items()))
-        )
-        state = self._state
+        roots = [(repo, str(root)) for repo, root in workspace.tree.roots.items()]
+        basis = fingerprints.fingerprint(fingerprints.of_ingest(), workspace.settings, roots)
+        state, self._state = self._state, None
         if state is None or state.basis != basis:
             state = saved.load(cache, basis) or LinkState(basis)
             self._joiner = Joiner()
         sources = state.sources
-        change = sources.update(workspace.tree, facts, settings)
-        if state.is_deployed != bool(workspace.environments):
-            state.is_deployed = not state.is_deployed
-            change.keys.add(IS_DEPLOYED)
-        program = Program(sources.tree, settings, Resolver(state.index), state.is_deployed)
-        program.resolver.libraries = RowRules(program)
-        files = FileLinker(program, state.linked, sources.judgements, heartbeat)
-        linked = files.link(change)
-        judgements = files.judgements
-        del program, files  # With all that the resolver remembers.
+        try:
+            linked, judgements = _link_files(workspace, facts, state, heartbeat, processes)
+        except MemberLostError:
+            return self.update(workspace, facts, cache, heartbeat, processes=1)
         heartbeat()
         graph, problems, changed = self._joiner.join(workspace, state, judgements)
         # What failed before any file was linked has no reads, so nothing would make it run again.
@@ -62,3 +59,20 @@ class Linker:
             saved.save(cache, state, linked)
         symbol_ids = {file: unit.own_symbol_ids for file, unit in sources.units.items()}
         return Linked(graph, problems, symbol_ids, changed, linked)
+
+
+def _link_files(
+    workspace: Workspace, facts: Facts, state: LinkState, heartbeat: Callable[[], None], processes: int | None
+) -> tuple[set[str], dict[str, Judgement]]:
+    change = state.sources.update(workspace.tree, facts, workspace.settings)
+    if state.is_deployed != bool(workspace.environments):
+        state.is_deployed = not state.is_deployed
+        change.keys.add(IS_DEPLOYED)
+    resolver = Resolver(state.index)
+    program = Program(state.sources.tree, workspace.settings, resolver, state.is_deployed)
+    resolver.libraries = RowRules(program)
+    files = FileLinker(program, state, heartbeat)
+    try:
+        return files.link(change, processes), files.judgements
+    finally:
+        vars(resolver).clear()  # It is in reference cycles, and what it remembers is large.

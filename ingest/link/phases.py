@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from ingest.link.address_literals import ADDRESSES
 from ingest.link.calls import UNRESOLVED_CALLS, give_names
@@ -26,8 +26,6 @@ from ingest.resolve.units import Site, Unit
 class Phase(NamedTuple):
     finders: Sequence[Finder[Any]]
     fills: Callable[[Index], Sequence[Table]]
-    # The results of the resolver that may come out otherwise once those tables can be read.
-    outdates: Literal["all", "guesses", "none"] = "none"
 
 
 def _declare(program: Program, unit: Unit) -> None:
@@ -45,19 +43,17 @@ def _give_callers(round: int, program: Program, unit: Unit) -> None:
 
 
 def _callers(round: int) -> Phase:
-    return Phase([step("callers", partial(_give_callers, round))], lambda i: [i.callers[round]], "guesses")
+    return Phase([step("callers", partial(_give_callers, round))], lambda i: [i.callers[round]])
 
 
 PHASES = (
     Phase(
         [step("declarations", _declare)],
         lambda i: [i.spaces, i.open_classes, i.stores, i.member_names, i.global_names],
-        "all",
     ),
     Phase(
         [step("extensions", lambda program, unit: program.resolver.give_extensions(unit))],
         lambda i: [i.extensions, i.extended, i.outside_extensions],
-        "all",
     ),
     Phase(
         [
@@ -65,7 +61,6 @@ PHASES = (
             step("interfaces", give_interfaces),
         ],
         lambda i: [i.subclasses, i.interfaces],
-        "all",
     ),
     *map(_callers, range(ROUNDS)),
     Phase(

@@ -138,7 +138,7 @@ def _attributes(text: str) -> dict[Role, GitIgnoreSpec]:
     return {role: GitIgnoreSpec.from_lines(lines) for role, lines in patterns.items()}
 
 
-def withdraw_imported(judged: Mapping[str, Judgement], graphs: Iterable[Graph]) -> Mapping[str, Judgement]:
+def withdraw_imported(judged: Mapping[str, Judgement], graphs: Iterable[Graph]) -> dict[str, Judgement]:
     """A folder that production code imports is production code, whatever its name."""
     doubtful = {
         file_id(file): judgement.folder

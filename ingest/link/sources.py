@@ -16,7 +16,7 @@ from ingest.link.stages import failure
 from ingest.resolve.index import Versions
 from ingest.resolve.interface import Interface, changed_keys
 from ingest.resolve.modules import Modules, ModuleSystem
-from ingest.resolve.reads import Key, Reads, key_of, presence_key
+from ingest.resolve.reads import Key, Questions, Reads, key_of, presence_key
 from ingest.resolve.units import Unit
 
 
@@ -31,7 +31,8 @@ class Facts(NamedTuple):
 class Change(NamedTuple):
     keys: set[Key]
     files: set[str]  # The source files that came, went or changed.
-    versions: dict[str, Versions]  # Of those, unless all files are new.
+    versions: dict[str, Versions]  # Of those, unless it is the first.
+    is_first: bool  # There was no source file, so nothing has read a key.
 
 
 class Sources:
@@ -51,6 +52,11 @@ class Sources:
         if language.modules not in self.modules:
             self.modules[language.modules] = Modules(language.modules, self._reads)
         unit.modules = self.modules[language.modules]
+
+    def questions(self) -> dict[str, Questions]:
+        return {"": self.tree.questions} | {
+            modules.name: modules.questions for modules in self.modules.values()
+        }
 
     def update(self, tree: Tree, facts: Facts, settings: Settings) -> Change:
         old = dict(self.units)
@@ -88,7 +94,7 @@ class Sources:
             if is_wide or recast or modules.has_read(keys):
                 with self._surviving(modules.name):
                     keys |= modules.ask_again()
-        return Change(keys, replaced, versions)
+        return Change(keys, replaced, versions, not old)
 
     def _load_modules(self, tree: Tree, is_wide: bool, replaced: Set[str], changed: Set[Key]) -> None:
         members: dict[Modules, list[Unit]] = {}

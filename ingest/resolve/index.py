@@ -52,7 +52,8 @@ class Table:
     ) -> None:
         self.name = name
         self.digest = digest
-        self.is_complete = False
+        self._is_complete = False
+        self._missed: dict[str, Key] = {}  # What was looked up before that.
         self._index = index
         self._note = index.reads.note
         self._keeps_tests_apart = keeps_tests_apart
@@ -67,7 +68,8 @@ class Table:
 
     def get(self, key: str) -> Sequence[Row]:
         """In the order of the files. Nothing, until the phase that fills the table is over."""
-        if not self.is_complete:
+        if not self._is_complete:
+            self._note(self._missed.get(key) or self._missed.setdefault(key, self.key_of(key)))
             return ()
         known = self._rows.get(key)
         if known is None:
@@ -102,9 +104,13 @@ class Table:
             self._entries[key] = after
         return bool(before) != bool(after)
 
+    def complete(self) -> set[Key]:
+        """Gives the keys that were looked up too early, and would have had entries."""
+        self._is_complete, missed, self._missed = True, self._missed, {}
+        return {noted for key, noted in missed.items() if key in self._entries}
+
     def close(self) -> None:
-        self.is_complete = False
-        self._rows = {}
+        self._is_complete, self._missed, self._rows = False, {}, {}
 
 
 class Index:
@@ -155,6 +161,12 @@ class Index:
             if differs:
                 changed.add(table.key_of(key))
         return changed
+
+    def close(self) -> None:
+        """Ends an update."""
+        self.reads.forget()
+        for table in self.tables.values():
+            table.close()
 
     def add(self, entries: Iterable[Entry]) -> None:
         for entry in entries:

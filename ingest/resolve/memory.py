@@ -126,9 +126,10 @@ class Memory:
         self._entered = self._used = _NO_CYCLES
         self._earliest = self._depth = self._height = 0
 
-    def forget_guesses(self) -> None:
-        self._qualified = {key: result for key, result in self._qualified.items() if not result.is_guess}
-
-    def forget(self) -> None:
-        self._sure.clear()
-        self._qualified.clear()
+    def forget(self, keys: set[Key]) -> None:
+        """Drops the results that rest on any of them."""
+        if keys:
+            stale = self._reads.holding(keys)
+            for results in self._sure, self._qualified:
+                for key in [key for key, result in results.items() if result.reads in stale]:
+                    del results[key]

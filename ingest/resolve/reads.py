@@ -64,6 +64,14 @@ class Reads:
             unpacked |= packed
         return seen - unpacked
 
+    def holding(self, keys: set[Key]) -> set[Key]:
+        """These, and the bundles that hold one at any depth. A bundle is made after those that it holds."""
+        holding = set(keys)
+        for bundle, inner in self._bundles.items():
+            if not holding.isdisjoint(inner):
+                holding.add(bundle)
+        return holding
+
     def forget(self) -> None:
         self.log.clear()
         self._bundles = {}

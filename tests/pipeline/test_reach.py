@@ -1,7 +1,12 @@
 """Which files an edit links again, and above all which it does not. No database is needed."""
 
+import os
+import sys
+
 import pytest
 
+from ingest.link import files
+from ingest.link.team import Team
 from tests.support.edits import Project
 from tests.support.trees import files_of
 
@@ -91,11 +96,37 @@ def test_a_state_that_another_process_saved_over_is_saved_whole_again(tmp_path):
 
 def test_a_file_that_meets_the_depth_limit_links_the_same_alone(tmp_path):
     chain = "".join(f"def step{n + 1}(): return step{n}()\n" for n in range(60))
-    files = {
+    texts = {
         "chain.py": f"class Job:\n    def run(self): pass\ndef step0(): return Job()\n{chain}",
         "early.py": "import chain\n" + "".join(f"chain.step{n}().run()\n" for n in range(61)),
         "late.py": "import chain\nchain.step60().run()\n",
     }
-    project = Project(tmp_path, files)
-    project.write("late.py", "\n" + files["late.py"])
+    project = Project(tmp_path, texts)
+    project.write("late.py", "\n" + texts["late.py"])
     assert project.update().linked.files == {"repo/late.py"}
+
+
+forks = pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere one process links.")
+
+
+@forks
+def test_several_processes_link_as_one_does_and_leave_the_same_reads(tmp_path, monkeypatch):
+    shares = []
+    monkeypatch.setattr(
+        Team, "has", lambda team, file: shares.append(team.size) or len(file) % team.size == team.rank
+    )
+    project = Project(tmp_path, SHOP, workers=3)
+    assert 3 in shares and project.update().linked.files == set()
+    project.write("taxes.py", "def rate(): pass")
+    project.write("cards.py", SHOP["cards.py"].replace("return Card()", "return None"))
+    assert project.update().linked.files == {
+        f"repo/{name}.py" for name in ("taxes", "reports", "cards", "checkout")
+    }
+
+
+@forks
+def test_the_work_of_a_process_that_dies_is_done_again(tmp_path, monkeypatch):
+    first, pack = os.getpid(), files.packed
+    monkeypatch.setattr(Team, "has", lambda team, file: len(file) % team.size == team.rank)
+    monkeypatch.setattr(files, "packed", lambda keys: pack(keys) if os.getpid() == first else os._exit(9))
+    assert Project(tmp_path, SHOP, workers=2).update().linked.files == set()

@@ -15,12 +15,12 @@ def digests_of(graph):
 
 
 class Project:
-    def __init__(self, folder, files):
+    def __init__(self, folder, files, workers=0):
         self.root = folder / "repo"
         self.cache, self.state = Cache(folder / "cache.sqlite"), State()
         for path, text in files.items():
             self.write(path, text)
-        self.digests = digests_of(self._build(self.cache, self.state).graph)
+        self.digests = digests_of(self._build(self.cache, self.state, workers).graph)
 
     def write(self, path, text):
         """None deletes it."""
@@ -45,5 +45,5 @@ class Project:
         assert self.digests == digests_of(clean.graph)
         return updated
 
-    def _build(self, cache, state):
-        return build(Survey({"repo": self.root}, None, cache), silent, 0, state)
+    def _build(self, cache, state, workers=0):
+        return build(Survey({"repo": self.root}, None, cache), silent, workers, state)
