@@ -81,7 +81,7 @@ class _Call:
         self._row = row
         self._evidence = evidence
         self._flow = UrlFlow(file.code)
-        self._shared_base: ClientBase | None = None
+        self._bases: dict[tuple[Body, ...], ClientBase] = {}  # By what `this` is.
 
     def requests(self) -> list[Request]:
         tracer = Tracer(self._flow, self._place(), self._read)
@@ -174,11 +174,11 @@ class _Call:
         call = self._term(frames)
         if own := [one for one in given(flow, call, row.base_url) if shapes.is_known(one)]:
             return ClientBase(flow.texts_of(own), [])
-        if self._shared_base is not None:
-            return self._shared_base
+        if known := self._bases.get(classes := tuple(flow.classes)):
+            return known
         client = callee.base if isinstance(callee, ex.Index) else receiver_of(self._site) or callee
         base = base_of(self._file, flow, call.of(client), row.library)
         # One wrapper may have thousands of callers, and most often one client for them all.
         if not flow.depends_on_receiver and not shapes.is_parameter(flow, self._term(()).of(client)):
-            self._shared_base = base
+            self._bases[classes] = base
         return base

@@ -94,6 +94,12 @@ class RouteIndex:
         """With `guessing`, an unknown segment may be any word, and a route may take any rest."""
         asked = segments(path)
         fits = [*self._walk(self._root, asked, 0, 0, guessing, False)]
+        # A guess for one segment is too much where another is a word that stands for a parameter.
+        fits = [
+            fit
+            for fit in fits
+            if not fit.is_guess or fit.words >= _words(asked) - _words(segments(fit.dropped))
+        ]
         fits += self._with_any_rest(asked) if guessing else ()
         fits = [
             fit._replace(score=fit.score + (fit.route.method == method))
@@ -121,7 +127,7 @@ class RouteIndex:
             if not before or (is_anchored and len(before) <= _MOST_DROPPED):
                 dropped = "".join(f"/{segment}" for segment in before)
                 for route, added in child.routes if is_anchored else child.whole:
-                    if not (dropped and re.search(r"\w", added)):
+                    if _may_differ(dropped, added):
                         yield Fit(route, dropped, added, agreed, score + points, guessed)
             yield from self._walk(child, before, agreed, score + points, guessing, guessed)
 
@@ -134,6 +140,15 @@ class RouteIndex:
 
 
 _GUESS, _VALUE, _PATTERN, _WORD = 0, 2, 4, 6
+
+
+def _words(path: list[str]) -> int:
+    return sum(HOLE not in segment for segment in path)
+
+
+def _may_differ(dropped: str, added: str) -> bool:
+    """Where both have a prefix, the route's may only add parameters, such as a tenant."""
+    return not dropped or (added != dropped and added.replace(f"/{HOLE}", "") in ("", dropped))
 
 
 def _steps(branch: _Branch, asked: str, guessing: bool) -> Iterator[tuple[str, int]]:
