@@ -33,7 +33,7 @@ def test_a_bad_graphql_document_is_reported_and_the_rest_are_read(tmp_path):
     )
     assert {(problem.place, problem.kind) for problem in built.problems} == {
         (Place("repo/bad.graphql", 3), "invalid GraphQL"),
-        (Place("repo/deep.graphql"), "invalid GraphQL"),
+        (Place("repo/deep.graphql", 1), "invalid GraphQL"),
     }
     assert named_edges(built.graph, "REQUESTS") == {("Good.GQL", "Query.books")}
 
