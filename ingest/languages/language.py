@@ -4,8 +4,11 @@ import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tree_sitter import Node
+
 from graph_model.code import FileFacts
 from ingest.languages.lowering import Lowering, parse
+from ingest.languages.unread import errors
 from ingest.resolve.modules import ModuleSystem
 from ingest.resolve.semantics import Semantics
 
@@ -32,9 +35,14 @@ class Language:
         grammar = self.grammars[extension_of(file)]
         masked = self.lowering.mask(source)
         root = parse(grammar, masked)
-        if root.has_error and masked != source and not (plain := parse(grammar, source)).has_error:
-            root = plain
+        if root.has_error:
+            others = dict.fromkeys((source, self.lowering.repair(masked)))
+            root = min([root, *(parse(grammar, other) for other in others if other != masked)], key=_damage)
         return self.lowering(self.name, file, source).lower(root)
+
+
+def _damage(root: Node) -> tuple[int, bool]:
+    return sum(error.end_byte - error.start_byte for error in errors(root)), root.has_error
 
 
 def extension_of(file: str) -> str:

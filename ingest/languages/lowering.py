@@ -41,6 +41,11 @@ def _parser(grammar: str) -> Parser:
     return get_parser(grammar)  # type: ignore[arg-type]
 
 
+def spaces(code: bytes) -> bytes:
+    """As many bytes, with the same line ends."""
+    return re.sub(rb"[^\n]", b" ", code)
+
+
 def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
@@ -80,6 +85,11 @@ class Lowering:
     @staticmethod
     def mask(source: bytes) -> bytes:
         """What the parser sees in place of syntax that it lacks. Every byte keeps its offset."""
+        return source
+
+    @staticmethod
+    def repair(source: bytes) -> bytes:
+        """The same, but tried only on a file that does not parse, and kept only if more of it then does."""
         return source
 
     def lower(self, root: Node) -> FileFacts:
@@ -450,8 +460,12 @@ def _is_imported(value: Expr | None) -> bool:
 
 
 def first_error(node: Node) -> int:
-    if not node.has_error:
-        return 0
-    while not node.is_error and (inner := next((c for c in node.children if c.has_error), None)):
-        node = inner
-    return line_of(node)
+    """A semicolon that Kotlin's grammar wants before a brace on the same line is hidden, and is no error."""
+    waiting = [node] if node.has_error else []
+    while waiting:
+        node = waiting.pop()
+        inner = [child for child in node.children if child.has_error]
+        if node.is_error or not (inner or node.type in ("class_body", "enum_class_body")):
+            return line_of(node)
+        waiting += reversed(inner)
+    return 0

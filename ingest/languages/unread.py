@@ -26,7 +26,7 @@ def unread_names(facts: FileFacts, root: Node, source: bytes, unread: bytearray)
 
 
 def _identifiers(root: Node, source: bytes, unread: bytearray) -> Iterator[tuple[str, int]]:
-    for error in _errors(root):
+    for error in errors(root):
         unread[error.start_byte : error.end_byte] = source[error.start_byte : error.end_byte]
     keywords: set[bytes] = set()
     position = 0
@@ -59,7 +59,7 @@ def _comment_around(node: Node) -> Node | None:
     return parent if parent and "comment" in parent.type else None
 
 
-def _errors(root: Node) -> Iterator[Node]:
+def errors(root: Node) -> Iterator[Node]:
     waiting = [root] if root.has_error else []
     while waiting:
         node = waiting.pop()

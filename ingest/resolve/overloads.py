@@ -49,6 +49,10 @@ def choose_overloads(members: Members, site: Site, functions: list[Function]) ->
     call = site.call
     count = len(call.arguments) + len(call.keywords)
     possible = [found for found in functions if _takes(found.body.facts.parameters, count - found.shift)]
+    if stated := len(call.type_arguments) * (call.form == "call"):
+        possible = [
+            found for found in possible if len(found.body.facts.type_parameters) == stated
+        ] or possible
     possible = _without_overridden(members, possible or functions)
     if len(possible) < 2:
         return possible
@@ -97,7 +101,8 @@ def _without_overridden(members: Members, functions: list[Function]) -> list[Fun
     kept: list[Function] = []
     for function in functions:
         if not any(
-            _holder(earlier) != _holder(function) and same_parameters(members, earlier, function)
+            members.whole(_holder(earlier)) != members.whole(_holder(function))
+            and same_parameters(members, earlier, function)
             for earlier in kept
         ):
             kept.append(function)

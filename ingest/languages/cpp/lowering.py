@@ -8,7 +8,7 @@ from graph_model import expressions as ex
 from graph_model.code import FileFacts, Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.cpp.expressions import Expressions, innermost
-from ingest.languages.cpp.macros import without_macros
+from ingest.languages.cpp.macros import without_conditions, without_macros
 from ingest.languages.syntax import all_of, child, field, has_token
 from ingest.resolve.modules import GLOBAL
 
@@ -23,6 +23,7 @@ class CppLowering(Expressions):
         self._unnamed_depth = 0
 
     prepare = staticmethod(without_macros)
+    repair = staticmethod(without_conditions)
 
     def lower(self, root: Node) -> FileFacts:
         self.open_namespace(GLOBAL, root)
@@ -90,6 +91,8 @@ class CppLowering(Expressions):
     def on_class_specifier(self, node: Node, alias: str = "") -> Expr:
         body, names = field(node, "body"), self.qualified_names(field(node, "name"))
         if body is None:
+            if names and node.next_sibling is not None and node.next_sibling.type == ";":
+                self.bind(f"class {names[-1]}", node, holder=0)
             return ex.dotted(*names) if names else OPAQUE
         if name := names[-1] if names else alias:
             kind = "enum" if node.type == "enum_specifier" else "class"

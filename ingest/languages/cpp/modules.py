@@ -63,6 +63,10 @@ class Headers(GlobalSystem):
             for slot in slots
             if slot.unit.file not in included and _is_linked(slot) and self.can_see(unit, slot.unit)
         ]
+        if not seen and unit.slots(
+            0, f"class {slots[0].binding.name}"
+        ):  # It is declared, and defined elsewhere.
+            linked = [slot for slot in slots if self.can_see(unit, slot.unit)]
         if not linked or (seen and (unit.language == "c" or not all(map(_is_linked, seen)))):
             return seen
         nearness = [_nearness(unit.file, slot.unit.file) for slot in linked]

@@ -147,6 +147,7 @@ class ElixirLowering(Syntax):
             return self.conditional(self.value(first), body, otherwise, name == "if")
         elif name in _FORMS:
             self.values(self.parts(node)[1:])
+            self.value(child(body, "else_block"))
         else:
             return self._call(node)
         return OPAQUE
@@ -154,6 +155,8 @@ class ElixirLowering(Syntax):
     def _call(self, node: Node, *piped: Expr) -> Expr:
         target, listed = field(node, "target"), child(node, "arguments")
         callee = self.visit(target)
+        if target is not None and target.type == "dot" and field(target, "right") is None:
+            callee = ex.Choice((callee,))  # `f.()` calls the variable, and not the function of its name.
         if listed is None and isinstance(callee, ex.Attr) and not self.text(target)[:1].isupper():
             return callee  # A map's field.
         arguments = [*piped, *self.values(self.parts(listed))]

@@ -25,9 +25,13 @@ class MixModules(GlobalSystem):
     def project_of(self, unit: Unit) -> str:
         return owner(unit.file, self._projects)
 
+    def can_see(self, unit: Unit, other: Unit) -> bool:
+        """Mix compiles the `.ex` files, before it runs any script or test."""
+        return unit.file.endswith(".exs") or not other.file.endswith(".exs")
+
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
         project = self.project_of(unit)
-        if found := self._files.get(spec):
+        if found := [other for other in self._files.get(spec, ()) if self.can_see(unit, other)]:
             return next((other for other in found if self.project_of(other) == project), found[0]).file
         declared = self._projects.get(project, {})
         words = [re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word).lower() for word in spec.split(".")]

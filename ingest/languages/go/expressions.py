@@ -7,6 +7,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.go.types import MAP, Types, is_container
+from ingest.languages.lowering import spaces
 
 NULL = ex.Scalar("null")
 _MAY_BE_TYPE = ("identifier", "selector_expression", "unary_expression")
@@ -59,14 +60,20 @@ BUILTINS = _SIMPLE_TYPES | frozenset(
     ]
 )
 _NEW_OF_VALUE = re.compile(
-    rb"""\bnew(?=\((?!func\b|struct\b|interface\b|chan\b)(?:[\d"'`&!-]|[\w.]+ ?[(+\-*/{<>=]))"""
+    rb"\bnew(?=\()(?!\(\s*(?:[*\w.]|\[[*\w., \[\]]*\]|chan |<-chan |(?:struct|interface) ?\{\})*\s*\))"
+    rb"(?!\((?:struct|interface)\b|\(func\([^{\n]*\n)|\bnew(?=\(\s*\d)"
 )
+_METHOD_TYPE_PARAMETERS = re.compile(rb"(?m)^(func \([^()]*\) \w+)(\[(?:[^\[\]]|\[[^\[\]]*\])*\])")
 
 
 class Expressions(Types):
     @staticmethod
     def mask(source: bytes) -> bytes:
-        """The grammar lets `new` take only a type, while since Go 1.26 it takes a value too."""
+        """The grammar lets `new` take only a type, while since Go 1.26 it takes a value too.
+
+        Nor does it let a method have type parameters.
+        """
+        source = _METHOD_TYPE_PARAMETERS.sub(lambda match: match[1] + spaces(match[2]), source)
         return _NEW_OF_VALUE.sub(b"New", source)
 
     def __init__(self, language: str, file: str, source: bytes) -> None:
@@ -177,9 +184,10 @@ class Expressions(Types):
 
     def _allocated(self, given: list[Node]) -> Expr:
         self.values(given[1:])
-        if given[0].type.endswith(("_literal", "call_expression", "ary_expression")) or self._is_variable(
-            given[0]
-        ):
+        is_value = (
+            given[0].type.endswith(("_literal", "_expression")) and given[0].type not in _MAY_BE_TYPE[:2]
+        )
+        if is_value or self._is_variable(given[0]):
             return ex.Operation("&", (self.value(given[0]),))
         return self.used_type(given[0])
 

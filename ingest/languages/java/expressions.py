@@ -191,7 +191,7 @@ class Expressions(Packages):
             )
             labels = [self.string(part) for part in written if part.type == "string_literal" and is_alone]
             with self.case(case, subject, labels):
-                self.values(part for part in written if part.type == "pattern")
+                self.values(part for part in written if part.type in ("pattern", "guard"))
                 results.append(
                     (OPAQUE, *self.values(p for p in self.parts(case) if p.type != "switch_label"))[-1]
                 )

@@ -1,5 +1,7 @@
 """Java's declarations."""
 
+import re
+
 from tree_sitter import Node
 
 from graph_model import expressions as ex
@@ -7,6 +9,7 @@ from graph_model.code import Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.java.expressions import Expressions
 from ingest.languages.java.packages import TRAITS
+from ingest.languages.lowering import spaces
 from ingest.languages.syntax import all_of, child, field
 
 _KINDS = {
@@ -14,10 +17,18 @@ _KINDS = {
     "annotation_type_declaration": "interface",
     "enum_declaration": "enum",
 }
+_QUALIFIED_RECORD = re.compile(rb"(case |instanceof )((?:\w+\.)+)(?=[A-Z]\w*\()")
+_NEWER_THAN_GRAMMAR = re.compile(rb"import module [\w.]+;|, (?<= _, )[A-Z][\w.]* _\b(?=[^()\n]*->)")
 _FIELDS = ("field_declaration", "constant_declaration")
 
 
 class JavaLowering(Expressions):
+    @staticmethod
+    def mask(source: bytes) -> bytes:
+        """The grammar lacks module imports, several patterns in one case, and `case Shape.Box(var side)`."""
+        source = _QUALIFIED_RECORD.sub(lambda match: match[1] + spaces(match[2]), source)
+        return _NEWER_THAN_GRAMMAR.sub(lambda match: spaces(match[0]), source)
+
     def on_package_declaration(self, node: Node) -> None:
         self.open_namespace(self.text(self.last(node)), node)
 

@@ -46,10 +46,8 @@ class Expressions(Packages):
         return self.text(child(node, "simple_identifier", "type_identifier")).strip("`")
 
     on_simple_identifier = on_interpolated_identifier = Syntax.name
-    on_string_literal = Syntax.string
     on_integer_literal = on_real_literal = on_boolean_literal = Syntax.scalar
     on_null_literal = Syntax.null
-    on_this_expression = Syntax.this
     on_parenthesized_expression = on_postfix_expression = Syntax.inner
     on_interpolated_expression = on_spread_expression = Syntax.inner_value
     on_collection_literal = Syntax.listed
@@ -60,6 +58,31 @@ class Expressions(Packages):
     on_if_expression = Syntax.choice
     on_try_expression = Syntax.tried
     on_while_statement = on_do_while_statement = Syntax.maybe
+
+    def on_string_literal(self, node: Node) -> Expr:
+        """In `$$"..."`, the text before an interpolation was parsed with one of its two dollars."""
+        before, text = self.source[max(node.start_byte - 8, 0) : node.start_byte], self.string(node)
+        extra = "$" * (len(before) - len(before.rstrip(b"$")) - 1)
+        if not extra or not isinstance(text, ex.Concat):
+            return text
+        parts = (
+            ex.Text(p.value.removesuffix(extra)) if isinstance(p, ex.Text) else p for p in text.parts[:-1]
+        )
+        return ex.Concat((*parts, text.parts[-1]))
+
+    def on_this_expression(self, node: Node) -> Expr:
+        """`this@name` is the class of that name, or the receiver of the function of that name."""
+        label, index, scopes = self.text(node).partition("@")[2], self.scope, self.facts.scopes
+        while label and index > 0:
+            scope = scopes[index]
+            if scope.definition >= 0 and self.facts.definitions[scope.definition].name == label:
+                return (
+                    ex.Typed(ex.Defined(index))
+                    if scope.kind == "class"
+                    else scopes[scope.parent].extends or OPAQUE
+                )
+            index = scope.parent
+        return OPAQUE if label else ex.SELF
 
     def on_super_expression(self, node: Node) -> Expr:
         return ex.Receiver("super")

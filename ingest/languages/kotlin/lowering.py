@@ -10,10 +10,13 @@ from graph_model.code import Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.java.packages import TRAITS
 from ingest.languages.kotlin.expressions import Expressions
+from ingest.languages.kotlin.new_syntax import in_older_syntax
 from ingest.languages.syntax import all_of, child, field, has_token
 
 
 class KotlinLowering(Expressions):
+    mask = staticmethod(in_older_syntax)
+
     def on_package_header(self, node: Node) -> None:
         self.open_namespace(self.text(self.first(node)), node)
 

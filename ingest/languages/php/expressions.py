@@ -16,28 +16,6 @@ _OWN: dict[str, Expr] = {
 _LIST = re.compile(r"([\w\\]+)\[\]|(?:array|list|iterable)<(?:\w+, ?)?([\w\\]+)>")
 
 
-def named(written: str) -> Expr:
-    if written in _OWN:
-        return _OWN[written]
-    if not written.startswith("\\"):
-        return ex.dotted(*written.split("\\"))
-    namespace, _, name = written[1:].rpartition("\\")
-    return ex.Attr(ex.Module(namespace.replace("\\", ".")), name) if namespace else ex.Name(name)
-
-
-def type_named(written: str) -> Expr:
-    """From a declaration or a doc comment."""
-    options: list[Expr] = []
-    for option in re.split(r"[|&]", written.strip("?()")):
-        if listed := _LIST.fullmatch(option):
-            options.append(ex.Typed(ex.Name("array"), (type_named(listed[1] or listed[2]),)))
-        elif option in ("self", "static", "$this"):
-            options.append(ex.SELF)
-        elif option:
-            options.append(ex.Typed(named(option.partition("<")[0].strip())))
-    return options[0] if len(options) == 1 else ex.Choice(tuple(options))
-
-
 class Expressions(Syntax):
     BLOCKS = frozenset({"compound_statement", "colon_block", "else_clause", "expression_statement"})
     EXITS = frozenset({"return_statement", "throw_expression", "continue_statement", "break_statement"})
@@ -53,8 +31,35 @@ class Expressions(Syntax):
     on_try_statement = Syntax.tried
     on_for_statement = on_while_statement = on_do_statement = on_case_statement = Syntax.maybe
 
+    def __init__(self, language: str, file: str, source: bytes) -> None:
+        super().__init__(language, file, source)
+        self.imported: dict[str, list[str]] = {}  # The full name that each `use` shortens.
+
+    def named(self, written: str) -> Expr:
+        """What stands before a backslash is a namespace, even where a class has the same name."""
+        *path, name = written.split("\\")
+        if not path:
+            return _OWN.get(name, ex.Name(name))
+        around = self.nearest("namespace")
+        own = [self.facts.scopes[around].name] if around >= 0 else []
+        start = {"": [], "namespace": own, **self.imported}.get(path[0], [*own, path[0]])
+        namespace = ".".join(filter(None, (*start, *path[1:])))
+        return ex.Attr(ex.Module(namespace), name) if namespace else ex.Name(name)
+
+    def type_named(self, written: str) -> Expr:
+        """From a declaration or a doc comment."""
+        options: list[Expr] = []
+        for option in re.split(r"[|&]", written.strip("?()")):
+            if listed := _LIST.fullmatch(option):
+                options.append(ex.Typed(ex.Name("array"), (self.type_named(listed[1] or listed[2]),)))
+            elif option in ("self", "static", "$this"):
+                options.append(ex.SELF)
+            elif option:
+                options.append(ex.Typed(self.named(option.partition("<")[0].strip())))
+        return options[0] if len(options) == 1 else ex.Choice(tuple(options))
+
     def on_name(self, node: Node) -> Expr:
-        return named(self.text(node))
+        return self.named(self.text(node))
 
     on_qualified_name = on_relative_scope = on_name
 
@@ -180,6 +185,6 @@ class Expressions(Syntax):
                 self.name_of(node),
                 field(node, "type") or node,
                 None,
-                type_named(self.text(field(node, "type"))),
+                self.type_named(self.text(field(node, "type"))),
             )
             self.value(field(node, "body"))

@@ -7,16 +7,25 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import Base, FileFacts, Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.lowering import line_of
-from ingest.languages.php.expressions import Expressions, named, type_named
+from ingest.languages.lowering import line_of, spaces
+from ingest.languages.php.expressions import Expressions
 from ingest.languages.syntax import all_of, child, field, has_token
 
 _KINDS = {"interface_declaration": "interface", "enum_declaration": "enum"}
 _TRAITS: dict[str, Trait] = {"static_modifier": "static", "abstract_modifier": "abstract", "Test": "test"}
+_NEWER_THAN_GRAMMAR = re.compile(
+    rb"\(void\)(?= ?[\w$\\])|\bfinal(?= (?:public|protected) [^;{(=]*\$\w+\s*[,)=])"
+)
+_CLONE_WITH = re.compile(rb"\bclone(?=\([^()]*,)")
 _VAGUE = ("", "array", "?array", "iterable", "mixed", "object")
 
 
 class PhpLowering(Expressions):
+    @staticmethod
+    def mask(source: bytes) -> bytes:
+        """PHP 8.5 has a `(void)` cast, `final` parameters, and `clone` as a function."""
+        return _CLONE_WITH.sub(b"klone", _NEWER_THAN_GRAMMAR.sub(lambda match: spaces(match[0]), source))
+
     def lower(self, root: Node) -> FileFacts:
         if self.file.endswith(("/index.php", "/artisan.php")) or self.source.startswith(b"#!"):
             self.facts.traits.append("entry")
@@ -31,6 +40,7 @@ class PhpLowering(Expressions):
         for clause in all_of(field(node, "body") or node, "namespace_use_clause"):
             *path, name = filter(None, f"{prefix}\\{self.text(self.first(clause)) or '_'}".split("\\"))
             alias = self.text(field(clause, "alias")) or name
+            self.imported[alias] = [*path, name]
             if path:
                 self.bind(alias, clause, ex.Attr(self.add_import(".".join(path), clause, [name]), name))
             elif alias != name:
@@ -54,7 +64,7 @@ class PhpLowering(Expressions):
         text = self.text(written)
         if text in _VAGUE and (found := re.search(tag, self.leading_comment(documented)[0])):
             text = found[1]
-        return type_named(text) if text else None
+        return self.type_named(text) if text else None
 
     # Classes
 
@@ -77,13 +87,13 @@ class PhpLowering(Expressions):
         with self.inside(scope) as cls:
             cls.decorators = attributes
             for clause in all_of(node, "base_clause", "class_interface_clause"):
-                self.add_bases((type_named(self.text(part)), part) for part in self.parts(clause))
+                self.add_bases((self.type_named(self.text(part)), part) for part in self.parts(clause))
             self.children(field(node, "body"))
 
     def on_use_declaration(self, node: Node) -> None:
         """A trait's methods come before those of the parent."""
         used = all_of(node, "name", "qualified_name")
-        self.current.bases[:0] = [Base(ex.Typed(named(self.text(part))), line_of(part)) for part in used]
+        self.current.bases[:0] = [Base(ex.Typed(self.named(self.text(part))), line_of(part)) for part in used]
 
     def on_object_creation_expression(self, node: Node) -> Expr:
         if anonymous := child(node, "anonymous_class"):
@@ -97,6 +107,10 @@ class PhpLowering(Expressions):
         for part in all_of(node, "property_element"):
             written = field(part, "default_value")
             self.bind(self.name_of(part).lstrip("$"), part, written and self.value(written), type)
+        self.children(child(node, "property_hook_list"))
+
+    def on_property_hook(self, node: Node) -> None:
+        self._function(node, self.new_scope("function", node), [])
 
     def on_const_declaration(self, node: Node) -> None:
         for part in all_of(node, "const_element"):

@@ -20,11 +20,20 @@ _TRAITS: dict[str, Trait] = {
 _CLASS_RECEIVERS = ("__new__", "__init_subclass__", "__class_getitem__")
 _IS_MAIN = {ex.Name("__name__"), ex.Text("__main__")}
 _TEST_FILE = re.compile(r"test_.*|.*_test\.py|tests\.py")
+_TYPE_PARAMETERS = re.compile(rb"(?:def|class|type) \w+\[(?:[^\[\]]|\[[^\[\]]*\])*\]")
+_BOUND_AND_DEFAULT = re.compile(rb"(:[^,=]*)=")
 
 
 class PythonLowering(Expressions):
     BLOCKS = frozenset({"block", "else_clause"})
     EXITS = frozenset({"return_statement", "raise_statement", "continue_statement", "break_statement"})
+
+    @staticmethod
+    def mask(source: bytes) -> bytes:
+        """The grammar lacks the default of a type parameter, and reads it well enough as a bound."""
+        return _TYPE_PARAMETERS.sub(
+            lambda match: _BOUND_AND_DEFAULT.sub(rb"\1|", match[0]).replace(b" = ", b" : "), source
+        )
 
     def __init__(self, language: str, file: str, source: bytes) -> None:
         super().__init__(language, file, source)

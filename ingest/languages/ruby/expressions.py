@@ -5,7 +5,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import Parameter
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.syntax import Keywords, Syntax, all_of, field, position
+from ingest.languages.syntax import Keywords, Syntax, all_of, child, field, position
 
 
 class Expressions(Syntax):
@@ -87,7 +87,10 @@ class Expressions(Syntax):
         """A class's scope holds methods, and those around it are out of reach."""
         holder = self.holder_of(name)
         kind = self.facts.scopes[holder].kind
-        return (kind == "function" and holder > self.nearest("class")) or (holder, name) in self._variables
+        return (kind == "function" and holder > self.nearest("class", "extension")) or (
+            holder,
+            name,
+        ) in self._variables
 
     def on_super(self, node: Node) -> Expr:
         return self.send(node, None, "super", [], [])
@@ -103,6 +106,10 @@ class Expressions(Syntax):
                 [("at", keywords[0][1])],
             )  # `App => "/path"`
         arguments += self.values(filter(None, [field(node, "block")]))
+        for symbol in (
+            all_of(child(field(node, "arguments"), "block_argument"), "simple_symbol") if owner else ()
+        ):
+            self.call(symbol, ex.Attr(ex.Element(owner or OPAQUE), self.text(symbol)[1:]))  # `map(&:total)`
         return self.send(method or node, owner, self.text(method) or "call", arguments, keywords)
 
     def send(

@@ -2,10 +2,11 @@
 
 import re
 
+from ingest.languages.ruby.lowering import EXTENDED
 from ingest.resolve import containers
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import Semantics
-from ingest.resolve.values import Class, External, Instance, Meaning, Value
+from ingest.resolve.values import Class, External, Instance, Meaning, Member, Value
 
 _FINDS_ONE = re.compile(r"(find|find_by|find_or_\w+_by|create|first|last|take)!?|instance")
 _FINDS_MANY = re.compile(r"all|where|order|includes|joins|limit")
@@ -49,6 +50,12 @@ class RubySemantics(Semantics):
             rows = resolver.index.outside_extensions.get(name)
             unit = next((row.unit for row in rows if row.unit.semantics is self), None)
             return (resolver.extension_members(value.name, name, unit) if unit else None) or None
+        if isinstance(value, Class) and not name[:1].isupper():
+            methods = resolver.memory.recall(
+                (EXTENDED, value, name), lambda: _class_methods(resolver, value, name), []
+            )
+            if methods:
+                return methods
         if not isinstance(value, Class) or resolver.inherited_members(value, name, "call"):
             return None
         made = (Instance(value.body),)
@@ -59,3 +66,24 @@ class RubySemantics(Semantics):
             if _FINDS_MANY.fullmatch(name)
             else None
         )
+
+
+def _class_methods(resolver: Resolver, cls: Class, name: str) -> list[Meaning]:
+    """Those that a class gets from a module that it extends, or from an included one's `ClassMethods`."""
+    for ancestor in resolver.lineage(Instance(cls.body, (), cls.view)):
+        if not isinstance(ancestor, Instance):
+            continue
+        definitions = (slot.definition for slot in resolver.own_slots(ancestor.body, name))
+        if any(definition and "static" in definition.traits for definition in definitions):
+            break
+        slots = [
+            slot
+            for member in ("ClassMethods", EXTENDED)
+            for slot in resolver.own_slots(ancestor.body, member)
+        ]
+        for module in reversed(resolver.values_of([Member(slot) for slot in slots])):
+            if isinstance(module, Class | Instance) and (
+                methods := resolver.inherited_members(Instance(module.body), name, "call")
+            ):
+                return methods
+    return []

@@ -9,10 +9,12 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
+from ingest.languages.lowering import spaces
 from ingest.languages.rust.expressions import Expressions
 from ingest.languages.syntax import all_of, child, field, members
 
 _TRAITS: dict[str, Trait] = {"test": "test", "rstest": "test", "bench": "test", "deprecated": "deprecated"}
+_SAFETY = re.compile(rb'unsafe(?= extern (?:"[\w-]+" )?\{)|safe(?<=\ssafe)(?= (?:fn|static) )')
 _KINDS = {"trait_item": "interface", "enum_item": "enum"}
 
 
@@ -20,6 +22,11 @@ class RustLowering(Expressions):
     def __init__(self, language: str, file: str, source: bytes) -> None:
         super().__init__(language, file, source)
         self._in_tests = False
+
+    @staticmethod
+    def mask(source: bytes) -> bytes:
+        """The 2024 edition writes `unsafe extern "C" { safe fn ... }`."""
+        return _SAFETY.sub(lambda match: spaces(match[0]), source)
 
     on_attribute_item = on_inner_attribute_item = Expressions.nothing
 

@@ -1,19 +1,30 @@
 """Statements, and what a module imports and exports."""
 
+import re
+
 from tree_sitter import Node
 
 from graph_model import expressions as ex
 from graph_model.code import FileFacts
 from graph_model.expressions import OPAQUE, Expr
+from ingest.languages.lowering import spaces
 from ingest.languages.syntax import Syntax, all_of, child, field, has_token
 from ingest.languages.typescript.definitions import FUNCTIONS, Definitions, outermost
 
 WHOLE = "="  # The export that `module.exports = ...` makes.
+# `export type *`, `import defer *`, and the variance of a type parameter.
+_NEWER_THAN_GRAMMAR = re.compile(
+    rb"(port |<|, )((?:type|defer)(?= \*)|(?:in out|in|out)(?= [A-Z]\w*(?:[,>]| extends| =)))"
+)
 _DECLARATIONS = ("lexical_declaration", "function_declaration", "class_declaration")
 
 
 class TypeScriptLowering(Definitions):
     EXITS = frozenset({"return_statement", "throw_statement", "continue_statement", "break_statement"})
+
+    @staticmethod
+    def mask(source: bytes) -> bytes:
+        return _NEWER_THAN_GRAMMAR.sub(lambda match: match[1] + spaces(match[2]), source)
 
     def lower(self, root: Node) -> FileFacts:
         self.facts.exports = self.new_scope("block", root)
