@@ -4,6 +4,10 @@
 
 An edge is right when the compiler resolves a call on its line to its target. It is left out when that line
 has a call that the compiler cannot tie to a named function, and wrong otherwise.
+
+For Ruby and PHP the truth is a traced run of the repository's tests. An edge is then judged only if a
+function of its target's name was called on its line, and it is right if that was its target or overrides it.
+Those two run the repository's code, and so do Elixir's macros and Rust's build scripts.
 """
 
 import argparse
@@ -17,6 +21,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import kg
+from benchmarks.calls.traced import written_calls
 from benchmarks.peer import codegraph, copy_of
 
 HERE = Path(__file__).parent
@@ -24,7 +29,13 @@ COMPILERS = {
     "typescript": ["node", HERE / "truth.js"],
     "go": ["go", "run", HERE / "truth.go"],
     "java": ["java", HERE / "Truth.java"],
+    "kotlin": ["java", HERE / "TruthKotlin.java"],
+    "csharp": ["dotnet", "run", "--project", HERE / "truth_csharp"],
+    "rust": ["python", HERE / "truth_rust.py"],
+    "cpp": ["python", HERE / "truth_cpp.py"],
+    "elixir": ["elixir", HERE / "truth.exs"],
 }
+TRACERS = {"ruby": ["ruby", HERE / "truth.rb"], "php": ["php", HERE / "truth.php"]}
 
 
 class Edge(NamedTuple):
@@ -34,16 +45,39 @@ class Edge(NamedTuple):
     first: int
     last: int
     name: str
+    overriding: tuple[
+        tuple[str, int, int], ...
+    ] = ()  # The path and lines of what may run in the target's place.
+
+    def leads_to(self, call: dict) -> bool:
+        ran = call.get("targets") or [(call.get("target_path"), call.get("target_line"))]
+        spans = [(self.target_path, self.first, self.last), *(self.overriding if "targets" in call else ())]
+        return any(path == own and first <= line <= last for path, line in ran for own, first, last in spans)
 
 
 def kg_edges(folder: Path) -> Iterator[Edge]:
-    graph = kg.build_graph(folder).graph
+    graph = kg.build_graph(folder, workers=0).graph
+    overridden_by = defaultdict(list)
+    for edge in graph.edges.values():
+        if edge.type == "OVERRIDES":
+            overridden_by[edge.target].append(edge.source)
     for edge in graph.edges.values():
         if edge.type == "CALLS" and edge.properties["confidence"] != "ambiguous":
             path, target = graph.nodes[edge.source].properties["path"], graph.nodes[edge.target].properties
+            methods = [*overridden_by[edge.target]]
+            for method in methods:
+                methods += set(overridden_by[method]).difference(methods)
+            others = (graph.nodes[method].properties for method in sorted(methods))
+            overriding = tuple((other["path"], other["start_line"], other["end_line"]) for other in others)
             for line in edge.properties.get("lines", [edge.properties["line"]]):
                 yield Edge(
-                    path, line, target["path"], target["start_line"], target["end_line"], target["name"]
+                    path,
+                    line,
+                    target["path"],
+                    target["start_line"],
+                    target["end_line"],
+                    target["name"],
+                    overriding,
                 )
 
 
@@ -61,27 +95,29 @@ def peer_edges(program: str, folder: Path) -> list[Edge]:
 def score(tool: str, edges: set[Edge], calls: list[dict], show: int) -> None:
     at = defaultdict(list)
     for number, call in enumerate(calls):
-        for line in {call["first_line"], call["line"]}:
+        for line in {call.get("first_line", call["line"]), call["line"]}:
             at[call["path"], line].append(number)
     compiled = {call["path"] for call in calls}
+    is_traced = "targets" in calls[0]
     found, right, wrong, left_out = set(), 0, [], 0
     for edge in (edge for edge in edges if edge.path in compiled):
         here = at[edge.path, edge.line]
-        matching = [
-            number
-            for number in here
-            if calls[number].get("target_path") == edge.target_path
-            and edge.first <= calls[number]["target_line"] <= edge.last
-        ]
+        matching = [number for number in here if edge.leads_to(calls[number])]
+        if is_traced:
+            here = [number for number in here if calls[number]["name"] == edge.name]
         found.update(matching)
         if matching:
             right += 1
-        elif any(calls[number]["outcome"] == "unknown" for number in here):
+        elif (is_traced and not here) or any(calls[number]["outcome"] == "unknown" for number in here):
             left_out += 1
         else:
-            wrong.append(edge)
+            wrong.append(edge[:6])
     missed = [
-        (call["path"], call["line"], call["target_path"], call["target_line"])
+        (
+            call["path"],
+            call["line"],
+            *call.get("targets", [(call.get("target_path"), call.get("target_line"))])[0],
+        )
         for number, call in enumerate(calls)
         if call["outcome"] == "inside" and number not in found
     ]
@@ -97,14 +133,25 @@ def score(tool: str, edges: set[Edge], calls: list[dict], show: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("language", choices=COMPILERS)
+    parser.add_argument("language", choices=[*COMPILERS, *TRACERS])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--codegraph", metavar="PROGRAM")
     parser.add_argument("--show", type=int, default=0, help="how many of kg's mistakes of each kind to print")
+    parser.add_argument("--truth", type=Path, metavar="FILE", help="where the truth is kept between runs")
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
-    truth = subprocess.check_output([*COMPILERS[arguments.language], folder], text=True)
+    if arguments.truth and arguments.truth.exists():
+        truth = arguments.truth.read_text(encoding="utf-8")
+    else:
+        command = [*(COMPILERS | TRACERS)[arguments.language], folder]
+        truth = subprocess.run(
+            command, stdout=subprocess.PIPE, text=True, check=arguments.language in COMPILERS
+        ).stdout
+        if arguments.truth:
+            arguments.truth.write_text(truth, encoding="utf-8")
     calls = [json.loads(line) for line in truth.splitlines()]
+    if arguments.language in TRACERS:
+        calls = list(written_calls(folder, calls))
     score("kg", set(kg_edges(folder)), calls, arguments.show)
     if arguments.codegraph:
         score("codegraph", set(peer_edges(arguments.codegraph, folder)), calls, 0)
