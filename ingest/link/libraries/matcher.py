@@ -77,6 +77,21 @@ class Matcher(Arguments):
             matches += [Match(*found, where, site, body, slot) for found in rows]
         return matches
 
+    def called_decorators(self, unit: Unit, role: type[R]) -> Iterator[Match[R]]:
+        """Calls that make a decorator, and are not written as one: `return app.route(path)`."""
+        written = {one for scope in unit.scopes for one in scope.decorators}
+        for site in unit.sites():
+            if site.call.form == "call" and ex.Result(site.number) not in written:
+                rows = self._rows("decorator", site.call.callee, site.at, site, role)
+                yield from (Match(*found, site.at, site) for found in rows)
+
+    def outside_class(self, named: Expr, at: At, role: type[R]) -> list[R]:
+        """The rows that would match a subclass of it."""
+        outside = (value for value in self.values(named, at) if isinstance(value, External))
+        return [
+            row for value in outside for row in self._rows_of("base", value, at)[0] if isinstance(row, role)
+        ]
+
     def bases(self, cls: Body, role: type[R]) -> list[Match[R]]:
         """One for each row that names an ancestor, the nearest first."""
         matches: dict[int, Match[R]] = {}

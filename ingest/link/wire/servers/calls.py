@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
@@ -17,7 +18,7 @@ from ingest.link.wire.servers.resources import with_namespace
 from ingest.link.wire.servers.routers import Routers
 from ingest.resolve.names import enclosing_scopes
 from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Site, Unit
+from ingest.resolve.values import At, Body, Site, Unit
 
 _GO_PATTERN = re.compile(r"([A-Z]+)\s+(?:[\w.-]+(?=/))?(.*)")  # A method, perhaps a host, and a path.
 
@@ -38,11 +39,16 @@ class RoutingCalls:
                 if endpoints:  # A guess may fit the rows of several libraries.
                     served.add((match.site, match.at))
                 yield from endpoints
+        if self._unit.language == "python":
+            for match in {
+                one.site: one for one in self._reader.called_decorators(self._unit, Serves)
+            }.values():
+                yield from self._declared(match)
 
     def _declared(self, match: Match[Serves]) -> Iterator[Endpoint]:
         reader, row, at = self._reader, match.row, match.at
         path = reader.argument(match, row.path)
-        handler = None if match.body else reader.argument(match, row.handler)
+        handler = self._applied_to(match) if row.decorator else reader.argument(match, row.handler)
         if path is not None and (path is handler or isinstance(path, ex.Defined | ex.Entries)):
             path = None
         arguments = match.site.call.arguments if match.site else ()
@@ -50,7 +56,7 @@ class RoutingCalls:
             path = arguments[1]
         if row.needs_block and not isinstance(handler, ex.Defined):
             return
-        if not (match.body or handler) or (path is None and row.path != () and not row.optional_path):
+        if not (row.decorator or handler) or (path is None and row.path != () and not row.optional_path):
             return
         verb = verb_of(match.name)
         if isinstance(path, ex.Result) and verb is None:  # Spring's `route(GET("/path"), handler)`.
@@ -63,7 +69,17 @@ class RoutingCalls:
             term = reader.term(handler, at, context) if handler else None
             is_passed = context.frames and path and reader.paths(Term(path, at)) == [HOLE]
             where = context.frames[-1].site.at if is_passed else at
-            yield from self._endpoints(match, context, where, paths or [""], methods, term)
+            # A decorator of the workspace may declare the route for the function that it is put on.
+            body = (_decorated_by(context.frames[0].site) if context.frames else None) or match.body
+            if body or term:
+                serving = replace(match, body=body) if row.decorator else match
+                yield from self._endpoints(serving, context, where, paths or [""], methods, term)
+
+    def _applied_to(self, match: Match[Serves]) -> Expr | None:
+        """The `view` of `app.route(path)(view)`."""
+        made = ex.Result(match.site.number) if match.site and not match.body else None
+        calls = (call for call in self._unit.facts.calls if call.callee == made) if made else ()
+        return next((call.arguments[0] for call in calls if call.arguments), None)
 
     def _more(self, match: Match[Serves], path: Expr | None) -> list[Expr]:
         arguments = list(match.site.call.arguments) if match.site and match.row.more_paths else []
@@ -176,6 +192,13 @@ class RoutingCalls:
                 for cls in (*given, *filter(None, [self._reader.option(step, "controller")])):
                     return (cls.value if isinstance(cls, ex.Text) else ex.last_name(cls)), action[1]
         return None
+
+
+def _decorated_by(site: Site) -> Body | None:
+    scopes = enumerate(site.unit.scopes)
+    return next(
+        (Body(site.unit, i) for i, scope in scopes if ex.Result(site.number) in scope.decorators), None
+    )
 
 
 def _looks_like_route(place: Under, path: str, action: tuple[str, str] | None) -> bool:

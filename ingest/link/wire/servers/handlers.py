@@ -49,6 +49,8 @@ class Handlers:
                 self._wrapped(frame.site, call, 0) for frame, call in zip(term.frames, calls, strict=True)
             )
             bodies = next(filter(None, given), bodies)
+        if not bodies:
+            return self._of_outside_view(term)
         mapped = self._mapped_actions(term)
         return [
             handler
@@ -58,6 +60,16 @@ class Handlers:
                 or self.of_body(body)
             )
         ]
+
+    def _of_outside_view(self, term: Term) -> list[Handler]:
+        """`TemplateView.as_view(...)` has verbs, and no code in the workspace."""
+        sites = (one.site for one in self._reader.origins(term) if one.site and name_of(one.site) == "asview")
+        rows = (
+            row
+            for site in sites
+            for row in self._reader.outside_class(receiver_of(site) or ex.OPAQUE, site.at, View)
+        )
+        return [Handler(verb.upper(), "") for row in rows for verb in row.provides if verb in VERBS]
 
     def of_body(self, body: Body) -> list[Handler]:
         reader = self._reader
