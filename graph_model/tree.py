@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from fnmatch import translate
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,7 +74,7 @@ class Tree:
 
     def named(self, *patterns: str) -> list[str]:
         """The files whose own name matches one of these lower-case globs, in any letter case."""
-        matches = re.compile("|".join(map(translate, patterns))).fullmatch
+        matches = _any_glob(patterns).fullmatch
         return sorted(file for name, files in self._by_name.items() if matches(name) for file in files)
 
     def join(self, folder: str, relative: str) -> str | None:
@@ -101,3 +101,8 @@ def folders_above(key: str) -> Iterator[str]:
     """The folders that hold a key, from the nearest to its root."""
     while key := posixpath.dirname(key):
         yield key
+
+
+@lru_cache(maxsize=1024)
+def _any_glob(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))

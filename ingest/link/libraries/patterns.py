@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Generic, TypeVar
 
 MAX_SPELLINGS = 5000
@@ -35,17 +36,22 @@ class PathTable(Generic[_T]):
 
     def __init__(self) -> None:
         self._plain: dict[str, list[_T]] = {}
-        self._wild: dict[str, list[tuple[re.Pattern[str], _T]]] = {}  # By last name, if that is plain.
+        self._wild: dict[str, list[tuple[str, _T]]] = {}  # By last name, if that is plain.
 
     def add(self, path: str, value: _T) -> None:
         if "*" not in path:
             self._plain.setdefault(path, []).append(value)
             return
-        pattern = re.escape(path).replace(r"\*\*", ".*").replace(r"\*", r"[^.()]*")
         name = last_name(path)
-        self._wild.setdefault("" if "*" in name else name, []).append((re.compile(pattern), value))
+        self._wild.setdefault("" if "*" in name else name, []).append((path, value))
 
     def get(self, path: str) -> Iterator[_T]:
         yield from self._plain.get(path, ())
         for name in (last_name(path), ""):
-            yield from (value for pattern, value in self._wild.get(name, ()) if pattern.fullmatch(path))
+            yield from (value for key, value in self._wild.get(name, ()) if _pattern(key).fullmatch(path))
+
+
+@cache
+def _pattern(key: str) -> re.Pattern[str]:
+    """Compiled at its first use, since a workspace meets few of the thousands of keys."""
+    return re.compile(re.escape(key).replace(r"\*\*", ".*").replace(r"\*", r"[^.()]*"))
