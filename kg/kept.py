@@ -27,6 +27,7 @@ class Kept:
     def __init__(self) -> None:
         # After a database failure, this process may hold a lease that it could not give back.
         self.is_in_doubt = False
+        self.ever_opened = 0  # How many workspaces.
         self._lock = threading.RLock()
         self._databases: dict[Address, Database] = {}
         self._workspaces: dict[tuple[Address, str], Workspace] = {}  # The last used comes last.
@@ -68,6 +69,7 @@ class Kept:
 
         key = database.address, name
         with self._lock:
+            self.ever_opened += key not in self._workspaces
             workspace = self._workspaces.pop(key, None) or Workspace(name, database=database)
             self._workspaces[key] = workspace
             self._keep_latest(MOST_WORKSPACES)
@@ -80,12 +82,6 @@ class Kept:
         from cypher.watches import is_watched
 
         return any(is_watched(self._databases[address].store(name)) for address, name in self._workspaces)
-
-    def keep_only_latest(self) -> bool:
-        """Says whether there were others."""
-        had_others = len(self._workspaces) > 1
-        self._keep_latest(1)
-        return had_others
 
     def note_failure(self, error: KgError) -> None:
         self.is_in_doubt |= isinstance(error, DatabaseError)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # For each lane, the most residents, and how long to wait for a warm one before starting another.
 _LANES = {slots.QUESTIONS: (4, 0.3), slots.UPDATES: (2, 3.0)}
 _ATTEMPTS = 3  # One may meet a resident that is leaving, and the next one of older code.
+_SECONDS_TO_BEGIN = 30  # A resident that takes longer is suspended or stuck.
 _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from kg.resident.server import main; main()"
 _UMASK = os.umask(0o077)  # Only setting it reads it, which is safe before there are threads.
 os.umask(_UMASK)
@@ -78,6 +79,7 @@ def _begin(slot: Slot, request: dict[str, object], descriptors: list[int]) -> so
     """Nothing has run until the resident says so, so all before that can be tried again."""
     for _ in range(_ATTEMPTS):
         connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(_SECONDS_TO_BEGIN)
         try:
             if connection.connect_ex(slot.socket):
                 _start(slot)
@@ -86,9 +88,12 @@ def _begin(slot: Slot, request: dict[str, object], descriptors: list[int]) -> so
             socket.send_fds(connection, [b"k"], descriptors)
             wire.send(connection, request)
             wire.receive(connection)
-        except OSError:
+        except OSError as error:
             connection.close()
+            if isinstance(error, TimeoutError):
+                break
         else:
+            connection.settimeout(None)
             return connection
     raise UnavailableError
 

@@ -138,8 +138,9 @@ class Resident:
         gc.enable()
         size = psutil.Process().memory_info().rss
         self._collected_size = self._collected_size or size
-        has_forgotten = size > self._megabytes * 1e6 and self._kept.keep_only_latest()
-        if not self._leaving and (has_forgotten or size > self._collected_size * _GROWTH_WORTH_COLLECTING):
+        if size > self._megabytes * 1e6 and self._kept.ever_opened > 1:
+            self._leave("too large")  # Only that gives all back. One workspace may take what it needs.
+        elif not self._leaving and size > self._collected_size * _GROWTH_WORTH_COLLECTING:
             self._collect()
 
     def _collect(self) -> None:
@@ -147,8 +148,6 @@ class Resident:
         gc.collect()
         gc.freeze()
         self._collected_size, self._has_garbage = psutil.Process().memory_info().rss, False
-        if self._journal:
-            self._journal.record(self._kept.names())
 
     def _owns_socket(self) -> bool:
         with suppress(FileNotFoundError):

@@ -68,11 +68,13 @@ def private_folder(path: str) -> str:
 
 
 def starting_variables() -> dict[str, str]:
-    return {
+    """A resident's own environment, with no client's password in it."""
+    variables = {
         name: value
         for name, value in os.environ.items()
         if name.startswith(_READ_AT_START) or name.upper().endswith("_PROXY") or name in _HOMES
     }
+    return variables | ({"KG_HOME": _home()} if os.environ.get("KG_HOME") else {})
 
 
 def identity() -> str:
@@ -85,7 +87,7 @@ def identity() -> str:
     if sys.platform == "linux":  # A container or a sandbox may share /tmp, and see other files and hosts.
         rights += [os.readlink(f"/proc/self/ns/{kind}") for kind in ("mnt", "net", "pid")]
         rights.append(sorted(os.sched_getaffinity(0)))
-    return repr((_home(), installation, rights, sorted(starting_variables().items())))
+    return repr((installation, rights, sorted(starting_variables().items())))
 
 
 def _home() -> str:

@@ -114,6 +114,8 @@ def test_no_client_gets_anothers_folder_variables_or_connection(shop, tmp_path, 
     (resident,) = pids("questions")
     assert not {"NEO4J_PASSWORD", "PATH"} & psutil.Process(resident).environ().keys()
     assert psutil.Process(resident).cwd() == "/"
+    assert kg("flags", "-w", shop.name, env={"KG_RESIDENT_MEGABYTES": "1"})[0] == 0
+    eventually(lambda: not pids("questions"))
 
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
@@ -251,5 +253,3 @@ def test_only_the_latest_workspaces_are_kept(database):
             kept.named(kept.database(), f"w{number}")
             assert kept.named(kept.database(), "w0") is first
         assert kept.names() == ["w0", "w9", "w8", "w7"][:MOST_WORKSPACES]
-        assert kept.keep_only_latest()
-        assert kept.names() == ["w0"]
