@@ -2,8 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KG := $(BIN)/kg
+WORKERS ?= 2
 
-.PHONY: demo test test-neural lint format
+# Without bytecode, each process that the tests start would compile kg and the tests anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-quick test-neural lint format
 
 demo: .venv/installed
 	$(KG) ingest examples/shop --workspace shop
@@ -14,7 +18,11 @@ demo: .venv/installed
 	@echo "Neo4j keeps running for your own questions. Stop it with: $(KG) db stop"
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+
+# Those that need no database.
+test-quick: .venv/installed-dev
+	$(BIN)/pytest -n $(WORKERS) -m 'not neo4j and not neural' $(ARGS)
 
 # Apart from `test`, since PyTorch takes 6 GB.
 test-neural: .venv/installed-dev

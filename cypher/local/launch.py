@@ -60,10 +60,16 @@ def set_first_password(home: Path, jars: Path, password_file: Path) -> None:
         text=True,
     )
     if result.returncode:
-        reason = (result.stderr or result.stdout).replace(password, "***").strip().partition("\n")[0]
+        messages = messages_in(f"{result.stderr}\n{result.stdout}".replace(password, "***"))
+        reason = messages[0] if messages else "Java ended without a message"
         raise DatabaseError(f"Could not set up the local Neo4j: {reason}. Set NEO4J_URI to use another.")
     private.write_text(password)
     private.replace(password_file)
+
+
+def messages_in(output: str) -> list[str]:
+    """Java's first line may only repeat JAVA_TOOL_OPTIONS."""
+    return [line for line in output.splitlines() if line.strip() and "Picked up " not in line]
 
 
 def spawn(home: Path, jars: Path, release: Release, log: Path) -> subprocess.Popen[bytes]:

@@ -165,8 +165,10 @@ class LocalServer:
         return False
 
     def _cause_of_failure(self) -> str:
+        from cypher.local import launch
+
         if self.running():
             return f"it is still not ready after {_START_SECONDS} seconds."
-        lines = self.log().strip().splitlines() or ["it ended without a message."]
+        lines = launch.messages_in(self.log()) or ["it ended without a message."]
         causes = [line for line in lines if line.startswith("Caused by: ") or " ERROR " in line]
         return causes[-1].removeprefix("Caused by: ") if causes else lines[0]

@@ -89,22 +89,18 @@ def test_a_crowded_layer_is_grouped(page, tmp_path, ingested):
     assert names(page) == {"hub", f"{MOST_IN_LAYER + 1} of a.py"}
 
 
-def test_neo4j_browser_signs_in_and_draws_the_graph(page, monkeypatch, tmp_path):
-    monkeypatch.delenv("NEO4J_URI", raising=False)
+def test_neo4j_browser_signs_in_and_draws_the_graph(page, local_server, tmp_path):
     kg.ingest(SHOP, workspace="browsed")
-    try:
-        opened = run_json("browse", "-w", "browsed")
-        page.goto(opened["url"])
-        page.get_by_test_id("password").fill(LocalServer().password_file.read_text())
-        page.get_by_test_id("connect").click()
-        expect(page.get_by_text("You are connected")).to_be_visible(timeout=60_000)
-        page.get_by_test_id("editor-Run").first.click()
-        expect(page.locator("svg .node").filter(has_text="orders").first).to_be_visible(timeout=60_000)
-        page.locator(".monaco-editor").first.click()
-        page.keyboard.insert_text(":style " + " ".join(Path(opened["style_sheet"]).read_text().split()))
-        page.get_by_test_id("editor-Run").first.click()
-        expect(page.locator("svg .node circle[fill='#7FD0A0']").first).to_be_attached(timeout=60_000)
-        expect(page.get_by_text("ERROR", exact=True)).to_have_count(0)
-        page.screenshot(path=tmp_path / "browser.png")
-    finally:
-        LocalServer().stop()
+    opened = run_json("browse", "-w", "browsed")
+    page.goto(opened["url"])
+    page.get_by_test_id("password").fill(LocalServer().password_file.read_text())
+    page.get_by_test_id("connect").click()
+    expect(page.get_by_text("You are connected")).to_be_visible(timeout=60_000)
+    page.get_by_test_id("editor-Run").first.click()
+    expect(page.locator("svg .node").filter(has_text="orders").first).to_be_visible(timeout=60_000)
+    page.locator(".monaco-editor").first.click()
+    page.keyboard.insert_text(":style " + " ".join(Path(opened["style_sheet"]).read_text().split()))
+    page.get_by_test_id("editor-Run").first.click()
+    expect(page.locator("svg .node circle[fill='#7FD0A0']").first).to_be_attached(timeout=60_000)
+    expect(page.get_by_text("ERROR", exact=True)).to_have_count(0)
+    page.screenshot(path=tmp_path / "browser.png")

@@ -14,7 +14,7 @@ from cypher.home import cache_home
 from cypher.local.server import LocalServer
 from graph_model.content import digest_of
 from tests.support.commands import run
-from tests.support.servers import kill, new_home
+from tests.support.servers import kill
 from tests.support.trees import write
 
 CHECKOUT = Path(__file__).parents[2]
@@ -143,16 +143,8 @@ def test_no_room_for_the_cache(root, new_name):
     assert_whole(name)
 
 
+@pytest.mark.usefixtures("local_server")
 class TestTheLocalServerFails:
-    @pytest.fixture(scope="class", autouse=True)
-    @classmethod
-    def _own_server(cls, tmp_path_factory):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.delenv("NEO4J_URI", raising=False)
-            patch.setenv("KG_HOME", str(new_home(tmp_path_factory.mktemp("home"))))
-            yield
-            LocalServer().stop()
-
     def fail_during_a_write(self, root, name, fault):
         """Gives the message."""
         kg.ingest(root, workspace=name)

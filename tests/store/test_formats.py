@@ -13,15 +13,13 @@ from cypher.local.server import LocalServer
 from cypher.schema import FORMAT_VERSION
 from ingest.scan.survey import stored_observations
 from tests.support import stored_graphs
-from tests.support.servers import throwaway_server
 from tests.support.trees import write
 
 
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    """A server of its own, since the format belongs to the whole database."""
-    with throwaway_server(tmp_path_factory.mktemp("server")) as started:
-        yield started
+@pytest.fixture
+def address(local_server):
+    """Not the shared server, since the format belongs to the whole database."""
+    return local_server
 
 
 def load(address, root, name):

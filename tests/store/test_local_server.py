@@ -5,9 +5,6 @@ import json
 import os
 import socket
 import stat
-import subprocess
-import sys
-from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -18,7 +15,7 @@ import yaml
 from cypher.connection import connect
 from cypher.local import launch
 from cypher.local.release import CURRENT
-from cypher.local.server import _PREFERRED_PORTS, LocalServer
+from cypher.local.server import _PREFERRED_PORTS
 from graph_model.errors import DatabaseError
 from tests.support.commands import run, run_json
 from tests.support.graphs import assert_holds, graph_of, save
@@ -34,28 +31,13 @@ SILENCERS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def first_starts(tmp_path_factory):
-    """What two `kg db start` print that run at once in a new home, while the preferred ports are taken."""
-    with pytest.MonkeyPatch.context() as patch, ExitStack() as taken:
-        patch.delenv("NEO4J_URI", raising=False)
-        patch.setenv("KG_HOME", str(new_home(tmp_path_factory.mktemp("home") / "with space é")))
-        for port in _PREFERRED_PORTS:
-            with suppress(OSError):
-                taken.enter_context(socket.create_server(("127.0.0.1", port)))
-        taken.callback(LocalServer().stop)
-        command = [sys.executable, "-m", "kg", "db", "start", "--json"]
-        starts = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
-        yield [json.loads(start.communicate()[0]) for start in starts]
-
-
 @pytest.fixture
-def status(first_starts):
+def status(local_server):
     return run_json("db", "start")
 
 
-def test_two_first_starts_at_once_share_one_server_on_free_ports(first_starts):
-    first, second = first_starts
+def test_two_first_starts_at_once_share_one_server_on_free_ports(first_starts, local_server):
+    first, second = first_starts[1]
     assert first == second
     assert first["state"] == "running"
     assert not first["uri"].endswith(f":{_PREFERRED_PORTS[0]}")
@@ -109,7 +91,8 @@ def test_even_unguarded_cypher_reads_no_file_and_no_url(status, tmp_path):
     assert site.requests == []
 
 
-def test_a_killed_server_is_restarted_with_its_data_despite_its_locks_and_a_reused_pid(status):
+def test_a_killed_server_is_restarted_with_its_data_and_then_stops(status, monkeypatch):
+    """Despite its locks, a reused pid, and a port that is taken at the last moment."""
     graph = graph_of({"a.f": ["b.g"], "b.g": []})
     with connect() as database:
         save(database.store("kept"), graph)
@@ -117,20 +100,17 @@ def test_a_killed_server_is_restarted_with_its_data_despite_its_locks_and_a_reus
     state = Path(status["folder"], "server.json")
     state.write_text(json.dumps(json.loads(state.read_text()) | {"pid": os.getpid()}))
     assert run_json("db", "stop") == {"stopped": False}
-    with connect() as database:
-        assert_holds(database.store("kept"), graph)
-
-
-def test_it_stops_and_starts_again_though_a_port_is_taken_at_the_last_moment(status, monkeypatch):
-    assert run_json("db", "stop") == {"stopped": True}
-    assert run_json("db", "status")["state"] == "stopped"
     with socket.create_server(("127.0.0.1", 0)) as rival:
         choices = [launch.free_ports(0, 0), [rival.getsockname()[1], *launch.free_ports(0)]]
         monkeypatch.setattr(launch, "free_ports", lambda *_: choices.pop())
-        assert run_json("db", "start")["state"] == "running"
+        with connect() as database:
+            assert_holds(database.store("kept"), graph)
     assert choices == []
+    assert run_json("db", "stop") == {"stopped": True}
+    assert run_json("db", "status")["state"] == "stopped"
 
 
+@pytest.mark.neo4j
 def test_a_start_that_fails_names_the_cause(tmp_path):
     result = run("db", "start", env={"KG_HOME": str(new_home(tmp_path)), "KG_NEO4J_HEAP": "plenty"})
     assert result.exit_code == 6

@@ -6,4 +6,4 @@ def eventually(holds, seconds=90):
     deadline = time.monotonic() + seconds
     while not holds():
         assert time.monotonic() < deadline, "It never came to hold."
-        time.sleep(0.2)
+        time.sleep(0.05)
