@@ -136,7 +136,7 @@ class Matcher(Arguments):
         return {name for module in modules for name in catalog.libraries_of(module)}
 
     def _catalog(self, unit: Unit) -> Catalog:
-        return catalog_of(self.program.settings, unit.facts.language)
+        return catalog_of(self.program.settings, unit.language)
 
     def _rows(
         self, kind: Kind, callee: Expr, at: At, site: Site | None, role: type[R]

@@ -69,7 +69,7 @@ def _subjects(code: Matcher, site: Site) -> Iterator[Body]:
     """The class that a chain starts from or that a repository holds, or the schema that Ecto's is given."""
     steps = list(chain(site))
     start = receiver_of(steps[-1])
-    if site.unit.facts.language == "elixir":
+    if site.unit.language == "elixir":
         is_repo = start is not None and ex.last_name(start).endswith("Repo") and site.call.arguments
         start = site.call.arguments[0] if is_repo else None
     elif isinstance(start, ex.Attr) and start.name in ("objects", "query"):

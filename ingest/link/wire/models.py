@@ -40,7 +40,7 @@ def find_models(program: Program, unit: Unit) -> Iterator[Model]:
             columns = (
                 name for name, slots in fields if slots[0].binding.definition < 0 and name[:1].isalpha()
             )
-            is_declaring = cls.unit.facts.language not in ("php", "ruby") or cls.facts.decorators
+            is_declaring = cls.unit.language not in ("php", "ruby") or cls.facts.decorators
             listed_columns = tuple(map(_snake, columns)) if is_declaring else ()
             yield Model(id, table.lower(), cls.header.place, id, listed_columns, cls.name.lower())
 
@@ -59,7 +59,7 @@ class _Models(Matcher):
                 else [c for one in given for c in classes_in(self.values(one, match.at))]
             )
             yield from ((self.resolver.whole(cls), match) for cls in classes)
-        for binding in unit.facts.bindings if unit.facts.language == "go" else ():
+        for binding in unit.facts.bindings if unit.language == "go" else ():
             if any(isinstance(tag, ex.Entries) and "gorm" in dict(tag.entries) for tag in binding.decorators):
                 cls = Body(unit, binding.scope)
                 yield cls, Match(_TAGGED, "", "exact", cls.header)
@@ -99,7 +99,7 @@ class _Models(Matcher):
                 return self._field(body, name)
             results = self.resolver.results_of(body)
             return next((self.text(result, At(body.unit, scope, END)) for scope, result in results), None)
-        calls = cls.unit.facts.calls if path and cls.unit.facts.language in ("ruby", "elixir") else ()
+        calls = cls.unit.facts.calls if path and cls.unit.language in ("ruby", "elixir") else ()
         for number, call in enumerate(calls):
             if call.scope == cls.scope and ex.last_name(call.callee).removesuffix("=") == name:
                 return self.text(call.arguments[0], Site(cls.unit, number).at) if call.arguments else "true"

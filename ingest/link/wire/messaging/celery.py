@@ -13,7 +13,7 @@ _SETTING = re.compile(r"(?:celery_?)?(?:(task_routes|(?<=celery_)routes)|beat_sc
 
 
 def celery_settings(code: Reader, unit: Unit) -> Iterator[MessageUse]:
-    for name, table in _assignments(unit) if unit.facts.language == "python" else ():
+    for name, table in _assignments(unit) if unit.language == "python" else ():
         is_routing = name.lower().endswith("routes")
         for key, entry in _rows(code, table):
             wanted = code.flow.entry(entry, "queue" if is_routing else "task")

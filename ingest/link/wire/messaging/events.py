@@ -37,7 +37,7 @@ def find_events(program: Program, unit: Unit) -> Iterator[MessageUse]:
 
 def _laravel_listeners(unit: Unit) -> Iterator[Match[Listens]]:
     """Laravel takes each `handle...` and `__invoke` of a class in a Listeners folder for a listener."""
-    is_listener = unit.facts.language == "php" and "/Listeners/" in unit.file
+    is_listener = unit.language == "php" and "/Listeners/" in unit.file
     for body in (Body(unit, index) for index in range(len(unit.scopes) if is_listener else 0)):
         if (
             body.facts.kind == "function"
@@ -103,7 +103,7 @@ class _Events(Reader):
 
     def listed_by_provider(self, unit: Unit) -> Iterator[tuple[Body, Body]]:
         """Laravel's `$listen = [Event::class => [Listener::class]]`."""
-        for binding in unit.facts.bindings if unit.facts.language == "php" else ():
+        for binding in unit.facts.bindings if unit.language == "php" else ():
             if binding.name == "listen" and isinstance(binding.value, ex.Entries):
                 at = At(unit, binding.origin, binding.line)
                 for key, listeners in binding.value.entries:
@@ -153,9 +153,7 @@ class _Events(Reader):
 
     def made_for_others(self, unit: Unit) -> Iterator[MessageUse]:
         """Another program may handle its own copy of the class, so the handler cannot find these."""
-        for site in (
-            calls_named(unit, r"\w+(event|command|message)") if unit.facts.language == "csharp" else ()
-        ):
+        for site in calls_named(unit, r"\w+(event|command|message)") if unit.language == "csharp" else ():
             for message in (
                 self._classes(Term(ex.Result(site.number), site.at)) if site.call.form == "new" else ()
             ):

@@ -54,12 +54,12 @@ class _Jobs(Reader):
 
     def enqueued_by_own_methods(self, unit: Unit) -> Iterator[MessageUse]:
         """A library adds these to each job, so the job's declaration is the evidence, and not the callee."""
-        catalog = catalog_of(self.program.settings, unit.facts.language)
+        catalog = catalog_of(self.program.settings, unit.language)
         for number, call in enumerate(unit.facts.calls if catalog.has("call", Enqueues) else ()):
             for row in catalog.named("call", name := ex.last_name(call.callee), Enqueues):
                 site = Site(unit, number)
                 # Laravel's `$this->dispatch(...)` enqueues another job.
-                is_another = unit.facts.language == "php" and receiver_of(site) == ex.SELF
+                is_another = unit.language == "php" and receiver_of(site) == ex.SELF
                 if not isinstance(row, Enqueues) or row.job != RECEIVER or is_another:
                     continue
                 for job in self._receivers(site):
@@ -132,7 +132,7 @@ class _Jobs(Reader):
         if definition is None:
             return "", ""
         name = definition.qualified_name
-        if unit.facts.language == "python" and (not isinstance(row, Performs) or row.full_name):
+        if unit.language == "python" and (not isinstance(row, Performs) or row.full_name):
             path = unit.file.removeprefix(unit.modules.project_of(unit)).removeprefix("/src").strip("/")
             name = f"{path.removesuffix('.py').removesuffix('/__init__').replace('/', '.')}.{name}"
         if isinstance(row, Performs) and (declared := self._declaration(job, row)):

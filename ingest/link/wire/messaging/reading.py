@@ -102,6 +102,9 @@ class Reader(Matcher):
     def _made_with(self, origin: Term, hops: int) -> list[Term]:
         site, expression = origin.site, origin.expression
         for step in chain(site) if site else ():
+            # Spring's `Message` carries its Kafka topic in a header.
+            if name_of(step) == "setheader" and ex.last_name((*step.call.arguments, ex.OPAQUE)[0]) == "TOPIC":
+                return [origin.of(step.call.arguments[-1])]
             for match in self.call(step, NamesTopic)[:1]:
                 if (written := self.argument(match, match.row.topic)) is not None:
                     return self._behind_handle(origin.of(written), hops) or [origin.of(written)]
@@ -184,7 +187,7 @@ def _name(template: Template, at: At) -> Name:
     parts: list[str | Env | None] = []
     for part in template:
         start = 0
-        if isinstance(part, str) and at.unit.facts.language in ("java", "kotlin"):
+        if isinstance(part, str) and at.unit.language in ("java", "kotlin"):
             for placeholder in _PLACEHOLDER.finditer(part):
                 parts += filter(None, [part[start : placeholder.start()]])
                 parts.append(Env(placeholder[1], placeholder[2], True) if placeholder[1] else None)

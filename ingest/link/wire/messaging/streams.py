@@ -21,7 +21,7 @@ _CHANNELS: dict[str, tuple[tuple[Action, str], ...]] = {
 
 
 def find_stream_functions(program: Program, unit: Unit) -> Iterator[TopicUse]:
-    for index, scope in enumerate(unit.scopes if unit.facts.language in ("java", "kotlin") else ()):
+    for index, scope in enumerate(unit.scopes if unit.language in ("java", "kotlin") else ()):
         body = Body(unit, index)
         shapes = [scope.returns, *(base.type for base in scope.bases)] if scope.decorators else []
         kind = next((name for shape in shapes if shape and (name := _kind(shape)) in _CHANNELS), None)

@@ -52,6 +52,8 @@ def _uses(code: Reader, match: Match[TopicRow], entry: Term | None) -> Iterator[
     key, queue = code.given(match, row.key, entry), code.given(match, row.queue, entry)
     if match.site and len(match.site.call.arguments) < row.key_from:
         key = None
+    elif key is None and row.key is not None and action == PUBLISHES:
+        key = Term(ex.OPAQUE, match.at)
     if topic is None and row.default:
         topic = Term(ex.Text(row.default), match.at)
     if topic and key and action == PUBLISHES and code.flow.texts(topic) == [("",)]:
