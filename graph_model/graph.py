@@ -1,5 +1,7 @@
 """The graph that linking produces, held in memory."""
 
+from itertools import compress
+from operator import is_not, ne
 from typing import Literal
 
 import msgspec
@@ -72,11 +74,10 @@ class Graph:
 
 
 def changed_owners(old: Graph, new: Graph) -> set[str]:
-    earlier_node, earlier_edge = old.nodes.get, old.edges.get
-    nodes = [node for id, node in new.nodes.items() if earlier_node(id) != node]
-    edges = [
-        key for key, edge in new.edges.items() if (kept := earlier_edge(key)) is not edge and kept != edge
-    ]
+    earlier_node = old.nodes.get
+    nodes = list(compress(new.nodes.values(), map(ne, new.nodes.values(), map(earlier_node, new.nodes))))
+    unshared = compress(new.edges, map(is_not, new.edges.values(), map(old.edges.get, new.edges)))
+    edges = [key for key in unshared if old.edges.get(key) != new.edges[key]]
     owners = {node.owner for node in nodes} | {new.nodes[key[0]].owner for key in edges}
     owners.update(was.owner for node in nodes if (was := earlier_node(node.id)))
     if len(old.nodes) + sum(node.id not in old.nodes for node in nodes) != len(new.nodes):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from urllib.parse import quote
 
 from graph_model.code import Definition
@@ -26,6 +27,7 @@ def folder_id(folder: str) -> str:
     return make_id("dir", repo, path) if path else repo_id(repo)
 
 
+@lru_cache(maxsize=1 << 17)  # Each update asks for that of every file, several times.
 def file_id(file: str) -> str:
     return make_id("file", *split_key(file))
 

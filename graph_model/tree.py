@@ -99,7 +99,7 @@ class Tree:
 
 def folders_above(key: str) -> Iterator[str]:
     """The folders that hold a key, from the nearest to its root."""
-    while key := posixpath.dirname(key):
+    while key := key.rpartition("/")[0]:
         yield key
 
 

@@ -7,6 +7,7 @@ names of symbols.
 import posixpath
 import re
 from collections.abc import Container, Iterator
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
@@ -108,6 +109,7 @@ _CODE_KEYS = (
 _VALUE = re.compile(rf"""(?m)["']?[ \t]*[:=>][ \t]*["']?\.?({_NAME})(?=["'<,]|[ \t]*$)""")
 
 
+@lru_cache(maxsize=1 << 16)
 def digest(name: str) -> int:
     return int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=7).digest(), "big")
 

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from functools import cache
+from functools import cache, lru_cache
 
 from ingest.languages.language import Language, extension_of
 
@@ -33,5 +33,6 @@ def _by_extension() -> dict[str, Language]:
     }
 
 
+@lru_cache(maxsize=1 << 17)
 def language_of(file: str) -> Language | None:
     return _by_extension().get(extension_of(file))

@@ -19,6 +19,7 @@ from ingest.link.deployment import NotUsed, Topology, add_findings, link_deploym
 from ingest.link.doubts import DOUBTS
 from ingest.link.entry_points import mark_scripts
 from ingest.link.env_reads import ENV_READS, add_env_reads
+from ingest.link.file_graphs import FileGraphs
 from ingest.link.finders import Contributions
 from ingest.link.imports import PACKAGES, add_packages
 from ingest.link.linked_file import LinkedFile
@@ -52,6 +53,7 @@ class Joiner:
     def __init__(self) -> None:
         self._last: Graph | None = None
         self._reachability = Reachability()
+        self._code = FileGraphs()
         self._judgements: Mapping[str, Judgement] = {}
         self._files = Graph()  # The folders, and a node for each file.
         self._file_ids: dict[str, str] = {}
@@ -103,8 +105,9 @@ class Joiner:
                 if file.graph.nodes
             }
             doubts = {name: doubts for name, (_, doubts) in files.items()}
-            mentioned = link_mentions(graph, tree, workspace.unread, doubts)
-            joined = islice(graph.edges, own_edges, None)
+            joined = list(islice(graph.edges, own_edges, None))
+            self._code.update({name: file.graph for name, file in linked.items()})
+            mentioned = link_mentions(graph, tree, workspace.unread, doubts, self._code, joined)
             # What a failed stage would have joined may be in use.
             self._reachability.mark(graph, files, joined, graph.nodes if stages.failures else mentioned)
         problems += (

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
-from graph_model.graph import Graph, Node
+from graph_model.graph import Edge, EdgeKey, Graph, Node
 from graph_model.ids import file_id, make_id, symbol_id
 from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree, folders_above
@@ -17,6 +17,7 @@ from ingest.extract.mentions import Dialect, Mentions, dialect_of, digest, is_co
 from ingest.languages import language_of, languages
 from ingest.languages.language import extension_of
 from ingest.link.doubts import Doubts
+from ingest.link.file_graphs import FileGraphs
 
 KINDS = ("text", "code", "file")
 _MOST_NAMESAKES = 12  # With more, a record keeps their name in place of their ids.
@@ -39,9 +40,16 @@ class Unread(NamedTuple):
     skipped: Iterable[Problem] = ()
 
 
-def link_mentions(graph: Graph, tree: Tree, unread: Unread, doubts: Mapping[str, Doubts]) -> set[str]:
-    """Returns the ids of what files other than source files may use."""
-    linker = _MentionLinker(graph, tree, unread.texts)
+def link_mentions(
+    graph: Graph,
+    tree: Tree,
+    unread: Unread,
+    doubts: Mapping[str, Doubts],
+    code: FileGraphs,
+    joined: Iterable[EdgeKey],
+) -> set[str]:
+    """Gives the ids of what files other than source files may use. `joined` are the edges of no file's graph."""
+    linker = _MentionLinker(graph, tree, code, joined)
     for file, mentions in unread.texts.items():
         linker.link_text(file, mentions)
     for file, source in doubts.items():
@@ -55,30 +63,54 @@ def link_mentions(graph: Graph, tree: Tree, unread: Unread, doubts: Mapping[str,
 
 
 class _MentionLinker:
-    def __init__(self, graph: Graph, tree: Tree, texts: Iterable[str]) -> None:
-        self._texts = texts
+    def __init__(self, graph: Graph, tree: Tree, code: FileGraphs, joined: Iterable[EdgeKey]) -> None:
         self.used: set[str] = set()
         self._graph = graph
         self._tree = tree
-        self._digest = cache(digest)
+        self._code = code
         projects = {*tree.roots, *map(posixpath.dirname, tree.named(*_MANIFESTS))}
         self._project_of = cache(lambda file: next(filter(projects.__contains__, folders_above(file))))
-        self._with_source: set[str] = set()
-        self._symbols: dict[int, list[Node]] = defaultdict(list)
-        self._variables: dict[int, Node] = {}
-        self._modules: dict[int, list[str]] = defaultdict(list)
-        self._shell_functions: dict[str, list[Node]] = defaultdict(list)  # By their file's name.
-        for node in graph.nodes.values():
-            name = str(node.properties["name"])
-            if node.label == "Symbol":
-                self._symbols[self._digest(name)].append(node)
-                if node.properties["language"] == "shell" and node.properties["kind"] == "function":
-                    self._shell_functions[posixpath.basename(_file_of(node))].append(node)
-            elif node.label == "EnvVar" and is_compound(name):
-                self._variables[digest(name)] = node
-            elif node.label == "File" and "language" in node.properties:
-                self._modules[digest(_module_of(node))].append(node.id)
-                self._with_source.add(self._project_of(_file_of(node)))
+        self._joined: dict[str, list[Edge]] = defaultdict(list)  # By their owner.
+        self._variables = {
+            digest(name): node
+            for node in graph.nodes.values()
+            if node.label == "EnvVar" and is_compound(name := str(node.properties["name"]))
+        }
+        for key in joined:
+            if key[1] in _USES or key[1] == "IMPORTS":
+                self._joined[graph.nodes[key[0]].owner].append(graph.edges[key])
+
+    def _symbols(self, name: int) -> Iterator[Node]:
+        return map(self._graph.nodes.__getitem__, self._code.symbols.get(name, ()))
+
+    def _edges_of(self, file: str) -> list[Edge]:
+        own = self._code.graphs[file].edges.values() if file in self._code.graphs else ()
+        return [*own, *self._joined.get(file_id(file), ())]
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return [file for file in self._tree.files if language_of(file)]
+
+    @cached_property
+    def _with_source(self) -> set[str]:
+        return set(map(self._project_of, self._sources))
+
+    @cached_property
+    def _modules(self) -> dict[int, list[str]]:
+        modules = defaultdict(list)
+        for file in self._sources:
+            modules[digest(_module_of(file))].append(file_id(file))
+        return modules
+
+    @cached_property
+    def _shell_functions(self) -> dict[str, list[Node]]:
+        """By their file's name."""
+        functions = defaultdict(list)
+        for file, graph in self._code.graphs.items():
+            if (language := language_of(file)) and language.name == "shell":
+                symbols = (node for node in graph.nodes.values() if node.properties.get("kind") == "function")
+                functions[posixpath.basename(file)] += symbols
+        return functions
 
     def link_text(self, file: str, mentions: Mentions) -> None:
         role, form = self._graph.nodes[file_id(file)].properties.get("role"), mentions.dialect.form
@@ -108,17 +140,16 @@ class _MentionLinker:
         reason = "Its parser failed." if language_of(file) else f"kg does not read the code in {kind} files."
         if "calls" in self._graph.nodes[file_id(file)].properties:
             reason = "It names this in a way that kg does not follow in a template."
-            own, linked = file_id(file), self._linked_by_templates
+            own, linked = file_id(file), self._linked_by(file)
             likely = [
                 (symbol, line)
                 for symbol, line in likely
-                if symbol.owner != own
-                and linked.isdisjoint([(own, symbol.id), (own, symbol.properties["name"], line)])
+                if symbol.owner != own and linked.isdisjoint([symbol.id, (symbol.properties["name"], line)])
             ]
         self._record(file, "text", reason, likely, variables)
 
     def link_code(self, file: str, lines: Mapping[str, int]) -> None:
-        variables = {name: line for name, line in lines.items() if self._digest(name) in self._variables}
+        variables = {name: line for name, line in lines.items() if digest(name) in self._variables}
         reason = (
             "kg could not read the code on this line, such as a macro's body or syntax that is new to it."
         )
@@ -132,17 +163,19 @@ class _MentionLinker:
         self._record(file, "code", reason, uses, variables)
 
     def link_keys(self, file: str, lines: Mapping[str, int]) -> None:
+        references = (edge for edge in self._edges_of(file) if edge.type == "REFERENCES")
+        linked = {(edge.target, edge.properties.get("line")) for edge in references}
         uses = [
             (symbol, line)
             for symbol, line in self._in_source(file, lines)
-            if (file_id(file), symbol.id, line) not in self._references
+            if (symbol.id, line) not in linked
             and (symbol.owner, symbol.properties["line"]) != (file_id(file), line)
         ]
         self._record(file, "code", "It reads a setting by a key, which kg does not follow.", uses, {})
 
     def _in_source(self, file: str, lines: Mapping[str, int]) -> list[tuple[Node, int]]:
         dialect = dialect_of(file) or Dialect("code")
-        names = {self._digest(name): line for name, line in lines.items()}
+        names = {digest(name): line for name, line in lines.items()}
         mentions = Mentions(Dialect("code", dialect.hosts), names)
         return self._likely(file, mentions, self._named(file, mentions))
 
@@ -172,7 +205,7 @@ class _MentionLinker:
     def _named(self, file: str, mentions: Mentions) -> Iterator[tuple[Node, int]]:
         repo, hosts = split_key(file)[0], mentions.dialect.hosts
         for name, line in mentions.names.items():
-            for symbol in self._symbols.get(name, ()):
+            for symbol in self._symbols(name):
                 if symbol.properties["language"] in hosts if hosts else symbol.properties["repo"] == repo:
                     yield symbol, line
 
@@ -202,7 +235,7 @@ class _MentionLinker:
         own, home = self._project_of(file), self._project_of(_file_of(symbol))
         is_telling = is_compound(str(properties["name"]))
         is_member = "." in str(properties["qualified_name"])
-        names_holder = self._digest(_holder_of(symbol)) in mentions.names
+        names_holder = digest(_holder_of(symbol)) in mentions.names
         if own == home or (home in self._imported[own] and (is_telling or names_holder or not is_member)):
             return "near"
         # A file among no source files belongs to some project that kg cannot tell.
@@ -214,41 +247,26 @@ class _MentionLinker:
     @cached_property
     def _imported(self) -> dict[str, set[str]]:
         """For each project, those whose files it uses."""
-        imported, nodes = defaultdict(set), self._graph.nodes
-        for source, type, target, _ in self._graph.edges:
-            if type == "IMPORTS" and nodes[target].label == "File":
-                user, used = (self._project_of(_file_of(nodes[id])) for id in (source, target))
-                imported[user].add(used)
+        imported, files = defaultdict(set), {file_id(file): file for file in self._tree.files}
+        for file, own in self._code.imports.items():
+            joined = (edge.target for edge in self._joined.get(file_id(file), ()) if edge.type == "IMPORTS")
+            used = (self._project_of(files[id]) for id in (*own, *joined) if id in files)
+            imported[self._project_of(file)].update(used)
         return imported
 
-    @cached_property
-    def _linked_by_templates(self) -> set[tuple[object, ...]]:
-        """Each file with a symbol that it uses or declares, and with that symbol's name and the line."""
-        nodes = self._graph.nodes
-        owners = {file_id(file) for file in self._texts}
+    def _linked_by(self, file: str) -> set[object]:
+        """Each symbol that a file uses or declares: its id, and its name with the line."""
         return {
             key
-            for edge in self._graph.edges.values()
-            if edge.type in _USES and (owner := nodes[edge.source].owner) in owners
-            for key in (
-                (owner, edge.target),
-                (owner, nodes[edge.target].properties["name"], edge.properties.get("line")),
-            )
-        }
-
-    @cached_property
-    def _references(self) -> set[tuple[str, str, object]]:
-        """The file, the symbol and the line of each."""
-        return {
-            (self._graph.nodes[edge.source].owner, edge.target, edge.properties.get("line"))
-            for edge in self._graph.edges.values()
-            if edge.type == "REFERENCES"
+            for edge in self._edges_of(file)
+            if edge.type in _USES and (target := self._graph.nodes.get(edge.target))
+            for key in (edge.target, (target.properties["name"], edge.properties.get("line")))
         }
 
     def _qualified(self, mentions: Mentions) -> Iterator[tuple[Node, int]]:
         for qualifier, name, line in mentions.qualified:
-            for symbol in self._symbols.get(name, ()):
-                if qualifier in map(self._digest, _qualifiers_of(symbol)):
+            for symbol in self._symbols(name):
+                if qualifier in map(digest, _qualifiers_of(symbol)):
                     yield symbol, line
 
     def _sourced(self, file: str, mentions: Mentions) -> Iterator[tuple[Node, int]]:
@@ -293,8 +311,8 @@ def _file_of(node: Node) -> str:
     return f"{node.properties['repo']}/{node.properties['path']}"
 
 
-def _module_of(node: Node) -> str:
-    folder, name = posixpath.split(_file_of(node))
+def _module_of(file: str) -> str:
+    folder, name = posixpath.split(file)
     stem = posixpath.splitext(name)[0]
     return posixpath.basename(folder) if stem in ("index", "__init__", "mod") else stem
 
@@ -302,7 +320,7 @@ def _module_of(node: Node) -> str:
 def _holder_of(symbol: Node) -> str:
     """Its class, or else its module."""
     *holders, _ = str(symbol.properties["qualified_name"]).split(".")
-    return holders[-1] if holders else _module_of(symbol)
+    return holders[-1] if holders else _module_of(_file_of(symbol))
 
 
 def _qualifiers_of(symbol: Node) -> list[str]:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
@@ -122,6 +122,7 @@ class Roles:
         return sum(file in self._facts for file in self._tree.inside(parent)) > 1
 
 
+@lru_cache(maxsize=1 << 17)
 def _has_test_name(file: str) -> bool:
     language, name = language_of(file), posixpath.basename(file)
     return language is not None and any(fnmatchcase(name, pattern) for pattern in language.test_files)

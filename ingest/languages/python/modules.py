@@ -3,6 +3,7 @@
 import posixpath
 import sys
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from packaging.utils import canonicalize_name
 
@@ -141,18 +142,23 @@ class PythonModules(ModuleSystem):
         return [root for root in roots if root is not None and root in self._folders]
 
     def _declared(self, above: list[str], spec: str) -> Package | None:
-        parts = spec.split(".")
-        prefixes = [".".join(parts[:count]) for count in range(len(parts), 0, -1)]
-        names = [
-            canonicalize_name(spelling.format(_DISTRIBUTIONS.get(prefix, prefix)))
-            for prefix in prefixes
-            for spelling in _SPELLINGS
-        ]
         for project in (self._projects[folder] for folder in above if folder in self._projects):
-            for name in names:
+            for name in _distributions_for(spec):
                 if name in project.dependencies:
                     return Package("pypi", name, project.dependencies[name])
         return None
+
+
+@lru_cache(maxsize=1 << 14)
+def _distributions_for(spec: str) -> list[str]:
+    """The names that may provide a module, the likeliest first."""
+    parts = spec.split(".")
+    prefixes = [".".join(parts[:count]) for count in range(len(parts), 0, -1)]
+    return [
+        canonicalize_name(spelling.format(_DISTRIBUTIONS.get(prefix, prefix)))
+        for prefix in prefixes
+        for spelling in _SPELLINGS
+    ]
 
 
 def _is_private(path: str) -> bool:
