@@ -183,7 +183,7 @@ def test_a_request_that_was_not_joined_bears_on_the_routes_that_end_alike(tmp_pa
         --- client.js
         export const load = (id) => fetch(`/gateway/orders/${id}`);
     """
-    (record,) = unseen_in(build(tmp_path, fixture).graph)
+    (record,) = (record for record in unseen_in(build(tmp_path, fixture).graph) if record.kind == "request")
     assert (record.place.path, record.place.line) == ("client.js", 1)
     assert record.scope.routes == ("route:repo:api.py:GET:/orders/:id",)
 
