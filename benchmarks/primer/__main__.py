@@ -52,7 +52,9 @@ def differences(old: Snapshot, new: Snapshot, examples: int) -> list[str]:
         before, after = Counter(old.get(subject, ())), Counter(new.get(subject, ()))
         lost, gained = before - after, after if subject == "crashes" else after - before
         if lost or gained:
-            report.append(f"  {subject}: {before.total()} to {after.total()} (-{lost.total()} +{gained.total()})")
+            report.append(
+                f"  {subject}: {before.total()} to {after.total()} (-{lost.total()} +{gained.total()})"
+            )
             for sign, lines in ("-", sorted(lost)), ("+", sorted(gained)):
                 spread = lines[:: max(1, len(lines) // max(1, examples))][:examples]
                 report += (f"    {sign} {line!a}" for line in spread)
