@@ -73,7 +73,7 @@ class Roles:
                 yield Judgement(role, "kg.toml")
         for folder in folders_above(file) if self._attributes else ():
             for role, patterns in self._attributes.get(folder, {}).items():
-                if patterns.match_file(file[len(folder) + 1 :]):
+                if _has_attribute(patterns, file[len(folder) + 1 :]):
                     yield Judgement(role, ".gitattributes")
         folders = list(self._named_folders(file))
         yield from (found._replace(folder="") for found in folders if found.role == "vendored")
@@ -128,15 +128,35 @@ def _has_test_name(file: str) -> bool:
     return language is not None and any(fnmatchcase(name, pattern) for pattern in language.test_files)
 
 
-def _attributes(text: str) -> dict[Role, GitIgnoreSpec]:
-    patterns: dict[Role, list[str]] = {}
+def _attributes(text: str) -> dict[Role, list[tuple[str, bool]]]:
+    """The patterns of each role, the last first, with whether they set it."""
+    patterns: dict[Role, list[tuple[str, bool]]] = {}
     for pattern, *attributes in (line.split() for line in text.splitlines() if line.strip()):
         for attribute in attributes:
             name, _, value = attribute.lstrip("-!").partition("=")
-            if name in _ATTRIBUTES and re.fullmatch(r"[^#!\\\[][^\\]*", pattern):
-                unset = attribute[0] in "-!" or value == "false"
-                patterns.setdefault(_ATTRIBUTES[name], []).append("!" * unset + pattern)
-    return {role: GitIgnoreSpec.from_lines(lines) for role, lines in patterns.items()}
+            is_set = attribute[0] not in "-!" and value != "false"
+            # A whole language is called vendored only to change a repository's statistics.
+            is_cosmetic = name == "linguist-vendored" and is_set and re.fullmatch(r"\*\.\w+", pattern)
+            if name in _ATTRIBUTES and pattern[0] not in "#!" and not is_cosmetic:
+                anchored = pattern.lstrip("/") if "/" in pattern else f"**/{pattern}"
+                patterns.setdefault(_ATTRIBUTES[name], []).insert(0, (anchored, is_set))
+    return patterns
+
+
+def _has_attribute(patterns: list[tuple[str, bool]], path: str) -> bool:
+    parts = path.split("/")
+    return next((is_set for pattern, is_set in patterns if _fits(pattern.split("/"), parts)), False)
+
+
+def _fits(pattern: list[str], parts: list[str]) -> bool:
+    """Unlike in `.gitignore`, a pattern that fits a folder says nothing of the files in it."""
+    ends = {0}
+    for segment in pattern:
+        if segment == "**":
+            ends = set(range(min(ends), len(parts) + 1))
+        elif not (ends := {end + 1 for end in ends if parts[end:] and fnmatchcase(parts[end], segment)}):
+            return False
+    return len(parts) in ends
 
 
 def withdraw_imported(judged: Mapping[str, Judgement], graphs: Iterable[Graph]) -> dict[str, Judgement]:
