@@ -11,6 +11,7 @@ from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
 from ingest.languages.manifests import by_folder, owner, table, texts
 from ingest.languages.typescript.angular import COMPONENT_FILE
+from ingest.languages.typescript.bundlers import bundler_aliases
 from ingest.languages.typescript.tsconfig import Configs, best_match
 from ingest.resolve.modules import ModuleSystem, Outside, Package
 from ingest.resolve.values import Unit
@@ -27,7 +28,7 @@ _PACKAGE = re.compile(r"((?:@[\w.-]+/)?\w[\w.-]*)(/.*)?")
 _STARTED = re.compile(r"\b(?:node|nodemon|tsx|ts-node|bun|deno)\b([^&|;]*)")
 _ALIASES = {
     "$lib": ("src/lib",), "#shared": ("shared",),
-    **dict.fromkeys(("@", "~"), ("src", "app", ".")), **dict.fromkeys(("@@", "~~"), (".",)),
+    **dict.fromkeys(("@", "~"), ("src", "app", ".", "resources/js")), **dict.fromkeys(("@@", "~~"), (".",)),
 }  # fmt: skip
 _NUXT_SERVER = ("server/utils", "shared/utils")
 _NUXT_APP = ("composables", "utils", "stores", "app/composables", "app/utils", "app/stores", "shared/utils")
@@ -87,6 +88,7 @@ class NodeModules(ModuleSystem):
         self._configs = Configs(tree, problems, self._in_package)
         self._config_of = cache(self._configs.owning)
         self._nuxt_projects = {posixpath.dirname(file) for file in tree.named("nuxt.config.*")}
+        self._bundled = bundler_aliases(tree)
         self._found = cache(self._find)
 
     def project_of(self, unit: Unit) -> str:
@@ -107,6 +109,9 @@ class NodeModules(ModuleSystem):
         if found := self._first([*aliases, base and self.tree.join(base, spec)]):
             return found
         if found := self._built(project, best_match(table(self._manifests, project, "imports"), spec)):
+            return found
+        bundled = best_match(self._bundled.get(project, {}), spec)
+        if found := self._first(self.tree.join(project, path) for path in bundled):
             return found
         if found := self._first(self._by_convention(project, spec)):
             return found
@@ -143,7 +148,7 @@ class NodeModules(ModuleSystem):
         return [file for folder in folders for file in self.tree.inside(f"{project}/{folder}")]
 
     def _by_convention(self, project: str, spec: str) -> list[str | None]:
-        """The aliases that SvelteKit, Nuxt and Vue's tools set in files that a build generates."""
+        """The aliases that SvelteKit, Nuxt, Laravel and Vue's tools set in files that a build generates."""
         alias, _, path = spec.partition("/")
         return [self.tree.join(project, f"{folder}/{path}") for folder in _ALIASES.get(alias, ()) if project]
 

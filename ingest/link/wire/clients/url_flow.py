@@ -8,9 +8,9 @@ from graph_model.expressions import Expr
 from ingest.link.libraries import name_of, receiver_of
 from ingest.link.libraries.roles.clients import NamesHost, NamesRoute
 from ingest.link.wire.clients import url_functions
+from ingest.link.wire.clients.branch_flow import BranchFlow
 from ingest.link.wire.clients.model import ROUTE_NAME
 from ingest.link.wire.clients.option_flow import NULL
-from ingest.link.wire.clients.subclass_flow import SubclassFlow
 from ingest.resolve.flow import UNKNOWN, Template, constant, spelled
 from ingest.resolve.names import enclosing_scopes
 from ingest.resolve.origins import Origin, Param, Term
@@ -20,7 +20,7 @@ from ingest.resolve.values import END, At, Body, Site, Slot
 _BUILDS_URL = re.compile(r"ur[li]|path|query|endpoint|params|route")
 
 
-class UrlFlow(SubclassFlow):
+class UrlFlow(BranchFlow):
     """Made for one call, since it holds what is known of that call's receiver."""
 
     def _returned(self, term: Term, site: Site, depth: int) -> list[Origin]:
