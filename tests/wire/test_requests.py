@@ -63,3 +63,38 @@ def test_thousands_of_requests_are_joined_without_trying_every_route():
     link_requests(graph, Topology([]), requests, [], routes, [])
     assert time.process_time() - start < 5
     assert {key[:3] for key in graph.edges} == {(f"code{n}", "REQUESTS", f"route{n}") for n in range(count)}
+
+
+def test_a_helper_that_gives_only_slashes_after_long_following_makes_no_request(tmp_path):
+    setters = "".join(f"        def reset_{n}():\n            set_prefix(prefix() + '/')\n" for n in range(8))
+    built = build(
+        tmp_path,
+        f"""
+        --- urls.py
+        class Holder:
+            value = "/"
+        state = Holder()
+        def set_prefix(value):
+            state.value = value + "/"
+        def prefix():
+            return state.value
+{setters}
+        def lookup(name):
+            return "%s%s" % (prefix(), table[name])
+        def orders():
+            return prefix() + "/orders"
+        --- test_app.py
+        from flask import Flask
+        from urls import lookup, orders
+        app = Flask(__name__)
+        @app.get("/<slug>")
+        def page(slug): ...
+        @app.get("/orders")
+        def listing(): ...
+        def test_lookup(client):
+            client.get(lookup("home"))
+        def test_orders(client):
+            client.get(orders())
+        """,
+    )
+    assert named_edges(built.graph, "REQUESTS") == {("test_orders", "GET /orders")}

@@ -99,6 +99,10 @@ class Catalog:
                 spellings += (same for same in self._same_as.get(spelling) if same not in spellings)
         return spellings
 
+    def may_own(self, kind: Kind, name: str) -> bool:
+        """Whether a row may be for a symbol of the workspace with this last name."""
+        return self._own[kind].may_end_in(name)
+
     def owned(self, kind: Kind, qualified_name: str) -> list[Row]:
         """The rows for a symbol of the workspace. A row may leave out the start of its name."""
         names = qualified_name.split(".")

@@ -48,10 +48,11 @@ class Matcher(Arguments):
                     yield from self.bases(Body(unit, index), role)
 
     def call(self, site: Site, role: type[R]) -> list[Match[R]]:
-        return [
-            Match(*found, site.at, site)
-            for found in self._rows("call", site.call.callee, site.at, site, role)
-        ]
+        callee = site.call.callee
+        if role not in _roles_named(self._catalog(site.unit), "call", callee, site.unit):
+            return []
+        at = site.at
+        return [Match(*found, at, site) for found in self._rows("call", callee, at, site, role)]
 
     def callee(self, callee: Expr, at: At, role: type[R]) -> list[Match[R]]:
         """What a call of an expression would match."""
@@ -63,7 +64,7 @@ class Matcher(Arguments):
             written, at = declared.facts.decorators, At(unit, declared.facts.parent, declared.facts.line)
         elif declared.position >= 0:
             written, at = (
-                unit.scopes[declared.binding.scope].parameters[declared.position].decorators,
+                unit.scope(declared.binding.scope).parameters[declared.position].decorators,
                 declared.at,
             )
         else:
@@ -125,15 +126,10 @@ class Matcher(Arguments):
         """All that hold for a file's language."""
         return cast(list[R], self._catalog(unit).rows.get(role, []))
 
-    def imported_libraries(self, unit: Unit) -> set[str]:
+    def imported_libraries(self, unit: Unit) -> frozenset[str]:
         """The names of the tables whose modules a file imports."""
-        catalog = self._catalog(unit)
-        modules = (
-            module
-            for written in unit.facts.imports
-            for module in (written.spec, *(f"{written.spec}.{name}" for name in written.names))
-        )
-        return {name for module in modules for name in catalog.libraries_of(module)}
+        unit.note(unit.whole)
+        return _imported_libraries(self._catalog(unit), unit)
 
     def _catalog(self, unit: Unit) -> Catalog:
         return catalog_of(self.program.settings, unit.language)
@@ -162,10 +158,12 @@ class Matcher(Arguments):
                 path = path.removesuffix("Attribute")
             return catalog.reached(kind, path, _opened(at)), last_name(path)
         if isinstance(value, Function | Class | Instance) and (definition := value.body.definition):
-            module = posixpath.splitext(value.body.unit.file)[0].removesuffix("/__init__").replace("/", ".")
-            namespaces = [scope.name for scope in value.body.unit.scopes if scope.name]
             name = definition.qualified_name
             name = name.removesuffix("Attribute") if kind == "decorator" else name
+            if not catalog.may_own(kind, last_name(name)):
+                return [], last_name(name)
+            module = posixpath.splitext(value.body.unit.file)[0].removesuffix("/__init__").replace("/", ".")
+            namespaces = [scope.name for scope in value.body.unit.scopes if scope.name]
             starts = (module, module.rpartition(".")[0], *namespaces[:1])
             return [row for start in starts for row in catalog.owned(kind, f"{start}.{name}")], last_name(
                 name
@@ -210,6 +208,16 @@ def _candidates(catalog: Catalog, unit: Unit) -> list[tuple[int, frozenset[type]
     return [(number, roles) for number, roles in named if roles]
 
 
+@lru_cache(maxsize=4)
+def _imported_libraries(catalog: Catalog, unit: Unit) -> frozenset[str]:
+    modules = (
+        module
+        for written in unit.facts.imports
+        for module in (written.spec, *(f"{written.spec}.{name}" for name in written.names))
+    )
+    return frozenset(name for module in modules for name in catalog.libraries_of(module))
+
+
 def _roles_named(catalog: Catalog, kind: Kind, callee: Expr, unit: Unit) -> frozenset[type]:
     """By the text of one file alone. An import may give a callee another name."""
     roles = catalog.roles_named(kind, _written_name(kind, callee))
@@ -220,7 +228,8 @@ def _roles_named(catalog: Catalog, kind: Kind, callee: Expr, unit: Unit) -> froz
         if isinstance(value, ex.Attr) and value.name == "default":
             value = value.base
         name = last_name(value.spec) if isinstance(value, ex.Module) else value and _written_name(kind, value)
-        roles |= catalog.roles_named(kind, name) if name else frozenset()
+        if name and not (others := catalog.roles_named(kind, name)) <= roles:
+            roles |= others
     return roles
 
 
@@ -232,7 +241,7 @@ def _written_name(kind: Kind, callee: Expr) -> str:
 def _receiver_name(callee: Expr, unit: Unit) -> str:
     receiver = callee.base if isinstance(callee, ex.Attr) else ex.OPAQUE
     return ex.last_name(
-        unit.facts.calls[receiver.call].callee if isinstance(receiver, ex.Result) else receiver
+        Site(unit, receiver.call).call.callee if isinstance(receiver, ex.Result) else receiver
     )
 
 
@@ -240,7 +249,7 @@ def _opened(at: At) -> tuple[str, ...]:
     """The modules whose names are all in scope, as they are written."""
     opened, index = [], at.scope
     while index >= 0:
-        scope = at.unit.scopes[index]
+        scope = at.unit.scope(index)
         opened += [path for module in scope.opens if (path := _spelled(module))]
         index = scope.parent
     return tuple(opened)

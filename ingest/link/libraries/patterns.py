@@ -37,13 +37,18 @@ class PathTable(Generic[_T]):
     def __init__(self) -> None:
         self._plain: dict[str, list[_T]] = {}
         self._wild: dict[str, list[tuple[str, _T]]] = {}  # By last name, if that is plain.
+        self._last_names: set[str] = set()
 
     def add(self, path: str, value: _T) -> None:
+        self._last_names.add(last_name(path))
         if "*" not in path:
             self._plain.setdefault(path, []).append(value)
             return
         name = last_name(path)
         self._wild.setdefault("" if "*" in name else name, []).append((path, value))
+
+    def may_end_in(self, name: str) -> bool:
+        return name in self._last_names or "" in self._wild
 
     def get(self, path: str) -> Iterator[_T]:
         yield from self._plain.get(path, ())

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from msgspec import structs
 
 from graph_model import expressions as ex
+from graph_model.code import Call
 from ingest.link.libraries import Match, Matcher, name_of, receiver_of
 from ingest.link.libraries.roles.clients import Sends
 from ingest.link.program import Program
@@ -32,16 +34,19 @@ from ingest.resolve.origins import Frame, Origin, Term
 from ingest.resolve.values import END, At, Body, Site, Unit
 
 _MOST_BASES = 4
-_INSTANCE = re.compile(r"(?i)api|http|client|axios|request|instance|service|fetch|^ky")
+_INSTANCE = re.compile(r"(?i)api|http|client|axios|request|(?<!^is)instance|service|fetch|^ky")
 
 
 def find_requests(program: Program, unit: Unit) -> Iterator[Request]:
     if unit.role == "vendored":
         return
     file = FileCode(code := Matcher(program), unit)
-    matches = {match.site: match for match in reversed(list(code.matches(unit, Sends))) if match.site}
-    for site in unit.sites():
-        match = matches.get(site) or _by_computed_verb(code, site) or _by_called_instance(code, site)
+    matches = {match.site.number: match for match in reversed(list(code.matches(unit, Sends))) if match.site}
+    for number, call in enumerate(unit.facts.calls):
+        if not (number in matches or _may_be_client(call) or shapes.may_send(call)):
+            continue
+        site = Site(unit, number)
+        match = matches.get(number) or _by_computed_verb(code, site) or _by_called_instance(code, site)
         if match and not shapes.is_given_handler(code, site, match):
             evidence: Evidence = "callee" if match.confidence == "exact" else "name"
             yield from _Call(file, site, match.row, evidence).requests()
@@ -56,6 +61,16 @@ def find_requests(program: Program, unit: Unit) -> Iterator[Request]:
     yield from declared_requests(file)
 
 
+def _may_be_client(call: Call) -> bool:
+    callee = call.callee
+    return bool(call.arguments) and (isinstance(callee, ex.Index) or _names_instance(ex.last_name(callee)))
+
+
+@cache
+def _names_instance(name: str) -> bool:
+    return _INSTANCE.search(name) is not None
+
+
 def _by_computed_verb(code: Matcher, site: Site) -> Match[Sends] | None:
     """`axios[method](url)`"""
     callee = site.call.callee
@@ -67,7 +82,7 @@ def _by_computed_verb(code: Matcher, site: Site) -> Match[Sends] | None:
 def _by_called_instance(code: Matcher, site: Site) -> Match[Sends] | None:
     """`api(options)`, where `api` is what `axios.create` gave."""
     callee = site.call.callee
-    if not (site.call.arguments and _INSTANCE.search(ex.last_name(callee)) and site.call.form == "call"):
+    if not (site.call.arguments and _names_instance(ex.last_name(callee)) and site.call.form == "call"):
         return None
     members = (code.callee(ex.Attr(callee, name), site.at, Sends) for name in ("get", "raw"))
     match = next((match for matches in members for match in matches if match.confidence == "exact"), None)

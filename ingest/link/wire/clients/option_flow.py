@@ -8,12 +8,13 @@ from ingest.link.libraries import name_of, plain
 from ingest.resolve.flow import Flow
 from ingest.resolve.origins import Frame, Origin, Param, Term
 from ingest.resolve.overloads import argument_for
-from ingest.resolve.values import At, Body, Member
+from ingest.resolve.values import At, Body, Member, Unit
 
 NULL = ex.Scalar("null")
 _ASSIGN = ex.dotted("Object", "assign")
 _MERGES = ("assign", "merge", "extend", "deepmerge", "mergedeep", "freeze", "mergeconfig")
 _HOLDERS = ("value", "current", "href", "pathname", "absoluteuri", "requesturi")  # Of a URL, or of a ref.
+_Assignment = tuple[Expr, Expr, At]  # The object, the value, and where they are written.
 
 
 class OptionFlow(Flow):
@@ -96,20 +97,18 @@ class OptionFlow(Flow):
 
     def _assigned(self, owner: Term, name: str, depth: int) -> list[Origin]:
         """`options.method = "POST"` beside the object, which is also how C# initialises one."""
-        unit = owner.at.unit
-        assignments: list[tuple[Expr, Expr, At]] = []
-        for store in unit.facts.stores:
-            target = store.target
-            if isinstance(target, ex.Index) and isinstance(target.key, ex.Text):
-                target = ex.Attr(target.base, target.key.value)
-            if isinstance(target, ex.Attr) and name in (target.name, plain(target.name)):
-                assignments.append((target.base, store.value, At(unit, store.scope, store.line)))
-        for call in unit.facts.calls:
-            if call.callee == _ASSIGN and call.arguments[1:] and isinstance(call.arguments[0], ex.Attr):
-                at = At(unit, call.scope, call.line)
-                assignments.append((call.arguments[0], ex.Attr(call.arguments[-1], name), at))
+        unit, none = owner.at.unit, dict[str, list[_Assignment]]()
+        by_name = self.resolver.memory.recall(("assignments", unit), lambda: _assignments(unit), none)
+        spread = [(holder, ex.Attr(value, name), at) for holder, value, at in by_name.get(ex.SPREAD, ())]
+        # Only functions that it passes through can reach an object, unless a field or a global holds it.
+        calls = (site.at.scope for site, _ in owner.frames if site.unit is unit)
+        functions = {-1} if owner.detached else set(map(unit.outermost_function, (owner.at.scope, *calls)))
+        for function in functions:
+            unit.note_layout(function)
         parts: list[Origin] = []
-        for holder, value, at in assignments:
+        for holder, value, at in (*by_name.get(name, ()), *spread):
+            if functions.isdisjoint((-1, unit.outermost_function(at.scope))):
+                continue
             here = Term(holder, at, owner.frames, owner.detached)
             origins = self._follow(here, depth + 1)
             if any(isinstance(one, Term) and one.expression == owner.expression for one in origins):
@@ -129,6 +128,27 @@ class OptionFlow(Flow):
             if declared.default is None:
                 return [Term(NULL, frame.site.at)]
         return super()._passed(frame, position, outer, detached, depth)
+
+
+def _assignments(unit: Unit) -> dict[str, list[_Assignment]]:
+    """By the member's name, as written and plain. Those of `Object.assign` are under SPREAD.
+
+    The caller notes what it reads of them.
+    """
+    by_name: dict[str, list[_Assignment]] = {}
+    for store in unit.unnoted.stores:
+        target = store.target
+        if isinstance(target, ex.Index) and isinstance(target.key, ex.Text):
+            target = ex.Attr(target.base, target.key.value)
+        if isinstance(target, ex.Attr):
+            for name in {target.name, plain(target.name)}:
+                assignment = (target.base, store.value, At(unit, store.scope, store.line))
+                by_name.setdefault(name, []).append(assignment)
+    for call in unit.unnoted.calls:
+        if call.callee == _ASSIGN and call.arguments[1:] and isinstance(call.arguments[0], ex.Attr):
+            assignment = (call.arguments[0], call.arguments[-1], At(unit, call.scope, call.line))
+            by_name.setdefault(ex.SPREAD, []).append(assignment)
+    return by_name
 
 
 def _is_plain_object(expression: Expr) -> bool:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import cast
 
 from graph_model import expressions as ex
+from graph_model.code import Call
 from graph_model.expressions import Expr
 from ingest.link.libraries import Match, Matcher, chain, name_of, plain, receiver_of
 from ingest.link.libraries.roles.clients import Sends, Verb
@@ -48,6 +50,25 @@ _BY_POSITION = {
 }
 
 
+def may_send(call: Call) -> bool:
+    """A quick test that most calls fail: every shape has a telling name, or is given a verb."""
+    if _is_telling(ex.last_name(call.callee)):
+        return True
+    for argument in call.arguments[:3]:
+        if isinstance(argument, ex.Entries):
+            if any(_is_verb(value) for _, value in argument.entries):
+                return True
+        elif _is_verb(argument):
+            return True
+    return bool(call.keywords) and any(_is_verb(value) for _, value in call.keywords)
+
+
+@cache
+def _is_telling(written: str) -> bool:
+    name = plain(written)
+    return bool(_VERB_CALL.fullmatch(name) or _SENDING_CALL.search(name) or _SENDING_IN_TEST.fullmatch(name))
+
+
 def row_for(code: Matcher, site: Site) -> Sends | None:
     call = site.call
     if call.form == "annotation" or not (call.arguments or call.keywords):
@@ -56,7 +77,7 @@ def row_for(code: Matcher, site: Site) -> Sends | None:
     if (
         row is None
         or _NOT_SENDING.search(name_of(site))
-        or _is_decorator(site)
+        or _is_decorator(code, site)
         or _has_handler(code, site, row)
     ):
         return None
@@ -155,13 +176,15 @@ def _is_verb(expression: Expr | None) -> bool:
 
 def _name_of_value(site: Site, expression: Expr | None) -> str:
     if isinstance(expression, ex.Result):
-        return ex.last_name(site.unit.facts.calls[expression.call].callee)
+        return ex.last_name(Site(site.unit, expression.call).call.callee)
     return ex.last_name(expression or ex.OPAQUE)
 
 
-def _is_decorator(site: Site) -> bool:
-    own = ex.Result(site.number)
-    return any(own in scope.decorators for scope in site.unit.scopes if scope.decorators)
+def _is_decorator(code: Matcher, site: Site) -> bool:
+    def decorators() -> frozenset[Expr]:
+        return frozenset(decorator for scope in site.unit.scopes for decorator in scope.decorators)
+
+    return ex.Result(site.number) in code.resolver.memory.recall(("decorators", site.unit), decorators, ())
 
 
 def is_given_handler(code: Matcher, site: Site, match: Match[Sends]) -> bool:

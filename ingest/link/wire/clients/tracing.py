@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ingest.link.wire.clients.url_flow import UrlFlow
+from ingest.link.wire.clients.url_flow import UrlFlow, before_query
 from ingest.resolve.flow import Template, spelled
 from ingest.resolve.names import enclosing_scopes
 from ingest.resolve.origins import MAX_FRAMES, Frame, Param
 from ingest.resolve.values import At, Body
 
 _MOST_CALLS = 4000  # Chains of callers tried for one call.
+_MOST_VAIN_STEPS = 50_000  # Spent on those chains that gave no path.
 _MOST_SUBCLASSES = 300
 _MOST_URLS = 16  # For one chain.
 _MOST_TRIED = 2  # How far to go for a segment that a caller may spell out, and
@@ -41,6 +42,7 @@ class Tracer:
         self._at = at
         self._read = read
         self._budget = _MOST_CALLS
+        self._vain_steps = 0
 
     def here(self) -> list[Traced]:
         """Without going to any caller."""
@@ -52,12 +54,15 @@ class Tracer:
     ) -> list[Traced]:
         self._budget -= 1
         self._flow.enter(self._at, frames, subclass)
+        steps = self._flow.steps_in_all
         reading = self._read(frames)
+        if not any(map(says_path, reading.urls)):
+            self._vain_steps += self._flow.steps_in_all - steps
         varies = self._flow.depends_on_receiver
         at = frames[0].site.at if frames else self._at
         urls = list(reading.urls[:_MOST_URLS])
         here = [Traced(verb, url, at, frames) for verb in reading.verbs for url in urls]
-        parameters = [part for url in urls for part in _before_query(url) if isinstance(part, Param)]
+        parameters = [part for url in urls for part in before_query(url) if isinstance(part, Param)]
         pathless = [part for url in urls if not says_path(url) for part in url if isinstance(part, Param)]
         if pathless:
             outer = list(self._outer(pathless[-1].body, frames, tries))
@@ -107,19 +112,17 @@ class Tracer:
     ) -> Iterator[Traced]:
         if len(frames) >= MAX_FRAMES or any(frame.function.body == body for frame in frames):
             return
+        if self._budget <= 0:  # Asking for the callers would have the file linked again as they change.
+            return
         informing = None if most == _MOST_CALLS else body.unit
         for frame in list(self._flow.callers(body, informing))[:most]:
             if (
                 self._budget > 0
+                and self._vain_steps < _MOST_VAIN_STEPS
                 and all(frame.site != inner.site for inner in frames)
                 and self._flow.may_run(frame)
             ):
                 yield from self.trace((frame, *frames), tries)
-
-
-def _before_query(url: Template) -> Template:
-    ends = (index for index, part in enumerate(url) if isinstance(part, str) and "?" in part)
-    return url[: next(ends, len(url))]
 
 
 def _path(url: Template) -> str:

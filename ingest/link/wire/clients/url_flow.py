@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
-from ingest.link.libraries import name_of, receiver_of
+from ingest.link.libraries import Matcher, name_of, receiver_of
 from ingest.link.libraries.roles.clients import NamesHost, NamesRoute
 from ingest.link.wire.clients import url_functions
 from ingest.link.wire.clients.branch_flow import BranchFlow
@@ -13,15 +13,38 @@ from ingest.link.wire.clients.model import ROUTE_NAME
 from ingest.link.wire.clients.option_flow import NULL
 from ingest.resolve.flow import UNKNOWN, Template, constant, spelled
 from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Origin, Param, Term
+from ingest.resolve.origins import Frame, Origin, Param, Term
 from ingest.resolve.overloads import argument_for
 from ingest.resolve.values import END, At, Body, Site, Slot
 
 _BUILDS_URL = re.compile(r"ur[li]|path|query|endpoint|params|route")
+_TANGLED_STEPS = 300
+_MOST_TRIALS = 2  # Inside one another.
 
 
 class UrlFlow(BranchFlow):
     """Made for one call, since it holds what is known of that call's receiver."""
+
+    def __init__(self, code: Matcher, trials: int = _MOST_TRIALS) -> None:
+        super().__init__(code)
+        self._trials = trials
+        self._met_tangle = False
+
+    def _results(self, body: Body, frames: tuple[Frame, ...], detached: bool, depth: int) -> list[Origin]:
+        key = ("is tangled", body, self._trials)
+        if self._trials and self.resolver.memory.recall(key, lambda: self._is_tangled(body), False):
+            self._met_tangle = True
+            return []
+        return super()._results(body, frames, detached, depth)
+
+    def _is_tangled(self, function: Body) -> bool:
+        """Following it takes long and gives a text with no word or argument, so no caller need try."""
+        trial = UrlFlow(self._code, self._trials - 1)
+        templates = trial.texts_of(SubclassFlow._results(trial, function, (), False, 0))
+        parts = [part for template in templates for part in before_query(template) if part]
+        is_long = trial._met_tangle or (bool(parts) and trial.steps_in_all > _TANGLED_STEPS)
+        is_empty = all(isinstance(part, str) and not re.search(r"\w", part) for part in parts)
+        return is_long and is_empty and not trial.depends_on_receiver
 
     def _returned(self, term: Term, site: Site, depth: int) -> list[Origin]:
         if any(self._code.call(site, role) for role in (NamesHost, NamesRoute)):
@@ -127,6 +150,14 @@ class UrlFlow(BranchFlow):
             is_near = listed.at.scope in enclosing_scopes(term.at.unit, term.at.scope)
             return listed.expression.items if is_near else None
         return None
+
+
+def before_query(url: Template) -> Template:
+    """Or before the fragment."""
+    for index, part in enumerate(url):
+        if isinstance(part, str) and (end := re.search(r"[?#]", part)):
+            return (*url[:index], part[: end.start()])
+    return url
 
 
 def _given_path(site: Site) -> Expr | None:
