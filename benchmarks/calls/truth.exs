@@ -44,6 +44,8 @@ end
 root = Path.expand(hd(System.argv()))
 files = Path.wildcard("#{root}/lib/**/*.ex")
 for table <- [:calls, :definitions], do: :ets.new(table, [:named_table, :public])
+Mix.start()
+File.cd!(root, fn -> Code.compile_file("mix.exs") end)
 Code.put_compiler_option(:tracers, [Truth])
 {:ok, _, _} = File.cd!(root, fn -> Kernel.ParallelCompiler.compile(files) end)
 Truth.print(root, Map.new(files, &{&1, &1 |> File.read!() |> String.split("\n") |> List.to_tuple()}))

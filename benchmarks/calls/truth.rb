@@ -1,4 +1,5 @@
-# Runs a library's Minitest or test-unit tests, and prints the method that each call ran. Usage: ruby truth.rb FOLDER
+# Runs a library's Minitest or test-unit tests, and prints the method that each call ran.
+# Usage: ruby truth.rb FOLDER
 require "json"
 
 root = File.realpath(ARGV.shift) + "/"
@@ -28,5 +29,11 @@ end
 
 Dir.chdir(root)
 $LOAD_PATH.unshift("#{root}lib", "#{root}test")
+tests = Dir["#{root}test/{,test_}helper.rb"] + Dir["#{root}test/**/{test_*,*_test}.rb"].sort
+require "test/unit" if tests.any? { |file| File.binread(file).include?("Test::Unit") }
 trace.enable
-Dir["#{root}test/**/{test_*,*_test}.rb"].sort.each { |file| require file }
+tests.each do |file|
+  require file
+rescue LoadError => error
+  warn "Left out #{file}: #{error.message}"
+end

@@ -15,6 +15,7 @@ from ingest.resolve.overloads import (
     choose_overloads,
     is_inherited_from_outside,
     parameter_types,
+    position_for,
 )
 from ingest.resolve.values import (
     END,
@@ -290,7 +291,7 @@ class Calls(Members):
         callees = self.callees(site)
         found: list[Values] = []
         for function in callees.functions:
-            expected = parameter_types(self, function, index - function.shift)
+            expected = parameter_types(self, function, position_for(site, function, index))
             given = union(self._callback_parameter(value, position) for value in expected)
             if next(_variables(given), None):
                 given = substitute(given, self._inferred(site, function, skip=index))

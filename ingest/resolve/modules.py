@@ -14,6 +14,7 @@ from ingest.resolve.reads import Key, Questions, Reads, key_of
 from ingest.resolve.units import Slot, Unit
 
 GLOBAL = "(global)"
+IMPLIED = "(implied)"  # A namespace whose name follows from other files, such as the project's.
 ALL_NAMES = "\0"  # In place of a name, for the list of those that a space has.
 
 
@@ -213,6 +214,8 @@ class Modules:
         return self._system.choose(unit, slots)
 
     def space_of(self, unit: Unit, namespace: str) -> str:
+        if namespace == IMPLIED:
+            return cast(str, self.questions.ask(("space_of", unit.file, namespace)))
         return self._system.space_of(unit, namespace)
 
     def shares_names(self, unit: Unit) -> bool:

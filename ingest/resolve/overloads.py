@@ -1,7 +1,7 @@
 """Choosing among functions of one name, and matching a method with the one it overrides."""
 
 from graph_model.code import Call, Parameter
-from graph_model.expressions import Expr
+from graph_model.expressions import Defined, Expr
 from ingest.resolve.members import Members
 from ingest.resolve.semantics import Semantics
 from ingest.resolve.values import (
@@ -34,6 +34,13 @@ def argument_for(call: Call, function: Function, position: int) -> Expr | None:
     return None
 
 
+def position_for(site: Site, function: Function, index: int) -> int:
+    """That of the parameter which gets a call's argument."""
+    arguments, last = site.call.arguments, len(function.body.facts.parameters) - 1
+    trails = site.unit.semantics.trailing_lambdas and index == len(arguments) - 1
+    return max(last, 0) if trails and isinstance(arguments[index], Defined) else index - function.shift
+
+
 def parameter_types(members: Members, function: Function, position: int) -> Values:
     parameters = function.body.facts.parameters
     if not parameters or (position >= len(parameters) and not parameters[-1].variadic):
@@ -53,6 +60,8 @@ def choose_overloads(members: Members, site: Site, functions: list[Function]) ->
         possible = [
             found for found in possible if len(found.body.facts.type_parameters) == stated
         ] or possible
+    if named := {keyword for keyword, _ in call.keywords}:
+        possible = [f for f in possible if named <= {p.name for p in f.body.facts.parameters}] or possible
     possible = _without_overridden(members, possible or functions)
     if len(possible) < 2:
         return possible
@@ -65,11 +74,12 @@ def choose_overloads(members: Members, site: Site, functions: list[Function]) ->
                 (
                     _fit(members, semantics, value, wanted)
                     for value in members.concrete(values)
-                    for wanted in parameter_types(members, function, position) or (None,)
+                    for wanted in parameter_types(members, function, position_for(site, function, index))
+                    or (None,)
                 ),
                 default=_UNKNOWN,
             )
-            for position, values in enumerate(given[function.shift :])
+            for index, values in enumerate(given[function.shift :], function.shift)
         ]
         parameters = function.body.facts.parameters
         needs_filling = len(parameters) != count - function.shift or any(p.variadic for p in parameters)
@@ -158,8 +168,10 @@ def _fit(members: Members, semantics: Semantics, given: Value, wanted: Value | N
 
 def _function_fit(semantics: Semantics, given: Function | Callback, wanted: Value) -> float:
     if isinstance(wanted, Callback):
-        count = len(given.body.facts.parameters if isinstance(given, Function) else given.parameters)
-        return _SAME if count == len(wanted.parameters) else _LOOSE
+        count = len(wanted.parameters)
+        if isinstance(given, Function):
+            return _SAME if _takes(given.body.facts.parameters, count) else _LOOSE
+        return _SAME if count == len(given.parameters) else _LOOSE
     if isinstance(wanted, Instance):
         return _CONVERTS if wanted.body.has("interface") else _UNSUITED
     return _UNSUITED if isinstance(wanted, External) and _group(semantics, wanted) else _CONVERTS

@@ -244,6 +244,9 @@ class Resolver(Calls):
             if owner.arguments:
                 return owner.arguments[-1]
             return (External(f"{owner.path}[]", known=False),) if len(owner.path) < MAX_PATH else ()
+        if isinstance(owner, Class) and at.unit.semantics.separate_statics:
+            members = self.inherited_members(owner, at.unit.semantics.index_member, "call")
+            return union(self.returned(m) for m in self.values_of(members, "call") if isinstance(m, Function))
         gives_types = isinstance(owner, Class | Function) and at.unit.semantics.subscripts_give_types
         return (owner,) if gives_types else ()
 

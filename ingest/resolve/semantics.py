@@ -58,6 +58,7 @@ class Semantics:
     overloads = False
     calls_construct = False  # Calling a class makes an instance, so a capitalised outside callee is one.
     subscripts_give_types = False  # `f[T]` is f.
+    trailing_lambdas = False  # A lambda that ends the arguments is for the last parameter.
     multiple_results = False  # `a, b := f()` takes separate results, the value first.
     untyped_parameters = False  # A parameter with no type takes those of its callers' arguments.
 

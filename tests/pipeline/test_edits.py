@@ -39,6 +39,7 @@ def samples():
     yield pytest.param([{str(path.relative_to(SHOP)): path.read_text() for path in shop}], 12, id="shop")
     yield pytest.param([case.values[0] for case in test_cases.cases()], 1, id="services")
     yield pytest.param([case.files for case in conformance.cases()], 1, id="languages")
+    yield pytest.param([case.files for case in conformance.cases("templates")], 3, id="templates")
 
 
 @pytest.mark.parametrize(("projects", "steps"), list(samples()))
@@ -206,6 +207,21 @@ def test_what_is_joined_to_code_follows_it_to_its_new_lines(tmp_path):
             project.write(path, files[path].replace("\n", "\n\n", 1))
             with naming(path):
                 project.update(restart=path == next(iter(files)))
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("Web/_Imports.razor", "@using Shop.Services\n@using Shop.Web.Parts\n@namespace Other\n"),
+        ("Web/Shop.Web.csproj", "<Project><P><RootNamespace>Other</RootNamespace></P></Project>"),
+    ],
+)
+def test_a_razor_component_moves_with_its_namespace(tmp_path, path, text):
+    files = next(case.files for case in conformance.cases("templates") if case.language == "razor")
+    project = Project(tmp_path, files)
+    for version in text, files[path]:
+        project.write(path, version)
+        project.update()
 
 
 def test_a_cycle_gives_the_same_from_whichever_file_it_is_entered(tmp_path):

@@ -164,8 +164,13 @@ class Expressions(Syntax):
     on_implicit_object_creation_expression = on_object_creation_expression
 
     def _wanted_type(self, node: Node) -> Expr | None:
-        """That of the variable or the property that `new()` is given to."""
+        """That of the variable that `new()` is given to, or of the method that returns it."""
         holder = node.parent
+        if holder and holder.type in ("return_statement", "arrow_expression_clause"):
+            match returns := self.facts.scopes[self.nearest("function")].returns:
+                case ex.Typed(ex.Name("Task" | "ValueTask"), (awaited,)):
+                    return awaited
+            return returns
         if self.text(field(holder, "left")).endswith("BaseAddress"):  # Of an `HttpClient`.
             return ex.Typed(ex.Name("Uri"))
         return self.declared_type(

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 from graph_model import expressions as ex
 from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
-from ingest.languages.csharp.razor_projects import RAZOR_NAMESPACE, RazorFiles, is_razor
+from ingest.languages.csharp.razor_projects import RazorFiles, is_razor
 from ingest.languages.manifests import by_folder, owner
-from ingest.resolve.modules import NamespaceSystem, Package
+from ingest.resolve.modules import IMPLIED, NamespaceSystem, Package
 from ingest.resolve.values import Unit
 
 GLOBAL_USING = "(global using)"  # The name that such a directive is bound to.
@@ -42,7 +42,7 @@ class DotnetModules(NamespaceSystem):
         return [*super().enclosing(unit, space), *imported, *self._usings.get(self.project_of(unit), ())]
 
     def space_of(self, unit: Unit, namespace: str) -> str:
-        return self._razor_namespaces[unit.file] if namespace == RAZOR_NAMESPACE else namespace
+        return self._razor_namespaces[unit.file] if namespace == IMPLIED else namespace
 
     def _razor_namespace(self, file: str) -> str:
         project = self._project_of(file)

@@ -8,7 +8,7 @@ from graph_model import expressions as ex
 from graph_model.tree import folders_above
 from ingest.resolve.values import Unit
 
-RAZOR_NAMESPACE = "(razor)"  # What its facts call its namespace, and the name that `@namespace` is bound to.
+RAZOR_NAMESPACE = "(razor namespace)"
 RAZOR_USING = "(razor using)"
 _IMPORTS = {".razor": "_imports.razor", ".cshtml": "_viewimports.cshtml"}
 

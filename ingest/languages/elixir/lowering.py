@@ -201,7 +201,8 @@ class ElixirLowering(Syntax):
     def _define_function(
         self, node: Node, head: Node | None, body: Node | None, options: dict[str, Node | None], form: str
     ) -> None:
-        head = field(head, "left") if self.text(field(head, "operator")) == "when" else head
+        guard = field(head, "right") if self.text(field(head, "operator")) == "when" else None
+        head = field(head, "left") if guard else head
         name = self.text(field(head, "target") or head)
         marks: dict[Trait, bool] = {
             "public": not form.endswith("p"),
@@ -220,6 +221,7 @@ class ElixirLowering(Syntax):
                 )
                 if part.type != "identifier" and not has_default:
                     self._unpack(part, part)
+            self.value(guard)
             if delegate := options.get("to"):
                 self.call(
                     node, ex.Attr(self.visit(delegate), self.text(options.get("as")).lstrip(":") or name)

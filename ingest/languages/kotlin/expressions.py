@@ -8,6 +8,7 @@ from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.java.packages import Packages
 from ingest.languages.syntax import Keywords, Syntax, all_of, child, has_token, position
 
+RECEIVER = "(receiver)"  # In a function of type `Html.() -> Unit`, it stands for the Html.
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "not_nullable_type")
 # They run a block on their receiver: whether it is `this` there, and whether they then return it.
 _SCOPE_FUNCTIONS = {
@@ -32,7 +33,10 @@ class Expressions(Packages):
             return ex.Typed(self.qualified(names), self.type_arguments(node))
         if node.type == "function_type":
             taken = self.parts(child(node, "function_type_parameters"))
-            return ex.Signature(tuple(map(self.type_of, taken)), self.type_of(self.last(node)))
+            signature = ex.Signature(tuple(map(self.type_of, taken)), self.type_of(self.last(node)))
+            if (receiver := child(node, "receiver_type")) is None:
+                return signature
+            return ex.Choice((signature, ex.Typed(ex.Name(RECEIVER), (self.type_of(receiver),))))
         return self.type_of(child(node, *TYPES))
 
     def type_arguments(self, node: Node | None) -> tuple[Expr, ...]:
@@ -159,7 +163,19 @@ class Expressions(Packages):
         written = self.parts(child(node, "lambda_parameters"))
         parameters = [Parameter(self.name_of(part), self.declared_type(part)) for part in written]
         scope = self.new_scope("function", node)
-        return self.fill_function(scope, parameters or [Parameter("it")], None, child(node, "statements"))
+        self.facts.scopes[scope].opens.append(
+            ex.Operation(RECEIVER, (self._type_wanted(node) or ex.Defined(scope),))
+        )
+        return self.fill_function(
+            scope, parameters or [Parameter("it", default=OPAQUE)], None, child(node, "statements")
+        )
+
+    def _type_wanted(self, value: Node) -> Expr | None:
+        """That of the property or the parameter which a lambda is the value of."""
+        before = value.prev_named_sibling
+        if before is None or value.prev_sibling is None or value.prev_sibling.type != "=":
+            return None
+        return self.type_of(before) if before.type in TYPES else self.declared_type(before)
 
     # Statements
 

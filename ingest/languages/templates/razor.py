@@ -14,6 +14,7 @@ from ingest.languages.fragments import Fragments
 from ingest.languages.markup import Lines, Piece, only, pascal_case
 from ingest.languages.syntax import child, field
 from ingest.languages.templates.razor_scanner import RENDER, RazorScanner
+from ingest.resolve.modules import IMPLIED
 
 _MODEL_ATTRIBUTES = ("asp-for", "asp-validation-for")
 
@@ -26,7 +27,7 @@ class RazorLowering(Fragments, CSharpLowering):
         for directive, argument in scanned.directives:
             self._outer_directive(directive, argument)
         self.scope = self.add_scope("namespace", 1)
-        self.current.name = RAZOR_NAMESPACE
+        self.current.name = IMPLIED
         self.scope = self._component() if is_component else self.define_template("class")
         for directive, argument in scanned.directives:
             self._inner_directive(directive, argument)

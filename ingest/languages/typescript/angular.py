@@ -184,7 +184,8 @@ class AngularLowering(MarkupLowering):
 
 def _pipes_as_calls(code: str) -> str:
     """`day | date:"short":zone` becomes `day | date("short",zone)`, which TypeScript's grammar reads."""
-    parts, at, open = [], 0, []
+    parts, at = [], 0
+    open: list[str] = []  # Brackets, the `?` of a condition, and `|` for the arguments of a pipe.
     for token in _PIPE_TOKEN.finditer(code):
         mark, closers = token[0], ""
         is_pipe = mark[0] == "|" and mark != "||"

@@ -74,7 +74,7 @@ class _Registrations:
         for store in self._unit.facts.stores:
             if isinstance(store.target, ex.Index) and isinstance(store.target.key, ex.Text):
                 registry, at = (
-                    _JINJA_TABLES.get(ex.last_name(store.target.base)),
+                    _JINJA_TABLES.get(ex.last_name(store.target.base), ""),
                     At(self._unit, store.scope, store.line),
                 )
                 yield from self._values(registry, store.target.key.value, store.value, at) if registry else ()
@@ -123,10 +123,10 @@ class _Registrations:
             count for count in range(len(folders) + 1) if own.startswith("".join(folders[count:]))
         )
         in_nuxt = "".join(folders[:repeated]) + own
-        for slot in self._unit.slots(self._unit.facts.exports, "default"):
-            for name in (
-                dict.fromkeys((in_nuxt, f"Lazy{in_nuxt}", own)) if (id := self._program.id_of(slot)) else ()
-            ):
+        for id in filter(
+            None, map(self._program.id_of, self._unit.slots(self._unit.facts.exports, "default"))
+        ):
+            for name in dict.fromkeys((in_nuxt, f"Lazy{in_nuxt}", own)):
                 yield Offer("vue component", name, id, self._unit.file, self._project, "CALLS", name == own)
 
     def of_ruby(self) -> Iterator[Offer]:
