@@ -1,7 +1,13 @@
-"""Keeps a workspace's packed adjacency in a note. It is true of every owner that is not dirty."""
+"""Keeps a workspace's packed adjacency in a note. It is true of every owner that is not dirty.
 
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+Packing costs as much as the workspace is large, so a small update adds a patch, which readers splice in.
+"""
+
+import json
+import secrets
+import zlib
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cypher.query_files import query_text
 from cypher.splice import PROPERTIES, spliced
@@ -14,26 +20,35 @@ if TYPE_CHECKING:
     from cypher.writer import Writer
 
 
+_EDGE_PROPERTIES = ("confidence", "line")
+_MOST_PATCHES = 32
+_MOST_NODES_IN_A_PATCH = 5_000
+
+
 class Version(NamedTuple):
     digest: str  # Empty for one that is not stored.
     adjacency: Adjacency
 
 
+def set_adjacency(writer: "Writer", nodes: Sequence[Node], edges: Sequence[Edge]) -> None:
+    """Of a whole graph. Call it while its owners are dirty, so that a crash heals it too."""
+    _store(writer, spliced(EMPTY, (), nodes, edges))
+
+
 def update_adjacency(
     writer: "Writer", owners: Collection[str], nodes: Sequence[Node], edges: Sequence[Edge]
 ) -> None:
-    """Make these all that the owners have. Call it while they are dirty, so that a crash heals it too."""
-    store = writer.store
-    if _are_all(store, owners):
-        old = EMPTY  # So a rebuild trusts nothing that is stored.
-    elif rows := store.rows("impact/adjacency", layout=LAYOUT, known=""):
-        if not owners:
+    """Make these all that the owners have. Call it while they are dirty."""
+    if not owners and writer.store.rows("impact/adjacency", layout=LAYOUT, known=None):
+        return
+    if len(nodes) <= _MOST_NODES_IN_A_PATCH:
+        data = _patch(owners, nodes, edges)
+        patch = {"data": data, "size": len(data), "version": secrets.token_hex(16)}
+        if writer.write(query_text("writer/patch_adjacency"), layout=LAYOUT, most=_MOST_PATCHES, **patch):
             return
-        old = unpacked(rows[0]["data"])
-    else:
-        old = _from_stored_graph(store)
-    data = packed(spliced(old, owners, nodes, edges))
-    writer.write(query_text("writer/set_adjacency"), layout=LAYOUT, digest=digest_of(data), data=data)
+    old = read_adjacency(writer.store)
+    assert old is not None
+    _store(writer, spliced(old.adjacency, owners, nodes, edges))
 
 
 def read_adjacency(store: Store, known: str = "") -> Version | None:
@@ -41,9 +56,13 @@ def read_adjacency(store: Store, known: str = "") -> Version | None:
     rows = store.rows("impact/adjacency", layout=LAYOUT, known=known)
     if not rows:
         return Version("", _from_stored_graph(store))
-    data = rows[0]["data"]
+    if (data := rows[0]["data"]) is None:
+        return None
     # The digest is not taken from the server, where an update may come between two properties.
-    return None if data is None else Version(digest_of(data), unpacked(data))
+    digest, adjacency = digest_of(data), unpacked(data)
+    if patches := {version: patch for base, version, patch in rows[0]["patches"] or () if base == digest}:
+        return Version(list(patches)[-1], _patched(adjacency, patches.values()))
+    return Version(digest, adjacency)
 
 
 def has_adjacency_of(store: Store, graph: Graph) -> bool:
@@ -52,9 +71,32 @@ def has_adjacency_of(store: Store, graph: Graph) -> bool:
     return stored is not None and packed(stored.adjacency) == packed(clean)
 
 
-def _are_all(store: Store, owners: Collection[str]) -> bool:
-    """Counting is quicker, and settles it for a small update."""
-    return store.rows("store/owner_count")[0]["owners"] <= len(owners) and not store.digests().keys() - owners
+def _store(writer: "Writer", adjacency: Adjacency) -> None:
+    data = packed(adjacency)
+    statement = query_text("writer/set_adjacency")
+    writer.write(statement, layout=LAYOUT, digest=digest_of(data), data=data, size=len(data))
+
+
+def _patch(owners: Collection[str], nodes: Sequence[Node], edges: Sequence[Edge]) -> bytes:
+    """Each owner's nodes and edges, with only the properties that are packed."""
+    shares: dict[str, tuple[list[object], list[object]]] = {owner: ([], []) for owner in owners}
+    owner_of = {node.id: node.owner for node in nodes}
+    for node in nodes:
+        properties = {name: node.properties[name] for name in PROPERTIES if name in node.properties}
+        shares[node.owner][0].append((node.id, node.label, node.owner, properties))
+    for edge in edges:
+        properties = {name: edge.properties[name] for name in _EDGE_PROPERTIES if name in edge.properties}
+        shares[owner_of[edge.source]][1].append((edge.source, edge.type, edge.target, properties))
+    return zlib.compress(json.dumps(shares).encode(), 1)  # msgspec refuses half a surrogate pair.
+
+
+def _patched(adjacency: Adjacency, patches: Iterable[bytes]) -> Adjacency:
+    shares: dict[str, Any] = {}
+    for patch in patches:
+        shares |= json.loads(zlib.decompress(patch))
+    nodes = [Node(*fields) for own_nodes, _ in shares.values() for fields in own_nodes]
+    edges = [Edge(*fields) for _, own_edges in shares.values() for fields in own_edges]
+    return spliced(adjacency, shares, nodes, edges)
 
 
 def _from_stored_graph(store: Store) -> Adjacency:

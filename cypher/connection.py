@@ -1,6 +1,7 @@
 """Opens the database that the environment names, or else the local one."""
 
 from typing import Self
+from weakref import WeakValueDictionary
 
 from cypher.address import Address, configured_address
 from cypher.channel import Channel
@@ -20,6 +21,7 @@ class Database:
     def __init__(self, address: Address) -> None:
         self.address = address
         self.channel = Channel(address)
+        self._stores: WeakValueDictionary[str, Store] = WeakValueDictionary()
         try:
             self.check()
         except DatabaseError:
@@ -33,7 +35,8 @@ class Database:
 
     def store(self, workspace: str) -> Store:
         """The workspace need not exist yet."""
-        return Store(self.channel, workspace, self.server_version)
+        # Readers remember what they have decoded by its Store.
+        return self._stores.setdefault(workspace, Store(self.channel, workspace, self.server_version))
 
     def close(self) -> None:
         self.channel.close()

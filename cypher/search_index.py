@@ -17,7 +17,7 @@ from cypher.writer import Writer
 if TYPE_CHECKING:
     from embedding.vectors import Floats
 
-_STATE_NOTE = "search"
+SEARCH_NOTE = "search"
 _BATCH = 2_000
 _INDEX_SECONDS = 3_600
 _FIRST_WITH_VECTOR_TYPE = (2025, 10)
@@ -58,8 +58,23 @@ class Stored(NamedTuple):
 
 def read_state(store: Store) -> State | None:
     """None until the workspace has a full-text index."""
-    text = store.note(_STATE_NOTE)
+    text = store.note(SEARCH_NOTE)
     return msgspec.json.decode(text, type=State) if text else None
+
+
+def await_indexes(store: Store, space: Space | None) -> None:
+    """An update leaves new indexes filling in the server's background."""
+    names = list(_indexes(store.workspace, space))
+    store.read(
+        "UNWIND $names AS name CALL db.awaitIndex(name, $seconds) RETURN name",
+        names=names,
+        seconds=_INDEX_SECONDS,
+    )
+
+
+def _indexes(workspace: str, space: Space | None) -> dict[str, str]:
+    vectors = {vector_index_name(workspace): _VECTOR_INDEX} if space else {}
+    return {text_index_name(workspace): _TEXT_INDEX, **vectors}
 
 
 def read_words(store: Store, space: Space, words: Iterable[str]) -> dict[str, bytes]:
@@ -82,7 +97,7 @@ class IndexWriter:
         self._workspace = writer.store.workspace
 
     def save(self, state: State) -> None:
-        self._writer.set_note(_STATE_NOTE, msgspec.json.encode(state).decode())
+        self._writer.set_note(SEARCH_NOTE, msgspec.json.encode(state).decode())
 
     def stored(self, owners: Collection[str]) -> dict[str, Stored]:
         """The nodes of these owners, by id."""
@@ -113,18 +128,10 @@ class IndexWriter:
     def create_indexes(self, space: Space | None) -> None:
         """Indexes fill faster after the load than during it. The server fills them in the background."""
         dimensions = space and space.dimensions
-        for name, text in self._indexes(space).items():
+        for name, text in _indexes(self._workspace, space).items():
             self._writer.change_schema(
                 text.format(index=quoted(name), label=label(self._workspace), dimensions=dimensions)
             )
-
-    def await_indexes(self, space: Space | None) -> None:
-        for name in self._indexes(space):
-            self.store.read("CALL db.awaitIndex($name, $seconds)", name=name, seconds=_INDEX_SECONDS)
-
-    def _indexes(self, space: Space | None) -> dict[str, str]:
-        vectors = {vector_index_name(self._workspace): _VECTOR_INDEX} if space else {}
-        return {text_index_name(self._workspace): _TEXT_INDEX, **vectors}
 
     def _write(self, name: str, rows: Sequence[object], task: str, **parameters: object) -> None:
         self._writer.write_batches(statement(name, self._workspace), rows, _BATCH, task, **parameters)

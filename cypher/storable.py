@@ -42,6 +42,21 @@ def storable_node(node: Node) -> dict[str, object]:
     return storable(node.properties) | {name: index_key(text) for name, text in keys.items()}
 
 
+def storable_changes(old: Node, new: Node) -> dict[str, object]:
+    """What to set on a stored node to make it the new one. None removes a property."""
+    before, after = old.properties, new.properties
+    changes = storable(
+        {name: value for name, value in after.items() if not _is_same(before.get(name), value)}
+    )
+    if "name" in changes or old.owner != new.owner:
+        changes = storable_node(new)
+    return dict.fromkeys(before.keys() - after.keys()) | changes
+
+
+def _is_same(old: object, new: object) -> bool:
+    return old == new and type(old) is type(new)  # To Python, 1 equals True.
+
+
 def storable(properties: Mapping[str, Property]) -> dict[str, object]:
     return {
         name: value if type(value) is str and value.isascii() else _storable_value(value)

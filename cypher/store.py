@@ -1,7 +1,9 @@
 """Reads one workspace."""
 
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -24,6 +26,15 @@ class WorkspaceRecord(msgspec.Struct, frozen=True):
         return cls(**{**row, "roots": msgspec.json.decode(row["roots"])})
 
 
+class _Snapshot(NamedTuple):
+    store: "Store"
+    record: WorkspaceRecord
+    notes: dict[str, str | None]
+
+
+_snapshot: ContextVar[_Snapshot | None] = ContextVar("snapshot", default=None)
+
+
 class Store:
     def __init__(self, channel: Channel, workspace: str, server_version: tuple[int, ...]) -> None:
         self.channel = channel
@@ -38,8 +49,23 @@ class Store:
         """Like `rows`, for a statement that a module of this package composes."""
         return self.channel.read(statement, **parameters, workspace=self.workspace)
 
+    @contextmanager
+    def snapshot(self, *notes: str) -> Iterator[None]:
+        """In this block and thread, the record and these notes are as one query found them at its start."""
+        taken = None
+        for row in self.rows("store/snapshot", names=notes):
+            texts = dict.fromkeys(notes) | dict(row["notes"])
+            taken = _Snapshot(self, WorkspaceRecord.from_row(row["record"]), texts)
+        token = _snapshot.set(taken)
+        try:
+            yield
+        finally:
+            _snapshot.reset(token)
+
     def record(self) -> WorkspaceRecord | None:
         """None when there is no such workspace."""
+        if (taken := _snapshot.get()) and taken.store is self:
+            return taken.record
         rows = self.rows("store/workspaces")
         return WorkspaceRecord.from_row(rows[0]) if rows else None
 
@@ -49,6 +75,8 @@ class Store:
 
     def note(self, name: str) -> str | None:
         """A text that a Writer stored beside the graph."""
+        if (taken := _snapshot.get()) and taken.store is self and name in taken.notes:
+            return taken.notes[name]
         rows = self.rows("store/note", name=name)
         return rows[0]["text"] if rows else None
 

@@ -14,7 +14,7 @@ from cypher.channel import Channel, Row
 from cypher.progress import Progress
 from cypher.query_files import query_text
 from cypher.schema import FORMAT_VERSION, quoted, record_format, stored_format, text_index_name
-from cypher.search_index import IndexWriter, read_state
+from cypher.search_index import IndexWriter, await_indexes, read_state
 from cypher.store import Store
 from cypher.writer import Writer
 from embedding.words import analyse
@@ -84,7 +84,7 @@ def _clean(writer: Writer) -> None:
         if state.space:
             state.space.unseen, state.space.size = [], len(known) - len(stale)
         index.create_indexes(state.space)
-        index.await_indexes(state.space)
+        await_indexes(store, state.space)
         index.save(state)
 
 

@@ -10,9 +10,8 @@ Owners are dirty from before their first change until `finish`, so the next run 
 """
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Self
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from typing import NamedTuple, Self
 
 from cypher.batches import Batches
 from cypher.channel import Row
@@ -21,7 +20,7 @@ from cypher.lease import Lease
 from cypher.progress import Progress, silent
 from cypher.query_files import query_text
 from cypher.schema import EMBEDDING_PREFIX, ensure_schema, quoted, text_index_name, vector_index_name
-from cypher.storable import index_key, storable, storable_node
+from cypher.storable import index_key, storable, storable_changes, storable_node
 from cypher.store import Store
 from graph_model.errors import DatabaseError
 from graph_model.graph import Edge, Node
@@ -31,75 +30,100 @@ _EDGE_BATCH = 20_000
 _WAIT_SECONDS = 600
 
 
+class Known(NamedTuple):
+    """What the caller knows to be stored, so that only differences are sent."""
+
+    nodes: Mapping[str, Node] = {}  # By id.
+    keep_edges: Set[str] = frozenset()  # The ids of the nodes whose outgoing edges stay as they are.
+
+
+_UNKNOWN = Known()
+
+
 class Writer:
     """Holds the workspace's lease while it is entered, after waiting up to `wait` seconds for it."""
 
     def __init__(self, store: Store, progress: Progress = silent, *, wait: float = _WAIT_SECONDS) -> None:
         self.store = store
-        self._progress = progress
+        self.progress = progress
         self._wait = wait
         self._lease = Lease(store)
         self._batches = Batches(store, self._lease)
         self.element_ids: dict[str, str] = {}  # Of the nodes written so far, by their stored id.
+        self._drafts: dict[str, Node] = {}
+        self._replaced: set[str] = set()
 
     def __enter__(self) -> Self:
         ensure_schema(self.store.channel)
-        self._lease.acquire(self._wait, self._progress)
+        self._lease.acquire(self._wait, self.progress)
         return self
 
     def __exit__(self, *error: object) -> None:
         self._lease.release()
 
-    def begin(self, roots: Mapping[str, str]) -> None:
+    def begin(self, roots: Mapping[str, str], notes: Mapping[str, str] = {}) -> None:
         """Create the workspace if it is new, record its roots, and show readers that it is unfinished."""
-        self._run("begin", roots=json.dumps(dict(roots)))
+        self._run("begin", roots=json.dumps(dict(roots)), notes=dict(notes))
 
     def mark_dirty(self, owners: Iterable[str]) -> None:
         rows = [{"key": index_key(owner), "id": owner} for owner in owners]
         self._run_batches("mark_dirty", rows)
 
-    def replace_nodes(self, owners: Collection[str], nodes: Iterable[Node]) -> None:
-        """Make these all that the owners have, with no outgoing edges. An owner given nothing is emptied.
+    def draft_nodes(self, nodes: Collection[Node]) -> None:
+        """Write nodes that are not final into a workspace that has none.
+
+        The next `replace_nodes` must be of the whole workspace, and sends only what differs.
+        """
+        self.mark_dirty({node.owner for node in nodes})
+        self._create_nodes(list(nodes))
+        self._drafts = {index_key(node.id): node for node in nodes}
+
+    def replace_nodes(self, owners: Collection[str], nodes: Iterable[Node], known: Known = _UNKNOWN) -> None:
+        """Make these all that the owners have, with no edges but those to keep. One with no node is emptied.
 
         A node that stays keeps its inbound edges, a user's own edges, its vector and its extra labels.
         """
         wanted = {index_key(node.id): node for node in nodes}
         if strays := {node.owner for node in wanted.values()}.difference(owners):
             raise ValueError(f"{min(strays)} has nodes here, but is not among the owners to replace")
+        self._replaced.update(owners)
+        if self._drafts:
+            self._complete_drafts(owners, wanted)
+            return
         self.mark_dirty(owners)
         stored = self._stored_nodes(owners, wanted)
-        self._delete_edges("delete_outgoing_edges", [row["element"] for row in stored.values()])
+        keep_edges = set(map(index_key, known.keep_edges))
+        sources = [row["element"] for id, row in stored.items() if id not in keep_edges]
+        self._delete_edges("delete_outgoing_edges", sources)
         self._drop([row for id, row in stored.items() if id not in wanted])
-        self._put(wanted, stored)
+        self._update_nodes([(node, stored[id]) for id, node in wanted.items() if id in stored], known.nodes)
+        self._create_nodes([node for id, node in wanted.items() if id not in stored])
 
     def add_edges(self, edges: Iterable[Edge]) -> None:
         """Both ends of each must be stored already."""
         edges = list(edges)
         ends = self._find_elements({edge.source for edge in edges} | {edge.target for edge in edges})
-        by_type = defaultdict(list)
-        for edge in edges:
-            by_type[edge.type].append((ends[edge.source], ends[edge.target], storable(edge.properties)))
+        rows = [
+            (ends[edge.source], ends[edge.target], edge.type, storable(edge.properties)) for edge in edges
+        ]
         done = 0
-        for type, rows in by_type.items():
-            statement = query_text("writer/create_edges").replace(":TYPE", f":{quoted(type)}")
-            for size, (result,) in self._batches.each(statement, rows, _EDGE_BATCH):
-                if result["created"] != size:
-                    raise DatabaseError("Nodes were deleted during this update. Run the command again.")
-                done += size
-                self._progress("Writing edges", done, len(edges))
+        for size, (result,) in self._batches.each(query_text("writer/create_edges"), rows, _EDGE_BATCH):
+            if result["created"] != size:
+                raise DatabaseError("Nodes were deleted during this update. Run the command again.")
+            done += size
+            self.progress("Writing edges", done, len(edges))
 
     def set_note(self, name: str, text: str) -> None:
         """Store a text of any size beside the graph, for `Store.note`."""
         self._run("set_note", name=name, text=text)
 
-    def finish(self, digests: Mapping[str, str], notes: Mapping[str, str] | None = None) -> None:
-        """Store the digests of the replaced owners, forget those left empty, and end the update."""
+    def finish(self, digests: Mapping[str, str], notes: Mapping[str, str] = {}) -> None:
+        """Store the digests of the replaced owners, forget those that have none, and end the update."""
         rows = [{"key": index_key(owner), "digest": digest} for owner, digest in digests.items()]
         self._run_batches("store_digests", rows)
-        self._forget_empty_owners()
-        for name, text in (notes or {}).items():
-            self.set_note(name, text)
-        self._run("finish")
+        self._run_batches("forget_owners", list(map(index_key, self._replaced.difference(digests))))
+        self._replaced.clear()
+        self._run("finish", notes=dict(notes))
 
     def remove(self) -> None:
         """Delete the workspace. If that is cut short, what is left can be removed or ingested again."""
@@ -110,7 +134,7 @@ class Writer:
         self.drop_index(text_index_name(self.store.workspace))
         self._delete_nodes(self.store.rows("writer/all_elements")[0]["elements"])
         self.element_ids.clear()
-        self._forget_empty_owners()
+        self.drain(query_text("writer/forget_all_owners"))
         self._run("delete_workspace")
 
     def write(self, statement: str, /, **parameters: object) -> list[Row]:
@@ -124,7 +148,7 @@ class Writer:
         done = 0
         for count, _ in self._batches.each(statement, rows, size, **parameters):
             done += count
-            self._progress(task, done, len(rows))
+            self.progress(task, done, len(rows))
 
     def drain(self, statement: str) -> None:
         """Repeat a statement that deletes up to `$limit` things and returns their count as `deleted`."""
@@ -143,6 +167,20 @@ class Writer:
     def drop_index(self, name: str) -> None:
         self.change_schema(f"DROP INDEX {quoted(name)} IF EXISTS")
 
+    def _complete_drafts(self, owners: Collection[str], wanted: Mapping[str, Node]) -> None:
+        drafts, self._drafts = self._drafts, {}
+        drafted = {node.owner for node in drafts.values()}
+        self._replaced |= drafted
+        self.mark_dirty(set(owners) - drafted)
+        self._delete_nodes([self.element_ids.pop(id) for id in drafts if id not in wanted])
+        rows = [
+            (self.element_ids[id], changes)
+            for id, node in wanted.items()
+            if id in drafts and (changes := storable_changes(drafts[id], node))
+        ]
+        self.write_batches(query_text("writer/update_nodes"), rows, _NODE_BATCH, "Updating nodes")
+        self._create_nodes([node for id, node in wanted.items() if id not in drafts])
+
     def _stored_nodes(self, owners: Collection[str], wanted: Mapping[str, Node]) -> dict[str, Row]:
         """By id, the owners' nodes and those that they take over from other owners."""
         if not self.store.rows("writer/any_node"):
@@ -160,29 +198,27 @@ class Writer:
         for row in stored:
             self.element_ids.pop(row["id"], None)
 
-    def _put(self, wanted: Mapping[str, Node], stored: Mapping[str, Row]) -> None:
-        self._update_nodes([(node, stored[id]) for id, node in wanted.items() if id in stored])
-        self._create_nodes([node for id, node in wanted.items() if id not in stored])
-
-    def _update_nodes(self, nodes: list[tuple[Node, Row]]) -> None:
+    def _update_nodes(self, nodes: list[tuple[Node, Row]], known: Mapping[str, Node]) -> None:
         rows = []
         for node, stored in nodes:
-            stale = [key for key in stored["keys"] if not key.startswith(EMBEDDING_PREFIX)]
-            rows.append((stored["element"], dict.fromkeys(stale) | self._properties(node)))
+            if node.id in known:
+                changes = storable_changes(known[node.id], node)
+            else:
+                stale = [key for key in stored["keys"] if not key.startswith(EMBEDDING_PREFIX)]
+                changes = dict.fromkeys(stale) | self._properties(node)
+            if changes:
+                rows.append((stored["element"], changes))
             self.element_ids[stored["id"]] = stored["element"]
         self.write_batches(query_text("writer/update_nodes"), rows, _NODE_BATCH, "Updating nodes")
 
     def _create_nodes(self, nodes: list[Node]) -> None:
-        by_label = defaultdict(list)
-        for node in nodes:
-            by_label[node.label].append(self._properties(node))
+        rows = [(node.label, self._properties(node)) for node in nodes]
         done = 0
-        for label, rows in by_label.items():
-            statement = query_text("writer/create_nodes").replace(":LABEL", f":{quoted(label)}")
-            for size, (result,) in self._batches.each(statement, rows, _NODE_BATCH):
-                self.element_ids.update(result["elements"])
-                done += size
-                self._progress("Writing nodes", done, len(nodes))
+        for size, (result,) in self._batches.each(query_text("writer/create_nodes"), rows, _NODE_BATCH):
+            ids = (index_key(node.id) for node in nodes[done : done + size])
+            self.element_ids.update(zip(ids, result["elements"], strict=True))
+            done += size
+            self.progress("Writing nodes", done, len(nodes))
 
     def _properties(self, node: Node) -> dict[str, object]:
         return storable_node(node) | {"workspace": self.store.workspace}
@@ -207,9 +243,6 @@ class Writer:
         for start in range(0, len(elements), _NODE_BATCH):
             rows = elements[start : start + _NODE_BATCH]
             self._batches.drain(query_text(f"writer/{query}"), _EDGE_BATCH, rows=rows)
-
-    def _forget_empty_owners(self) -> None:
-        self.drain(query_text("writer/forget_empty_owners"))
 
     def _look_up(self, query: str, keys: list[str]) -> list[Row]:
         slices = (keys[start : start + _NODE_BATCH] for start in range(0, len(keys), _NODE_BATCH))

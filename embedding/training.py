@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from embedding.document import NAME_WEIGHT, PATH_WEIGHT, Document
-from embedding.vectors import Floats, unit
+from embedding.vectors import Floats, product, unit
 from embedding.word_table import WordTable, starting_vectors
 
 _MOST_WORDS = 50_000
@@ -99,11 +99,11 @@ def _fit(vectors: Floats, questions: Sparse, answers: Sparse) -> None:
 def _gradient(vectors: Floats, questions: Sparse, answers: Sparse) -> Floats:
     asked, answered = questions @ vectors, answers @ vectors
     asked_unit, answered_unit = unit(asked), unit(answered)
-    error = np.exp(_SCALE * (asked_unit @ answered_unit.T - 1))
+    error = np.exp(_SCALE * (product(asked_unit, answered_unit.T) - 1))
     error /= error.sum(axis=1, keepdims=True)
     error -= np.eye(len(error), dtype=np.float32)
-    gradient: Floats = questions.T @ _before_unit(asked, error @ answered_unit)
-    gradient += answers.T @ _before_unit(answered, error.T @ asked_unit)
+    gradient: Floats = questions.T @ _before_unit(asked, product(error, answered_unit))
+    gradient += answers.T @ _before_unit(answered, product(error.T, asked_unit))
     return gradient
 
 

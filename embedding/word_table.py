@@ -8,7 +8,7 @@ import numpy as np
 
 from embedding import hub
 from embedding.document import Bag
-from embedding.vectors import Floats, unit
+from embedding.vectors import Floats, product, unit
 
 _INPUT_LAYER = "embeddings.word_embeddings.weight"
 
@@ -37,7 +37,7 @@ class WordTable:
 
     def embed(self, bag: Bag) -> Floats:
         weights = np.array([bag.get(word, 0) for word in self.words], np.float32)
-        return unit(weights @ self.vectors)
+        return unit(product(weights, self.vectors))
 
 
 def starting_vectors(words: list[str]) -> Floats:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Numbers: TypeAlias = NDArray[np.signedinteger[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
-LAYOUT = 1  # Raise it when the packed bytes change their meaning.
+LAYOUT = 2  # Raise it when the packed bytes or their patches change their meaning.
 CONFIDENCES = ("observed", "exact", "inferred", "ambiguous")
 INWARD_ONLY = ("CALLS", "REFERENCES", "IMPORTS")  # Most edges are these, and no change flows along them.
 NONE = -1  # In place of a node or a way.

@@ -4,7 +4,7 @@ import gc
 import sys
 from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from cypher.progress import Progress
@@ -61,6 +61,10 @@ class Built:
     def __init__(self, sources: Sources, linked: Linked) -> None:
         self.linked = linked
         self._extraction = sources.extraction
+        # Gives what at least some owners have, or all, with search terms. It holds on to no decoded facts.
+        self.part_of = partial(
+            searchable_part, linked.graph, symbol_ids=linked.symbol_ids, texts=sources.extraction.texts
+        )
         self.environments = sources.assembly.environments
         self.skipped = sources.survey.scan.skipped  # What was not read.
         self.parsed = sources.extraction.parsed  # Files whose facts were not in the cache.
@@ -89,19 +93,15 @@ class Built:
         return self.linked.changed | set(map(file_id, self._extraction.renewed))
 
     def part(self, owners: Collection[str] | None) -> Part:
-        """What at least these owners have, or all, with its search terms."""
-        return self._whole if owners is None else self._part(owners)
+        return self._whole if owners is None else self.part_of(owners)
 
     def documents(self, owners: Collection[str] | None) -> list[Document]:
         return self.part(owners).documents
 
     @cached_property
     def _whole(self) -> Part:
-        return self._part(None)
-
-    def _part(self, owners: Collection[str] | None) -> Part:
         with collector_paused():
-            return searchable_part(self.linked.graph, owners, self.linked.symbol_ids, self._extraction.texts)
+            return self.part_of(None)
 
 
 def tidy(problems: list[Problem]) -> list[Problem]:

@@ -27,6 +27,8 @@ def build(
         assembly = assemble(scan, survey.settings, cache, state, progress)
         history = read_history(scan, state)
         sources = Sources(survey, extraction, mentions, assembly, history)
+        if destination:
+            destination.start_drafts(extraction)  # Beside linking.
         built = Built(sources, link_sources(sources, state, progress, workers))
         if destination:
             changes = destination.plan(built)

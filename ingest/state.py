@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ingest.assemble import Assembled
     from ingest.extract import Encoded
     from ingest.extract.mentions import Mentions
+    from ingest.extract.workers import Worker
     from ingest.link.linker import Linker
     from ingest.write.stored import Stored
 
@@ -19,11 +21,13 @@ class State:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()  # Held for the whole of an update.
+        self.idle_workers: list[Worker] = []
         self.clear()
 
     def clear(self) -> None:
         self.extracted: dict[str, tuple[str, Encoded]] = {}  # By file, each with its stamp.
         self.mentions: dict[str, tuple[str, Mentions | None]] = {}
+        self.assembled: Assembled | None = None
         self.history: dict[str, tuple[str, list[list[str]]]] = {}  # By repo, each with its last commit.
         self.linker: Linker | None = None
         self.stored: Stored | None = None

@@ -9,10 +9,12 @@ import msgspec
 from cypher.home import remove_earlier_caches
 from cypher.progress import Progress
 from cypher.schema import FORMAT_VERSION, stored_format
+from cypher.search_index import SEARCH_NOTE
 from cypher.store import Store, WorkspaceRecord
 from cypher.writer import Writer
 from graph_model.errors import KgError
 from graph_model.observation import OBSERVATIONS_NOTE, Observation
+from graph_model.summary import CONFIG_NOTE, SUMMARY_NOTE
 from ingest.request import Request
 from ingest.scan.moves import moved_roots, require_present
 from ingest.scan.roots import add_roots
@@ -28,6 +30,8 @@ from ingest.scan.survey import (
 )
 from ingest.search import index as search_index
 from ingest.state import State
+
+_SURVEYED_NOTES = (CONFIG_NOTE, OBSERVATIONS_NOTE, UNTRUSTED_NOTE, SUMMARY_NOTE, SEARCH_NOTE)
 
 
 class Outcome(NamedTuple):
@@ -47,21 +51,21 @@ def _update(store: Store, request: Request, state: State, progress: Progress) ->
     if request.rebuild:
         cache_of(store.workspace).clear()
         state.clear()
-    before = store.record()
-    if before and request.untrusted not in (None, is_untrusted(store)):
+    if request.untrusted is not None and store.record() and request.untrusted != is_untrusted(store):
         # First, so that a watch obeys it even if this update fails or has nothing to do.
         with Writer(store, progress) as writer:
-            _remember_trust(writer, bool(request.untrusted))
-    survey = _survey(store, request, progress)
-    if _is_current(store, survey, request):
-        return Outcome(survey, changed=False)
+            _remember_trust(writer, request.untrusted)
+    with store.snapshot(*_SURVEYED_NOTES):
+        before, survey = store.record(), _survey(store, request, progress)
+        if _is_current(store, survey, request):
+            return Outcome(survey, changed=False)
     with Writer(store, progress) as writer:
-        if _version(store.record()) != _version(before):
-            # Another update came first. It may have added a root, or done all the work.
+        # Another update may have come first, and added a root or done all the work.
+        if is_overtaken := _version(store.record()) != _version(before):
             survey = _survey(store, request, progress)
         if survey.untrusted:
             _remember_trust(writer, untrusted=True)
-        if _is_current(store, survey, request):
+        if is_overtaken and _is_current(store, survey, request):
             return Outcome(survey, changed=False)
         return _apply(writer, survey, request, state, progress)
 

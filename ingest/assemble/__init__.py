@@ -39,6 +39,15 @@ class _Result(msgspec.Struct):
     value: msgspec.Raw
 
 
+class Assembled(NamedTuple):
+    """What one update leaves for the next."""
+
+    stamp: str
+    results: dict[str, _Result]
+    files: list[str]
+    listings: dict[Question, Any]  # The answers that depend on those names alone.
+
+
 class _Plan(msgspec.Struct):
     environments: dict[str, list[Part]]
     problems: list[Problem]
@@ -58,7 +67,7 @@ def assemble(scan: Scan, settings: Settings, cache: Cache, state: State, progres
         return _Plan(environments.plan(tree, settings, faults, renderings), faults)
 
     progress("Finding environments", 0, 0)
-    results = _Results(scan, settings, cache)
+    results = _Results(scan, settings, cache, state.assembled)
     # What kg.toml lists is quick to plan, and may hold secrets among its values.
     plan = (
         discover(scan.tree, RenderCache()) if settings.environments else results.of("plan", _Plan, discover)
@@ -72,7 +81,7 @@ def assemble(scan: Scan, settings: Settings, cache: Cache, state: State, progres
             for unit in units
         ]
         assembled.append(environments.combine(name, units, deployments))
-    results.save()
+    state.assembled = results.save()
     return Assembly(assembled, plan.problems)
 
 
@@ -83,11 +92,14 @@ def _assemble(unit: list[Part], settings: Settings, tree: Tree, renderings: Rend
 class _Results:
     """Work on the tree, each piece of which is done again only if the tree would answer it differently."""
 
-    def __init__(self, scan: Scan, settings: Settings, cache: Cache) -> None:
+    def __init__(self, scan: Scan, settings: Settings, cache: Cache, earlier: Assembled | None) -> None:
         self._scan, self._cache = scan, cache
         roots = list(map(str, scan.roots.values()))
         self._stamp = fingerprints.fingerprint(fingerprints.of_assembly(), settings, roots)
         self._results: dict[str, _Result] = {}
+        self._earlier = earlier.results if earlier and earlier.stamp == self._stamp else {}
+        self._listings = earlier.listings if earlier and earlier.files == scan.tree.files else {}
+        self._passing: set[str] = set()  # The keys of results that are not to be used again.
         self._fresh: dict[str, bytes] = {}
         self._renderings: dict[str, bytes] = {}
 
@@ -97,17 +109,29 @@ class _Results:
             self._results[key] = self._stored(key) or self._computed(key, work)
         return msgspec.msgpack.decode(self._results[key].value, type=type)
 
-    def save(self) -> None:
-        self._cache.save("parts", dict.fromkeys(self._results, self._stamp), self._fresh)
-        used = {name for result in self._results.values() for name in result.renderings}
-        self._cache.save("renderings", dict.fromkeys(used, fingerprints.of_assembly()), self._renderings)
+    def save(self) -> Assembled:
+        if self._fresh or self._passing or self._results.keys() != self._earlier.keys():
+            self._cache.save("parts", dict.fromkeys(self._results, self._stamp), self._fresh)
+            used = {name for result in self._results.values() for name in result.renderings}
+            self._cache.save("renderings", dict.fromkeys(used, fingerprints.of_assembly()), self._renderings)
+        lasting = {key: result for key, result in self._results.items() if key not in self._passing}
+        return Assembled(self._stamp, lasting, self._scan.tree.files, self._listings)
 
     def _stored(self, key: str) -> _Result | None:
-        for encoded in self._cache.load("parts", {key: self._stamp}).values():
+        result = self._earlier.get(key)
+        if result is None and (encoded := self._cache.load("parts", {key: self._stamp}).get(key)):
             result = msgspec.msgpack.decode(encoded, type=_Result)
-            if result.answers == _answers(self._scan.tree, result.questions):
-                return result
-        return None
+        return result if result and result.answers == self._answers(result.questions) else None
+
+    def _answers(self, questions: list[Question]) -> str:
+        return fingerprints.fingerprint(list(map(self._answer, questions)))
+
+    def _answer(self, question: Question) -> Any:
+        if question[0] in ("digest", "checkout"):
+            return _answer(self._scan.tree, *question)
+        if question not in self._listings:
+            self._listings[question] = _answer(self._scan.tree, *question)
+        return self._listings[question]
 
     def _computed(self, key: str, work: Callable[[Tree, RenderCache], T]) -> _Result:
         watched, renderings = _WatchedTree(self._scan.tree), RenderCache(self._rendering)
@@ -115,18 +139,16 @@ class _Results:
         self._renderings |= renderings.added
         questions = sorted(watched.questions)
         encoded = msgspec.Raw(msgspec.msgpack.encode(value, enc_hook=str))
-        result = _Result(questions, _answers(self._scan.tree, questions), sorted(renderings.used), encoded)
-        if not may_pass(value.problems) and not self._scan.unsettled:
+        result = _Result(questions, self._answers(questions), sorted(renderings.used), encoded)
+        if may_pass(value.problems) or self._scan.unsettled:
+            self._passing.add(key)
+        else:
             self._fresh[key] = msgspec.msgpack.encode(result)
         return result
 
     def _rendering(self, name: str) -> bytes | None:
         stamps = {name: fingerprints.of_assembly()}
         return self._renderings.get(name) or self._cache.load("renderings", stamps).get(name)
-
-
-def _answers(tree: Tree, questions: list[Question]) -> str:
-    return fingerprints.fingerprint([_answer(tree, *question) for question in questions])
 
 
 def _answer(tree: Tree, lookup: str, *arguments: str) -> Any:

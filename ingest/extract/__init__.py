@@ -57,7 +57,7 @@ def extract(
     fresh: dict[str, bytes] = {}
     decoded: dict[str, FileFacts] = {}
     try:
-        for done, (file, outcome) in enumerate(_outcomes(missing, workers), 1):
+        for done, (file, outcome) in enumerate(_outcomes(missing, workers, state), 1):
             progress("Parsing", done, len(missing))
             if isinstance(outcome, Problem):
                 # A busy machine can cause it, so it has no stamp and is tried again.
@@ -78,7 +78,7 @@ def extract(
 
     def facts_of(file: str) -> FileFacts:
         if file not in decoded:
-            decoded[file] = _FACTS.decode(encoded[file].facts)
+            decoded.setdefault(file, _FACTS.decode(encoded[file].facts))  # Two threads may ask.
         return decoded[file]
 
     packed = {file: parts.facts for file, parts in encoded.items() if parts.facts != _NOTHING}
@@ -123,11 +123,11 @@ def stamps_of(digests: Mapping[str, str]) -> dict[str, str]:
 
 
 def _outcomes(
-    files: Mapping[str, Path], workers: int | None
+    files: Mapping[str, Path], workers: int | None, state: State
 ) -> Iterable[tuple[str, tuple[str, bytes] | Problem]]:
     if workers == 0 or not files:
         return ((file, extract_file(file, path)) for file, path in files.items())
-    return in_workers(extract_file, files, workers or worker_count(len(files)))
+    return in_workers(extract_file, files, workers or worker_count(len(files)), state.idle_workers)
 
 
 def _checked(file: str, value: bytes, decoded: dict[str, FileFacts]) -> bytes:

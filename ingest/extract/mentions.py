@@ -165,6 +165,7 @@ def extract_mentions(scan: Scan, parsed: Container[str], cache: Cache, state: St
     return {file: mentions for file in stamps if (mentions := files[file][1])}
 
 
+@lru_cache(maxsize=200_000)  # Each update asks of every file.
 def _has_markup(file: str) -> bool:
     """What is read of a template may not be all that it uses."""
     return is_template(file) or is_razor(file)

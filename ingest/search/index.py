@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from cypher.progress import Progress, silent
-from cypher.search_index import IndexWriter, Space, State, read_state
+from cypher.search_index import IndexWriter, Space, State, Stored, read_state
 from cypher.storable import index_key
 from cypher.store import Store
 from cypher.writer import Writer
@@ -38,6 +38,13 @@ class Options(msgspec.Struct, frozen=True):
         return str(Path(self.model).resolve()) if self.model and Path(self.model).is_dir() else self.model
 
 
+class Draft(NamedTuple):
+    """Vectors that are written, and that no index or reader knows of yet."""
+
+    space: Space
+    ids: set[str]
+
+
 def is_current(store: Store, options: Options) -> bool:
     """Whether `refresh` has nothing to do when no owner has changed."""
     state = read_state(store)
@@ -52,18 +59,24 @@ def refresh(
     tree: Tree,
     options: Options,
     progress: Progress = silent,
+    drafted: Draft | None = None,
 ) -> list[Problem]:
     """Call it once the nodes are written. Without a model it still builds the keyword index, and says so.
 
     `documents` are those of the changed owners. `all_documents` is called only when every vector is made
-    again, or the index was left incomplete.
+    again, or the index was left incomplete. New indexes are left filling, and a search waits for them.
     """
-    failures = []
+    failures: list[str] = []
     if changed_owners or not is_current(writer.store, options):
+        if drafted:
+            changed_owners = {document.owner for document in documents if document.id not in drafted.ids}
         update = _Update(IndexWriter(writer), documents, changed_owners, tree, progress, all_documents)
-        if not update.state.complete:
+        if drafted:
+            update.space, options = drafted.space, Options(options.model)
+        elif not update.state.complete:
             update.widen()
-        failures += _apply(update, options)
+        state, failures = _embed(update, options)
+        update.finish(state)
     try:  # Now, so that the first search does not wait for it.
         hub.fetch(hub.SECOND_PASS)
     except hub.ModelError as error:
@@ -71,18 +84,30 @@ def refresh(
     return [Problem(Place(""), "unavailable", message) for message in failures]
 
 
-def _apply(update: "_Update", options: Options) -> list[str]:
+def draft(
+    writer: Writer, documents: Sequence[Document], tree: Tree, options: Options, progress: Progress
+) -> Draft | None:
+    """Give vectors to the drafts of this writer. None if there can be none, and `refresh` says why."""
+    owners = {document.owner for document in documents}
+    update = _Update(IndexWriter(writer), documents, owners, tree, progress, lambda: documents)
+    update.stored = {id: Stored(element, None) for id, element in writer.element_ids.items()}
+    try:
+        space = update.embed(options.model_for(update.state), options.retrain).space
+    except hub.ModelError:
+        return None
+    return Draft(space, {document.id for document in documents}) if space else None
+
+
+def _embed(update: "_Update", options: Options) -> tuple[State, list[str]]:
     """A model that cannot be had leaves the workspace with the one that it has."""
-    failures = []
+    failures: list[str] = []
     for model in dict.fromkeys((options.model_for(update.state), update.state.model)):
         try:
-            update.embed(model, options.retrain)
+            return update.embed(model, options.retrain), failures
         except hub.ModelError as error:
             failures.append(str(error))
-        else:
-            return failures
-    update.without_vectors()
-    return [*failures[:-1], f"{failures[-1]} Until then, new code is found by its keywords alone."]
+    failures[-1] += " Until then, new code is found by its keywords alone."
+    return update.without_vectors(), failures
 
 
 class _Update:
@@ -101,47 +126,52 @@ class _Update:
         self._all_documents = cache(all_documents)
         self._tree = tree
         self._progress = progress
-        self.state = read_state(index.store) or State()
+        self.stored: dict[str, Stored] | None = None
+        self.state = read_state(index.store) or State()  # What readers go by.
+        self.space = self.state.space  # That of the stored vectors.
 
     def widen(self) -> None:
         """Take in the owners that have not changed."""
         self._documents = list(self._all_documents())
-        self._owners.update(document.owner for document in self._documents)
+        if added := {document.owner for document in self._documents} - self._owners:
+            self._owners |= added
+            self.stored = None
 
-    def embed(self, model: str, retrain: bool) -> None:
+    def embed(self, model: str, retrain: bool) -> State:
         from ingest.search import spaces
 
-        known = self.state.space
+        known = self.space
         if model:
             self._progress(f"Loading {model}", 0, 0)
             embedder = spaces.ModelEmbedder(model, known, self._tree, self._progress)
-            if embedder.space is known:
-                self._extend(embedder)
-            else:
-                self._replace(embedder, {})
-        elif (
-            known
-            and not (known.model or retrain)
-            and (frozen := spaces.frozen(self._index.store, known, self._documents))
-        ):
-            self._extend(frozen)
-        elif any(document.vocabulary() for document in self._all_documents()):
+            return self._extend(embedder) if embedder.space is known else self._replace(embedder, {})
+        if known and not (known.model or retrain):
+            stale = self._stale(lambda document: f"{known.id}:{spaces.WordEmbedder.digest(document)}")
+            if frozen := spaces.frozen(self._index.store, known, [document for document, _, _ in stale]):
+                return self._extend(frozen)
+        if any(document.vocabulary() for document in self._all_documents()):
             self._progress(_LEARNING, 0, 0)
             trained = spaces.trained(self._all_documents())
-            self._replace(trained, trained.table.to_bytes())
-        else:
-            self._write(None)
-            self._finish(State(complete=True))
-
-    def without_vectors(self) -> None:
+            return self._replace(trained, trained.table.to_bytes())
         self._write(None)
-        self._finish(State(self.state.space, self.state.model))
+        return State(complete=True)
 
-    def _extend(self, embedder: "Embedder") -> None:
+    def without_vectors(self) -> State:
+        self._write(None)
+        return State(self.state.space, self.state.model)
+
+    def finish(self, state: State) -> None:
+        if _id_of(state.space) != _id_of(self.state.space) or state.space is None:
+            self._progress(BUILDING, 0, 0)
+            self._index.create_indexes(state.space)
+        if state != self.state or state.space is None:
+            self._index.save(state)
+
+    def _extend(self, embedder: "Embedder") -> State:
         self._write(embedder)
-        self._finish(State(embedder.space, embedder.space.model, complete=True))
+        return State(embedder.space, embedder.space.model, complete=True)
 
-    def _replace(self, embedder: "Embedder", words: dict[str, bytes]) -> None:
+    def _replace(self, embedder: "Embedder", words: dict[str, bytes]) -> State:
         """Readers have no vector index from the first step to the last, so they never see two spaces."""
         if read_state(self._index.store):
             self._index.save(State(model=embedder.space.model))
@@ -149,29 +179,26 @@ class _Update:
         self._index.put_words(embedder.space, words)
         self.widen()
         self.state = State()
-        self._extend(embedder)
+        return self._extend(embedder)
 
-    def _finish(self, state: State) -> None:
-        if _id_of(state.space) != _id_of(self.state.space) or state.space is None:
-            self._progress(BUILDING, 0, 0)
-            self._index.create_indexes(state.space)
-            self._index.await_indexes(state.space)
-        if state != self.state or state.space is None:
-            self._index.save(state)
+    def _stored_nodes(self) -> dict[str, Stored]:
+        if self.stored is None:
+            self.stored = self._index.stored([index_key(owner) for owner in self._owners])
+        return self.stored
+
+    def _stale(self, key_of: Callable[[Document], str]) -> list[tuple[Document, str, str]]:
+        """Each with the element id of its node, and the key that the node lacks."""
+        stored = self._stored_nodes()
+        keyed = ((document, stored[index_key(document.id)], key_of(document)) for document in self._documents)
+        return [(document, node.element, key) for document, node, key in keyed if node.key != key]
 
     def _write(self, embedder: "Embedder | None") -> None:
-        stored = self._index.stored([index_key(owner) for owner in self._owners])
-        stale, elements, keys = [], [], []
-        for document in self._documents:
-            node = stored.pop(index_key(document.id))
-            key = _key(embedder, document) if embedder else ""
-            if node.key != key:
-                stale.append(document)
-                elements.append(node.element)
-                keys.append(key)
-        self._index.withdraw([node.element for node in stored.values() if node.key is not None])
-        if stale:
-            self._index.put(elements, keys, embedder.embed(stale) if embedder else None)
+        searchable = {index_key(document.id) for document in self._documents}
+        others = (node for id, node in self._stored_nodes().items() if id not in searchable)
+        self._index.withdraw([node.element for node in others if node.key is not None])
+        if stale := self._stale(lambda document: _key(embedder, document) if embedder else ""):
+            documents, elements, keys = zip(*stale, strict=True)
+            self._index.put(elements, keys, embedder.embed(documents) if embedder else None)
 
 
 def _key(embedder: "Embedder", document: Document) -> str:

@@ -38,7 +38,8 @@ class WordEmbedder:
         self.space = space
         self.table = table
 
-    def digest(self, document: Document) -> str:
+    @staticmethod
+    def digest(document: Document) -> str:
         return text_digest(f"{document.name}\n{document.path}\n{document.body}")
 
     def embed(self, documents: Sequence[Document]) -> Floats:

@@ -1,40 +1,68 @@
 """The last stages: find what differs from the stored graph, and write it."""
 
+from importlib import import_module
+from itertools import chain
+
 import msgspec
 
-from cypher.adjacency import update_adjacency
+from cypher.adjacency import set_adjacency, update_adjacency
 from cypher.progress import Progress
-from cypher.writer import Writer
+from cypher.writer import Known, Writer
+from embedding.document import Document
 from graph_model.content import digest_of
 from graph_model.place import Problem
 from graph_model.summary import CONFIG_NOTE, PROBLEMS_NOTE, SKIPPED_NOTE, SUMMARY_NOTE
 from graph_model.unseen import UNSEEN_NOTE, unseen_among
 from ingest.assemble import may_pass
 from ingest.build import Built, tidy
+from ingest.extract import Extraction
 from ingest.request import Request
 from ingest.scan.survey import Survey
 from ingest.search import index as search_index
 from ingest.state import State
-from ingest.write.plan import Plan, plan, shares_of
+from ingest.write import drafts
+from ingest.write.plan import Plan, known_of, plan, shares_of
 from ingest.write.stored import Stored, version_of
 from ingest.write.summary import summarise
 
+_MOST_NODES_COMPARED = 50_000  # Beyond that, two versions of each would take too much memory.
+
 
 class Destination:
-    """The stored workspace, for one update. It stays as it is until the whole graph stands."""
+    """The stored workspace, for one update. What it has stays as it is until the whole graph stands."""
 
     def __init__(
         self, writer: Writer, survey: Survey, request: Request, state: State, progress: Progress
     ) -> None:
         self._writer, self._store = writer, writer.store
-        self._survey, self._request, self._state, self._progress = survey, request, state, progress
-        before = self._store.record()
-        self._was_cut_short = before is None or not before.finished
-        if state.stored is None or state.stored.version != version_of(self._store, before):
+        self._survey, self._progress = survey, progress
+        self._search_options = request.search
+        if state.stored is None or state.stored.version != version_of(self._store):
             digests = self._store.digests()
             state.stored = Stored(dict.fromkeys(digests, "") if request.rebuild else digests)
         self._stored = state.stored
+        self._drafting: drafts.Background | None = None
+        self._documents: list[Document] = []  # Of the owners to write.
+        self._known = Known()
+        self._draft: search_index.Draft | None = None
         self.owners_written = 0
+
+    def start_drafts(self, extraction: Extraction) -> None:
+        if self._stored.digests or len(extraction.texts) < drafts.FEWEST_FILES:
+            return
+
+        def write(progress: Progress) -> None:
+            self._writer.progress = progress
+            _, graph, documents = drafts.drafts_of(extraction)
+            self._writer.draft_nodes(graph.nodes.values())
+            tree = self._survey.scan.tree
+            self._draft = search_index.draft(self._writer, documents, tree, self._search_options, progress)
+
+        # Now, or a copy that the linker forks could wait for ever for a module that the thread was importing.
+        for module in "ingest.search.spaces", "embedding.training":
+            import_module(module)
+        self._begin()
+        self._drafting = drafts.Background(write)
 
     def plan(self, built: Built) -> Plan:
         """Only the owners that linking changed are looked at, if the rest are known to be stored."""
@@ -50,16 +78,26 @@ class Destination:
                 stored.unseen[owner] = records
         changes = plan(shares, {owner: stored.digests[owner] for owner in owners & stored.digests.keys()})
         self._documents = [document for document in part.documents if document.owner in changes.digests]
+        if stored.part_of and len(changes.nodes) <= _MOST_NODES_COMPARED:
+            earlier = stored.part_of(changes.digests.keys()).graph
+            later = {owner: shares[owner] for owner in changes.digests}
+            self._known = known_of(shares_of(earlier), later, stored.digests)
         return changes
 
     def write_graph(self, changes: Plan) -> None:
         writer, owners = self._writer, changes.owners
-        writer.begin({repo: str(root) for repo, root in self._survey.scan.roots.items()})
-        writer.set_note(CONFIG_NOTE, str(self._survey.config or ""))
+        if self._drafting:
+            self._drafting.join(self._progress)
+            writer.progress = self._progress
+        else:
+            self._begin()
         if owners:
-            writer.replace_nodes(owners, changes.nodes)
-        update_adjacency(writer, owners, changes.nodes, changes.edges)
-        writer.add_edges(changes.edges)
+            writer.replace_nodes(owners, changes.nodes, self._known)
+        if owners.issuperset(self._stored.digests):  # So a rebuild trusts nothing that is stored.
+            set_adjacency(writer, changes.nodes, changes.edges)
+        else:
+            update_adjacency(writer, owners, changes.nodes, changes.edges)
+        writer.add_edges(edge for edge in changes.edges if edge.source not in self._known.keep_edges)
         self.owners_written = len(owners)
 
     def write_search(self, built: Built, changes: Plan) -> list[Problem]:
@@ -70,27 +108,31 @@ class Destination:
             lambda: built.documents(None),
             changes.owners,
             self._survey.scan.tree,
-            self._request.search,
+            self._search_options,
             self._progress,
+            self._draft,
         )
 
     def finish(self, built: Built, changes: Plan, unindexed: list[Problem]) -> None:
         survey, scan, stored = self._survey, self._survey.scan, self._stored
-        unseen = msgspec.json.encode(
-            sorted(record for records in stored.unseen.values() for record in records)
-        )
-        is_noted = not (self._was_cut_short or self._request.rebuild)
-        if not is_noted or digest_of(unseen) != self._store.summary().unseen_digest:
-            self._writer.set_note(UNSEEN_NOTE, unseen.decode())
+        unseen = msgspec.json.encode(sorted(chain.from_iterable(stored.unseen.values())))
         fingerprint = "" if scan.unsettled or may_pass(built.problems) else survey.fingerprint()
         notes = {
-            SKIPPED_NOTE: built.skipped,
-            PROBLEMS_NOTE: tidy(built.problems + scan.problems + unindexed),
-            SUMMARY_NOTE: summarise(survey, built, stored.tally, fingerprint, digest_of(unseen)),
+            UNSEEN_NOTE: unseen,
+            SKIPPED_NOTE: msgspec.json.encode(built.skipped),
+            PROBLEMS_NOTE: msgspec.json.encode(tidy(built.problems + scan.problems + unindexed)),
+            SUMMARY_NOTE: msgspec.json.encode(
+                summarise(survey, built, stored.tally, fingerprint, digest_of(unseen))
+            ),
         }
-        texts = {name: msgspec.json.encode(note).decode() for name, note in notes.items()}
-        self._writer.finish(changes.digests, texts)
+        changed = {name: note for name, note in notes.items() if stored.notes.get(name) != note}
+        self._writer.finish(changes.digests, {name: note.decode() for name, note in changed.items()})
+        stored.notes, stored.part_of = notes, built.part_of
         stored.digests.update(changes.digests)
         for owner in changes.removed:
             del stored.digests[owner]
-        stored.version = version_of(self._store, self._store.record())
+        stored.version = version_of(self._store)
+
+    def _begin(self) -> None:
+        roots = {repo: str(root) for repo, root in self._survey.scan.roots.items()}
+        self._writer.begin(roots, {CONFIG_NOTE: str(self._survey.config or "")})

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from cypher.writer import Known
 from graph_model.content import digest_of
 from graph_model.graph import Edge, Graph, Node
 
@@ -49,6 +50,25 @@ def plan(shares: Mapping[str, Share], stored: Mapping[str, str]) -> Plan:
         [node for owner in changed for node in shares[owner].nodes],
         [edge for owner in changed for edge in shares[owner].edges],
     )
+
+
+def known_of(earlier: Mapping[str, Share], later: Mapping[str, Share], stored: Mapping[str, str]) -> Known:
+    """An earlier share counts only if its digest is the stored one."""
+    nodes: dict[str, Node] = {}
+    keep_edges: set[str] = set()
+    for owner, share in earlier.items():
+        if owner in later and _digest(share) == stored.get(owner):
+            nodes.update((node.id, node) for node in share.nodes)
+            old_edges, new_edges = _edges_by_source(share), _edges_by_source(later[owner])
+            keep_edges.update(id for id, edges in new_edges.items() if old_edges.get(id) == edges)
+    return Known(nodes, keep_edges)
+
+
+def _edges_by_source(share: Share) -> dict[str, list[Edge]]:
+    edges: dict[str, list[Edge]] = {node.id: [] for node in share.nodes}
+    for edge in share.edges:
+        edges[edge.source].append(edge)
+    return edges
 
 
 def _digest(share: Share) -> str:

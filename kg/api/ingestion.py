@@ -19,6 +19,7 @@ from cypher.schema import checked_workspace_name, workspace_name_from
 from cypher.store import Store, WorkspaceRecord
 from graph_model.errors import KgError
 from graph_model.place import split_key
+from graph_model.summary import PROBLEMS_NOTE, SKIPPED_NOTE, SUMMARY_NOTE
 from ingest.state import State
 from kg.api.base import Session, holding, select
 from query import status
@@ -200,20 +201,23 @@ def carry_out(
     if request.roots and wait([opening], _SECONDS_TO_CONNECT).not_done:
         parsed = parse_ahead(workspace or workspace_name_from(request.roots[0].name), request, progress)
     database = opening.result()
-    name, roots = _target(database.workspaces(), workspace, request.roots)
+    records = database.workspaces()
+    name, roots = _target(records, workspace, request.roots)
     store = database.store(name)
-    before = store.roots()
+    before = next((record.roots for record in records if record.name == name), {})
     outcome = update(store, request._replace(roots=roots), state_of(store), progress)
-    if outcome.changed and store.roots() != before:
-        watches.tell_of_new_roots(store)
+    with store.snapshot(SUMMARY_NOTE, SKIPPED_NOTE, PROBLEMS_NOTE):
+        if outcome.changed and store.roots() != before:
+            watches.tell_of_new_roots(store)
+        report, examples = status.report(store, limit), store.summary().examples
     survey, scan = outcome.survey, outcome.survey.scan
     return Ingested(
-        **msgspec.structs.asdict(status.report(store, limit)),
+        **msgspec.structs.asdict(report),
         changed=outcome.changed,
         parsed=parsed + outcome.parsed,
         owners_written=outcome.owners_written,
         seconds=round(time.monotonic() - started, 2),
-        examples=store.summary().examples,
+        examples=examples,
         untrusted=survey.untrusted,
         outside=[OutsideLink(*split_key(link), str(target)) for link, target in sorted(scan.outside.items())],
         may_download=survey.settings.render.fetch,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from cypher.search_index import State, read_state
+from cypher.search_index import State, await_indexes, read_state
 from cypher.search_reader import IndexReader
 from cypher.store import Store
 from embedding.hub import ModelError
@@ -143,6 +143,7 @@ def _state(store: Store) -> State:
     if state is None:
         advice = remedy(store, "Run `kg ingest` to its end.")
         raise NotIngestedError(f"This workspace has no search index yet. {advice}")
+    await_indexes(store, state.space)
     return state
 
 

@@ -20,7 +20,6 @@ HEAVY = {
     "tokenizers",
     "tree_sitter",
     "yaml",
-    "pebble",
     "huggingface_hub",
 }
 TRAP = "raise SystemExit('kg ran code from the folder')\n"

@@ -23,10 +23,10 @@ PROJECT = """
 """
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch):
+@pytest.fixture(params=["in memory", "in the cache"])
+def run(tmp_path, monkeypatch, request):
     """Applies an edit, and gives the formats that were assembled again and the environments."""
-    formats, assemble_unit = [], environments.assemble
+    formats, assemble_unit, state = [], environments.assemble, State()
 
     def noting(unit, *rest):
         formats.append(unit[0].format)
@@ -35,8 +35,10 @@ def run(tmp_path, monkeypatch):
     def edit_and_assemble(edit=""):
         formats.clear()
         cache = Cache(tmp_path / "cache")
+        if request.param == "in the cache":
+            state.clear()
         survey = Survey({"repo": write(tmp_path / "repo", edit)}, None, cache)
-        found = assemble(survey.scan, survey.settings, cache, State(), silent).environments
+        found = assemble(survey.scan, survey.settings, cache, state, silent).environments
         return sorted(formats), {environment.name: environment.deployment for environment in found}
 
     monkeypatch.setattr(environments, "assemble", noting)

@@ -1,7 +1,11 @@
+import multiprocessing
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 import kg
@@ -15,6 +19,7 @@ from ingest.state import State
 from tests.support.build import build, edges
 from tests.support.faulty_work import work
 from tests.support.trees import write
+from tests.support.waiting import eventually
 
 PROJECT = """
     --- a.py
@@ -109,6 +114,43 @@ def test_a_crash_or_an_error_costs_only_its_own_file(tmp_path):
 def test_a_hang_is_killed_and_the_rest_goes_on(tmp_path):
     results = dict(in_workers(work, dict.fromkeys(["hangs", "fine"], tmp_path), workers=1, seconds=2))
     assert (results["hangs"].kind, results["fine"]) == ("parser timed out", "FINE")
+
+
+def test_one_worker_stays_for_the_next_edit_and_is_replaced_if_it_dies(tmp_path):
+    def results(*files):
+        return dict(in_workers(work, dict.fromkeys(files, tmp_path), 1, idle))
+
+    idle, before = [], set(multiprocessing.active_children())
+    assert results("a") == {"a": "A"}
+    (kept,) = idle
+    assert (results("b", "c"), idle) == ({"b": "B", "c": "C"}, [kept])
+    kept.end()
+    assert results("d") == {"d": "D"}
+    idle.clear()
+    assert set(multiprocessing.active_children()) <= before
+
+
+def test_a_worker_holds_no_stream_of_its_caller_and_ends_with_it():
+    script = """
+import multiprocessing.resource_tracker, os, time
+output = os.dup(1)
+os.dup2(2, 1)
+multiprocessing.resource_tracker.ensure_running()
+os.dup2(output, 1)
+os.close(output)
+from ingest.extract.workers import in_workers
+from tests.support.faulty_work import work
+idle = []
+list(in_workers(work, {"fine": "."}, 1, idle))
+os.write(1, str(idle[0]._process.pid).encode())
+os.close(1)
+time.sleep(600)
+"""
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE) as caller:
+        worker = psutil.Process(int(caller.stdout.read()))
+        caller.kill()
+    eventually(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
 
 
 def test_a_syntax_error_is_reported_once_and_what_parsed_is_kept(tmp_path):

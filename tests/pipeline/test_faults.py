@@ -1,18 +1,25 @@
 """After any fault, the next ingest gives the graph of a clean one, and search works."""
 
+import multiprocessing
 import resource
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 import kg
 from cypher.home import cache_home
 from cypher.local.server import LocalServer
+from cypher.search_index import read_state
 from graph_model.content import digest_of
+from ingest.search import spaces
+from ingest.search.index import BUILDING
+from ingest.search.spaces import WordEmbedder
+from ingest.write import drafts
 from tests.support.commands import run
 from tests.support.servers import kill
 from tests.support.trees import write
@@ -52,7 +59,6 @@ def root(tmp_path):
 
 
 def start(*arguments, **options):
-    """Its pipes stay open for as long as any worker lives, so `communicate` also waits for those."""
     command = [sys.executable, "-B", "-m", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command, cwd=CHECKOUT, text=True, **pipes, **options)
@@ -100,6 +106,80 @@ def test_ctrl_c(root, new_name, stage):
     interrupted = start("tests.support.signalled", "SIGINT", stage, "ingest", root, "-w", name)
     assert end_of(interrupted) == (130, "\nInterrupted.\n")
     assert_heals(root, name)
+
+
+class TestDraftsBesideLinking:
+    @pytest.fixture
+    def root(self, root):
+        for number in range(drafts.FEWEST_FILES):
+            (root / f"part{number}.py").write_text("def weigh(parcel): return parcel.grams\n")
+        return root
+
+    @pytest.mark.parametrize("stage", ["Linking", "Writing vectors", "Updating nodes", BUILDING])
+    def test_a_kill(self, root, new_name, stage):
+        name = new_name()
+        killed = start("tests.support.signalled", "SIGKILL", stage, "ingest", root, "-w", name)
+        assert end_of(killed)[0] == -signal.SIGKILL
+        with kg.Workspace(name) as workspace:
+            assert not workspace.finished
+        assert_heals(root, name)
+
+    @pytest.mark.parametrize("stage", ["Linking", "Writing nodes"])
+    def test_ctrl_c(self, root, new_name, stage):
+        name = new_name()
+        interrupted = start("tests.support.signalled", "SIGINT", stage, "ingest", root, "-w", name)
+        assert end_of(interrupted) == (130, "\nInterrupted.\n")
+        assert_heals(root, name)
+
+    def test_their_failure_is_the_ingests(self, root, new_name, monkeypatch):
+        name = new_name()
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(WordEmbedder, "embed", lambda *_: 1 / 0)
+            kg.ingest(root, workspace=name)
+        assert_heals(root, name)
+
+    def test_nothing_is_embedded_twice(self, root, new_name, monkeypatch):
+        batches, embed = [], WordEmbedder.embed
+        monkeypatch.setattr(
+            WordEmbedder,
+            "embed",
+            lambda self, some: batches.append({d.id for d in some}) or embed(self, some),
+        )
+        name = kg.ingest(root, workspace=new_name()).workspace
+        drafted, linked = batches
+        assert linked and not [id for id in linked if id in drafted or id.startswith(("sym:", "file:"))]
+        assert multiprocessing.active_children() == []
+        assert_whole(name)
+        with kg.Workspace(name) as workspace:
+            assert workspace.search("bank", kinds=["service"]).results[0].name == "bank"
+            assert not workspace.refresh().changed
+
+    def test_they_give_the_vectors_and_answers_of_an_ingest_without_them(self, root, new_name, monkeypatch):
+        (root / "compose.yaml").unlink()
+        write(root, EDIT + "--- README.md\n# Parcels\nEach is weighed.\n")
+
+        def outcome():
+            with kg.Workspace(kg.ingest(root, workspace=new_name()).workspace) as workspace:
+                hits = workspace.search("give the money back", limit=2).results
+                rows = workspace.store.read(VECTORS)
+                return [one.id for one in hits] + [row["id"] for row in rows], [row["vector"] for row in rows]
+
+        ids, vectors = outcome()
+        monkeypatch.setattr(drafts, "FEWEST_FILES", 10**6)
+        plain_ids, plain_vectors = outcome()
+        assert ids == plain_ids
+        assert len(vectors) > 600
+        assert np.allclose(vectors, plain_vectors, atol=1e-3)  # Another count of threads rounds otherwise.
+
+    def test_a_deployment_of_many_new_words_has_the_table_trained_again(self, root, new_name, monkeypatch):
+        monkeypatch.setattr(spaces, "_DRIFT_WORDS", 0)
+        monkeypatch.setattr(spaces, "_DRIFT_SHARE", 0)
+        name = kg.ingest(root, workspace=new_name()).workspace
+        assert_whole(name)
+        with kg.Workspace(name) as workspace:
+            space = read_state(workspace.store).space
+            assert {row["key"].partition(":")[0] for row in workspace.store.read(VECTORS)} == {space.id}
+            assert space.unseen == []
 
 
 def test_two_first_ingests_at_once(root, new_name):

@@ -9,7 +9,10 @@ import pytest
 
 import kg
 from cypher.adjacency import has_adjacency_of
+from cypher.batches import Batches
 from cypher.dump import differences, dump, dump_of
+from cypher.query_files import query_text
+from cypher.store import Store
 from cypher.writer import Writer
 from ingest import build, extract
 from tests.support.repositories import commit, git
@@ -62,7 +65,7 @@ GROUPS = [
 def _parse_in_this_process(monkeypatch):
     """Starting workers for each of many small ingests would take most of the time."""
     monkeypatch.setattr(
-        extract, "in_workers", lambda work, files, _: [(f, work(f, p)) for f, p in files.items()]
+        extract, "in_workers", lambda work, files, *_: [(f, work(f, p)) for f, p in files.items()]
     )
 
 
@@ -153,6 +156,28 @@ def test_an_edit_inside_a_function_writes_no_other_file(ingested, tmp_path):
     assert (result.parsed, result.owners_written) == (1, 1)
     assert callers(workspace, "charge") == {"checkout", "refund", "waive_late_fee"}
     assert workspace.search("waive a late fee").results[0].name == "waive_late_fee"
+    assert_clean(workspace)
+
+
+def test_an_update_sends_only_what_differs_from_the_last(ingested, tmp_path, monkeypatch):
+    workspace = ingested(CALLER)
+    write(tmp_path / "repo", "--- other.py\n")
+    workspace.refresh()
+    sent, commit = [], Batches._commit
+    monkeypatch.setattr(
+        Batches, "_commit", lambda *given, **more: sent.append(given[1:]) or commit(*given, **more)
+    )
+    monkeypatch.setattr(Store, "digests", lambda _: pytest.fail("It read every digest."))
+    write(tmp_path / "repo", f"--- pay.py\n{PYTHON[2]}def waive(): pass\n")
+    workspace.refresh()
+    monkeypatch.undo()
+
+    def rows(query):
+        return [row for text, given in sent if text == query_text(f"writer/{query}") for row in given["rows"]]
+
+    assert [set(changes) for _, changes in rows("update_nodes")] == [{"digest", "search_file_terms"}]
+    assert [type for _, _, type, _ in rows("create_edges")] == ["CONTAINS"] * 3
+    assert query_text("writer/patch_adjacency") in dict(sent)
     assert_clean(workspace)
 
 

@@ -8,7 +8,7 @@ import kg
 from cypher.adjacency import has_adjacency_of
 from cypher.splice import spliced
 from cypher.writer import Writer
-from graph_model.adjacency import CONFIDENCES, EMPTY, packed, unpacked
+from graph_model.adjacency import CONFIDENCES, EMPTY, LAYOUT, packed, unpacked
 from graph_model.graph import Edge, Node
 from tests.support.trees import write
 
@@ -90,6 +90,20 @@ def test_a_symbol_that_is_not_linked_yet_makes_it_a_lower_bound(ingested, tmp_pa
         workspace.refresh()
     found = workspace.impact("cart")
     assert (found.complete, found.notes) == (False, ["An unfinished update has not linked cart yet."])
+
+
+def test_patches_give_the_packing_of_the_whole_graph_and_are_folded_into_it(ingested, tmp_path, monkeypatch):
+    monkeypatch.setattr("cypher.adjacency._MOST_PATCHES", 2)
+    filler = "".join(f"def step_{number * 7919}(): ...\n" for number in range(100))
+    workspace = ingested(f"{PAY}{SHOP}--- filler.py\n{filler}")
+    patches = []
+    for edit, caller in (CART, "cart"), (SHOP, "checkout"), (CART, "cart"), (SHOP, "checkout"):
+        write(tmp_path / "repo", edit)
+        workspace.refresh()
+        assert callers(workspace)[0] == [caller]
+        assert has_adjacency_of(workspace.store, kg.build_graph(tmp_path / "repo", workers=0).graph)
+        patches.append(len(workspace.store.rows("impact/adjacency", layout=LAYOUT, known="")[0]["patches"]))
+    assert patches == [1, 2, 0, 1]
 
 
 def test_one_of_another_layout_is_made_anew_from_the_stored_graph(ingested, tmp_path):

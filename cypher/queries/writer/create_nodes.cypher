@@ -1,5 +1,5 @@
-// The writer puts the label in.
+// A row is a label and properties.
 UNWIND $rows AS row
-CREATE (n:LABEL:Kg)
-SET n = row
-RETURN collect([row.id, elementId(n)]) AS elements
+CREATE (n:Kg:$(row[0]))
+SET n = row[1]
+RETURN collect(elementId(n)) AS elements

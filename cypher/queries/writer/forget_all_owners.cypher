@@ -1,3 +1,5 @@
 MATCH (owner:KgOwner {of: $workspace})
 WHERE owner.key IS NOT NULL
-RETURN count(*) AS owners
+WITH owner LIMIT $limit
+DELETE owner
+RETURN count(*) AS deleted
