@@ -1,9 +1,10 @@
-"""Times kg beside codegraph on copies of one tree, with Neo4j already running.
+"""Times kg beside codegraph on copies of one tree, with a new local Neo4j that has just started.
 
-    python -m benchmarks.speed FOLDER --edit PATH --symbol NAME --question TEXT [--codegraph PROGRAM]
+    python -m benchmarks.speed FOLDER --edit PATH [--import-in PATH] --symbol NAME --question TEXT
 
-One edit adds a function to the file at PATH, which kg links alone. Another adds an import, for which it links
-every file. Times are wall time of whole commands, and medians where a command is repeated.
+A function is added to the file at --edit, a new file beside it, and an import to the file at --import-in.
+Times are wall time of whole commands, and medians where a command is repeated. The first question comes right
+after the first ingest, so it includes the wait for the search indexes.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import random
 import statistics
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import uuid
@@ -27,9 +29,10 @@ from mcp import Client, StdioServerParameters
 
 import kg
 from benchmarks.peer import codegraph, copy_of
+from cypher.home import cache_home
+from kg.resident import registry
 
 KG = [sys.executable, "-P", "-m", "kg"]
-WORK = ("first ingest", "no change", "a function added", "an import added", "impact", "a question")
 CALLS = 60  # Of each MCP tool. The first ten warm it up.
 PRODUCTION_FUNCTIONS = """MATCH (f:Symbol {workspace: $workspace, role: 'production'})
 WHERE f.kind IN ['function', 'method'] RETURN f.id AS id ORDER BY id"""
@@ -59,16 +62,46 @@ def append(file: Path, templates: dict[str, str]) -> str:
     return name
 
 
+def add_file(beside: Path) -> None:
+    file = beside.with_stem(f"added{uuid.uuid4().hex[:8]}")
+    if file.suffix == ".go":
+        file.write_text(next(line for line in beside.read_text().splitlines() if line.startswith("package ")))
+    append(file, FUNCTIONS)
+
+
+@contextmanager
+def new_server() -> Iterator[None]:
+    """In a home of its own, which shares only the downloads."""
+    downloads = cache_home() / "neo4j"
+    downloads.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.pop("NEO4J_URI", None)
+        os.environ["KG_HOME"] = home
+        cache_home().mkdir()
+        (cache_home() / "neo4j").symlink_to(downloads, target_is_directory=True)
+        try:
+            start = partial(subprocess.run, [*KG, "db", "start"], check=True, stdout=subprocess.DEVNULL)
+            print(f"kg: Neo4j starts in {timed(start):.1f} s")
+            yield
+        finally:
+            subprocess.run([*KG, "db", "stop"], check=True, stdout=subprocess.DEVNULL)
+
+
 @contextmanager
 def peak_memory(title: str) -> Iterator[None]:
-    """Of all the processes that this one has started, together."""
+    """Of kg's resident processes and all that this one has started, together. Neo4j is not among them."""
     done, peak = threading.Event(), [0]
 
     def follow() -> None:
-        while not done.wait(0.25):
+        while not done.wait(0.5):
             with suppress(psutil.NoSuchProcess):
-                children = psutil.Process().children(recursive=True)
-                peak.append(sum(child.memory_info().rss for child in children))
+                residents = [psutil.Process(resident.pid) for resident in registry.running()]
+                parents = (psutil.Process(), *residents)
+                processes = {
+                    *residents,
+                    *(child for one in parents for child in one.children(recursive=True)),
+                }
+                peak.append(sum(process.memory_info().rss for process in processes))
 
     threading.Thread(target=follow, daemon=True).start()
     yield
@@ -77,17 +110,21 @@ def peak_memory(title: str) -> Iterator[None]:
 
 
 def time_commands(
-    title: str, run: Callable[..., object], commands: list[list[str]], edited: Path, repeats: int
-) -> list[float]:
+    title: str, run: Callable[..., object], commands: list[list[str]], copy: Path, given: argparse.Namespace
+) -> dict[str, float]:
     first, again, impact, question = (partial(run, *words) for words in commands)
+    edited, importer = copy / given.edit, copy / (given.import_in or given.edit)
     with peak_memory(title):
-        seconds = [
-            timed(first),
-            timed(again, 5),
-            timed(again, repeats, lambda: append(edited, FUNCTIONS)),
-            timed(again, min(repeats, 1), lambda: append(edited, IMPORTS)),
-        ]
-    return [*seconds, timed(impact, 5), timed(question, 5)]
+        return {
+            "first ingest": timed(first),
+            "first question": timed(question),
+            "no change": timed(again, 5),
+            "a function added": timed(again, given.edits, lambda: append(edited, FUNCTIONS)),
+            "an import added": timed(again, given.edits, lambda: append(importer, IMPORTS)),
+            "a new file": timed(again, given.edits, lambda: add_file(edited)),
+            "impact": timed(impact, 5),
+            "a question": timed(question, 5),
+        }
 
 
 async def time_tools(workspace: kg.Workspace, question: str) -> None:
@@ -139,8 +176,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     for option in "--edit", "--symbol", "--question":
         parser.add_argument(option, required=True)
+    parser.add_argument("--import-in", metavar="PATH", help="by default, the file of --edit")
     parser.add_argument("--codegraph", metavar="PROGRAM")
-    parser.add_argument("--edits", type=int, default=3, help="how many edits to time; 0 also skips --watch")
+    parser.add_argument("--edits", type=int, default=5, help="how many edits to time; 0 also skips --watch")
     given = parser.parse_args()
     # Without its bytecode, Python would compile kg and its libraries in every command.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -149,22 +187,27 @@ def main() -> None:
     def run_kg(*words: str) -> None:
         subprocess.run([*KG, *words, "--workspace", name], check=True, stdout=subprocess.DEVNULL)
 
-    with copy_of(given.folder) as copy:
+    with copy_of(given.folder) as copy, new_server():
         commands = [["ingest", str(copy)], ["ingest"], ["impact", given.symbol], ["search", given.question]]
-        ours = time_commands("kg", run_kg, commands, copy / given.edit, given.edits)
-        print("kg:", *(f"{work} {seconds:.2f} s;" for work, seconds in zip(WORK, ours, strict=True)))
+        ours = time_commands("kg", run_kg, commands, copy, given)
+        print("kg:", *(f"{work} {seconds:.2f} s;" for work, seconds in ours.items()))
+        for resident in registry.running():
+            print(f"kg: the resident process for {resident.lane} holds {resident.megabytes / 1000:.2f} GB")
+        if given.edits:
+            alone = partial(run_kg, "--no-resident", "ingest")
+            seconds = timed(alone, before=lambda: append(copy / given.edit, FUNCTIONS))
+            print(f"kg: a function added, with no resident process, {seconds:.2f} s")
         with kg.Workspace(name) as workspace:
             asyncio.run(time_tools(workspace, given.question))
             if given.edits:
                 time_watching(workspace, copy / given.edit)
-            workspace.remove()
     if given.codegraph:
         with copy_of(given.folder) as copy:
             commands = [["init", "."], ["sync"], ["impact", given.symbol], ["explore", given.question]]
             run = partial(codegraph, given.codegraph, copy)
-            theirs = time_commands("codegraph", run, commands, copy / given.edit, given.edits)
-        for work, own, peer in zip(WORK, ours, theirs, strict=True):
-            print(f"{work}: kg {own:.2f} s, codegraph {peer:.2f} s, ratio {own / peer:.2f}")
+            theirs = time_commands("codegraph", run, commands, copy, given)
+        for work, peer in theirs.items():
+            print(f"{work}: kg {ours[work]:.2f} s, codegraph {peer:.2f} s, ratio {ours[work] / peer:.2f}")
 
 
 if __name__ == "__main__":
