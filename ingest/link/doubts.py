@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cache, partial
 
 import msgspec
 
@@ -15,7 +16,10 @@ from ingest.link.settings_keys import settings_keys
 from ingest.resolve.units import Body, Unit
 from ingest.resolve.values import External
 
-_NAMING_TEXT = re.compile(r"[\w./:@#\\-]{3,200}")
+_NAMING_TEXT = re.compile(r"(?!/)[\w./:@#\\-]{3,200}")
+_WORD = re.compile(r"\w+")
+_HOLDING_TEXTS = (ex.Items, ex.Entries, ex.Choice, ex.Concat)
+_USED_UNCALLED = frozenset({"override", "constructor", "property"})
 
 
 class Doubts(msgspec.Struct, array_like=True, gc=False):
@@ -75,30 +79,32 @@ def _found_by_scanning(program: Program, unit: Unit) -> Iterator[str]:
 def _called_from_outside(program: Program, unit: Unit) -> Iterator[tuple[str, str]]:
     """Symbols that a library or the runtime may use once what holds them is in use."""
     resolver, implicit = program.resolver, unit.semantics.implicit_methods
-    for index, scope in enumerate(unit.scopes):
-        body = Body(unit, index)
-        if (id := program.id_of(body)) is None or scope.parent < 0:
+    definitions = unit.facts.definitions
+    has_outside_base = cache(partial(_has_outside_base, program))
+    for scope in unit.scopes:
+        if scope.definition < 0 or scope.parent < 0:
             continue
+        own, id = definitions[scope.definition], unit.symbol_ids[scope.definition]
         around = resolver.whole(Body(unit, scope.parent))
-        holder = program.id_of(around) or unit.id
+        kind = around.facts.kind
+        is_open = unit.semantics.structural_interfaces or around.facts.decorators
         if (
             scope.decorators
             or scope.passed_to
-            or any(map(body.has, ("override", "constructor", "property")))
-            or (implicit and implicit.fullmatch(body.name))
-            or (around.facts.kind == "class" and body.name == around.name)  # As a static constructor is.
-            or around.facts.kind in ("function", "block", "extension")
-            or (around.facts.kind == "class" and _is_open_to_libraries(program, around, body))
+            or not _USED_UNCALLED.isdisjoint(own.traits)
+            or (implicit and implicit.fullmatch(own.name))
+            or (kind == "class" and own.name == around.name)  # As a static constructor is.
+            or kind in ("function", "block", "extension")
+            or (kind == "class" and ("public" in own.traits if is_open else has_outside_base(around)))
         ):
-            yield holder, id
-    for definition, id in zip(unit.facts.definitions, unit.symbol_ids, strict=True):
+            yield program.id_of(around) or unit.id, id
+    for definition, id in zip(definitions, unit.symbol_ids, strict=True):
         if definition.parent >= 0 and definition.kind not in ("function", "method"):
             yield unit.symbol_ids[definition.parent], id
 
 
-def _is_open_to_libraries(program: Program, cls: Body, member: Body) -> bool:
-    if cls.unit.semantics.structural_interfaces or cls.facts.decorators:
-        return member.has("public")
+def _has_outside_base(program: Program, cls: Body) -> bool:
+    """Also through a class that it is mixed into."""
     resolver = program.resolver
     mixed_into = resolver.subclasses(cls) if cls.unit.semantics.untyped_parameters else []
     return any(
@@ -113,13 +119,13 @@ def _named_in_texts(unit: Unit) -> set[str]:
     waiting += (result for scope in unit.scopes for _, result in scope.results)
     for call in unit.facts.calls:
         waiting += call.arguments
-        waiting += (value for _, value in call.keywords)
-    words: set[str] = set()
+        for _, value in call.keywords:
+            waiting.append(value)
+    texts: set[str] = set()
     while waiting:
         expression = waiting.pop()
         if isinstance(expression, ex.Text):
-            if _NAMING_TEXT.fullmatch(expression.value) and not expression.value.startswith("/"):
-                words.update(re.findall(r"\w+", expression.value)[-2:])
-        elif isinstance(expression, ex.Items | ex.Entries | ex.Choice | ex.Concat):
+            texts.add(expression.value)
+        elif isinstance(expression, _HOLDING_TEXTS):
             waiting += ex.inner_expressions(expression)
-    return words
+    return {word for text in filter(_NAMING_TEXT.fullmatch, texts) for word in _WORD.findall(text)[-2:]}

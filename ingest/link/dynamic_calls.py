@@ -1,6 +1,7 @@
 """Methods that may run although no call names them: by a computed name, or in a library that gets them."""
 
 from collections.abc import Iterator
+from itertools import repeat
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
@@ -10,6 +11,9 @@ from ingest.resolve.values import Class, Instance, Record, Space, Value
 
 _SENDING = ("send", "public_send", "__send__", "method", "try")  # Ruby's, which take the name first.
 _LOOKING_UP = ("getattr", "method_exists", "methodcaller")  # These take the object and then the name.
+_TESTING = ("isinstance", "issubclass", "is_a?", "raise")  # They run nothing of a class that they get.
+_CONSTANTS = (ex.Text, ex.Scalar)
+_LITERALS = (ex.Items, ex.Entries)
 
 
 def called_dynamically(program: Program, unit: Unit) -> Iterator[tuple[str, str]]:
@@ -21,10 +25,13 @@ def called_dynamically(program: Program, unit: Unit) -> Iterator[tuple[str, str]
         for use in unit.facts.uses
         if isinstance(use.expression, ex.Index) and _may_hold_code(use.expression.base)
     ]
-    for site in unit.sites():
-        lookups += _looked_up(site)
-        for body in _handed_over(program, site):
-            yield from _pair(program, site.at, body)
+    for number, call in enumerate(unit.facts.calls):
+        name = ex.last_name(call.callee)
+        if name in _LOOKING_UP or name in _SENDING or isinstance(call.callee, ex.Index):
+            lookups += _looked_up(Site(unit, number))
+        is_given = (call.arguments or call.keywords) and name not in _TESTING
+        if is_given and (ids := _handed_over(program, unit, number)):
+            yield from zip(repeat(program.actor(At(unit, call.scope, call.line))), ids)
     for at, owner, key in lookups:
         if not isinstance(key, ex.Text | ex.Scalar):
             for value in program.resolver.concrete(program.resolver.evaluate(owner, at)):
@@ -72,20 +79,31 @@ def _methods(program: Program, value: Value) -> list[Body]:
     return [method for cls in (*ancestors, *below) for method in resolver.methods(cls)]
 
 
-def _handed_over(program: Program, site: Site) -> Iterator[Body]:
+def _handed_over(program: Program, unit: Unit, number: int) -> list[str]:
     """The public methods of a class or a new object, and the functions in a literal, that a library gets."""
-    resolver, call = program.resolver, site.call
-    if ex.last_name(call.callee) in ("isinstance", "issubclass", "is_a?", "raise"):
-        return
-    waiting = [*call.arguments, *(value for _, value in call.keywords)]
+    resolver, calls = program.resolver, unit.facts.calls
+    waiting = list(calls[number].arguments)
+    waiting += [value for _, value in calls[number].keywords]
+    ids: list[str] = []
     while waiting:
         given = waiting.pop()
-        named = site.unit.facts.calls[given.call].callee if isinstance(given, ex.Result) else given
-        if isinstance(given, ex.Items | ex.Entries):
+        if isinstance(given, _CONSTANTS):
+            continue
+        named = calls[given.call].callee if isinstance(given, ex.Result) else given
+        if isinstance(given, _LITERALS):
             waiting += ex.inner_expressions(given)
         elif isinstance(given, ex.Defined):
-            yield Body(site.unit, given.scope)
-        elif ex.last_name(named)[:1].isupper() and not resolver.callees(site).functions:
-            for value in resolver.evaluate(named, site.at):
-                if isinstance(value, Class):
-                    yield from (method for method in _methods(program, value) if method.has("public"))
+            ids += filter(None, [program.id_of(Body(unit, given.scope))])
+        elif ex.last_name(named)[:1].isupper() and not resolver.callees(site := Site(unit, number)).functions:
+            for cls in resolver.evaluate(named, site.at):
+                if isinstance(cls, Class):
+                    ids += _public_methods(program, cls)
+    return ids
+
+
+def _public_methods(program: Program, cls: Class) -> list[str]:
+    def ids() -> list[str]:
+        public = (method for method in _methods(program, cls) if method.has("public"))
+        return list(filter(None, map(program.id_of, public)))
+
+    return program.resolver.memory.recall(("public methods", cls), ids, [])

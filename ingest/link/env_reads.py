@@ -25,6 +25,7 @@ _NAME = re.compile(r"[A-Za-z_][\w.:\[\]-]{0,199}")
 _INSISTING = re.compile(r"must|requir|or_?(die|throw|fail|panic|raise)|mandatory", re.IGNORECASE)
 _PANICS = ("unwrap", "expect", "orElseThrow")
 _SHORTEST_PREFIX = 3
+_MEMBERS = (ex.Attr, ex.Index)
 # How libraries name what reads a variable: `readEnv`, `get_env_var`, `env.require`, `Env.getString`.
 _HELPER = re.compile(
     r"(\w*\.)?(must_?)?(read|get|require|lookup|fetch)[a-z_]{0,12}?env(ironment)?"
@@ -98,7 +99,7 @@ class _ReadFinder:
     def left_to_libraries(self, unit: Unit) -> Iterator[EnvRead]:
         """Calls of a helper whose code is not in the workspace, and whose name says what it does."""
         for number, call in enumerate(unit.facts.calls):
-            if not call.arguments or not _HELPER.fullmatch(via := _helper_name(call.callee)):
+            if not call.arguments or not _is_helper(via := _helper_name(call.callee)):
                 continue
             site = Site(unit, number)
             callees = self._program.resolver.callees(site).values
@@ -197,15 +198,20 @@ class _ReadFinder:
 def _candidates(program: Program, unit: Unit) -> Iterator[tuple[Expr, At]]:
     facts = unit.facts
     for number, call in enumerate(facts.calls):
-        yield ex.Result(number), At(unit, call.scope, call.line)
+        if call.arguments or call.keywords:
+            yield ex.Result(number), At(unit, call.scope, call.line)
     members = any(row.members for row in Matcher(program).rows(unit, HoldsVariables))
     written = [(use.expression, use.scope, use.line) for use in facts.uses]
     written += [(c.callee.base, c.scope, c.line) for c in facts.calls if isinstance(c.callee, ex.Attr)]
     for expression, scope, line in written:
-        while isinstance(expression, ex.Attr | ex.Index):
-            if members or isinstance(expression, ex.Index):
+        while isinstance(expression, _MEMBERS):
+            if members or (isinstance(expression, ex.Index) and not isinstance(expression.key, ex.Scalar)):
                 yield expression, At(unit, scope, line)
             expression = expression.base
+
+
+def _is_helper(name: str) -> bool:
+    return "env" in name.lower() and _HELPER.fullmatch(name) is not None
 
 
 def _helper_name(callee: Expr) -> str:

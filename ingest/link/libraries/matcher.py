@@ -81,9 +81,12 @@ class Matcher(Arguments):
     def called_decorators(self, unit: Unit, role: type[R]) -> Iterator[Match[R]]:
         """Calls that make a decorator, and are not written as one: `return app.route(path)`."""
         written = {one for scope in unit.scopes for one in scope.decorators}
-        for site in unit.sites():
-            if site.call.form == "call" and ex.Result(site.number) not in written:
-                rows = self._rows("decorator", site.call.callee, site.at, site, role)
+        catalog = self._catalog(unit)
+        for number, call in enumerate(unit.facts.calls):
+            is_named = call.form == "call" and role in _roles_named(catalog, "decorator", call.callee, unit)
+            if is_named and ex.Result(number) not in written:
+                site = Site(unit, number)
+                rows = self._rows("decorator", call.callee, site.at, site, role)
                 yield from (Match(*found, site.at, site) for found in rows)
 
     def outside_class(self, named: Expr, at: At, role: type[R]) -> list[R]:
@@ -220,9 +223,9 @@ def _imported_libraries(catalog: Catalog, unit: Unit) -> frozenset[str]:
 
 def _roles_named(catalog: Catalog, kind: Kind, callee: Expr, unit: Unit) -> frozenset[type]:
     """By the text of one file alone. An import may give a callee another name."""
-    roles = catalog.roles_named(kind, _written_name(kind, callee))
     if isinstance(callee, ex.Attr) and callee.name != "default":
-        return roles
+        return _roles_of_member(catalog, kind, callee.name)
+    roles = catalog.roles_named(kind, _written_name(kind, callee))
     slots = unit.slots(0, callee.id) if isinstance(callee, ex.Name) else []
     for value in [slot.binding.value for slot in slots] or [callee]:
         if isinstance(value, ex.Attr) and value.name == "default":
@@ -231,6 +234,11 @@ def _roles_named(catalog: Catalog, kind: Kind, callee: Expr, unit: Unit) -> froz
         if name and not (others := catalog.roles_named(kind, name)) <= roles:
             roles |= others
     return roles
+
+
+@lru_cache(maxsize=1 << 15)
+def _roles_of_member(catalog: Catalog, kind: Kind, name: str) -> frozenset[type]:
+    return catalog.roles_named(kind, _written_name(kind, ex.Name(name)))
 
 
 def _written_name(kind: Kind, callee: Expr) -> str:

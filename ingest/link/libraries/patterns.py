@@ -36,7 +36,8 @@ class PathTable(Generic[_T]):
 
     def __init__(self) -> None:
         self._plain: dict[str, list[_T]] = {}
-        self._wild: dict[str, list[tuple[str, _T]]] = {}  # By last name, if that is plain.
+        # By last name, if that is plain. Each key is kept with its longest fixed part, as a quick test.
+        self._wild: dict[str, list[tuple[str, str, _T]]] = {}
         self._last_names: set[str] = set()
 
     def add(self, path: str, value: _T) -> None:
@@ -45,7 +46,9 @@ class PathTable(Generic[_T]):
             self._plain.setdefault(path, []).append(value)
             return
         name = last_name(path)
-        self._wild.setdefault("" if "*" in name else name, []).append((path, value))
+        self._wild.setdefault("" if "*" in name else name, []).append(
+            (path, max(path.split("*"), key=len), value)
+        )
 
     def may_end_in(self, name: str) -> bool:
         return name in self._last_names or "" in self._wild
@@ -53,7 +56,9 @@ class PathTable(Generic[_T]):
     def get(self, path: str) -> Iterator[_T]:
         yield from self._plain.get(path, ())
         for name in (last_name(path), ""):
-            yield from (value for key, value in self._wild.get(name, ()) if _pattern(key).fullmatch(path))
+            for key, fixed, value in self._wild.get(name, ()):
+                if fixed in path and _pattern(key).fullmatch(path):
+                    yield value
 
 
 @cache

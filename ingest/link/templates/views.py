@@ -43,14 +43,15 @@ class Rendering(NamedTuple):
 
 
 def python_views(program: Program, unit: Unit) -> Iterator[Rendering]:
-    for site in unit.sites():
-        call = site.call
+    for number, call in enumerate(unit.facts.calls):
         renders = ex.last_name(call.callee) in _PYTHON_RENDERERS
-        for position, written in enumerate((*call.arguments, *(value for _, value in call.keywords))):
+        given = (*call.arguments, *[value for _, value in call.keywords]) if call.keywords else call.arguments
+        for position, written in enumerate(given):
             name = written.value if isinstance(written, ex.Text) else None
             if name is None and renders and position < 2:
-                name = program.flow.constant(written, site.at)
+                name = program.flow.constant(written, At(unit, call.scope, call.line))
             if name and _TEMPLATE_NAME.fullmatch(name):
+                site = Site(unit, number)
                 files = find_template(program.tree, unit.file, name)
                 yield Rendering(site.at, files, [*_python_context(site, position)], renders)
     for index, scope in enumerate(unit.scopes):

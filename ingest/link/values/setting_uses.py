@@ -11,6 +11,7 @@ from graph_model.place import Place
 from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.link.references import VariableUse, add_variable_uses
+from ingest.link.values.settings import may_read_setting
 from ingest.resolve.flow import Env, Flow
 from ingest.resolve.library_rules import SettingRead
 from ingest.resolve.origins import Origin, Term
@@ -18,6 +19,7 @@ from ingest.resolve.units import At, Unit
 from ingest.resolve.values import Member
 
 _MAX_NESTING = 4
+_MEMBERS = (ex.Attr, ex.Index)
 
 
 class SettingUse(msgspec.Struct, frozen=True):
@@ -59,11 +61,13 @@ def _candidates(unit: Unit) -> Iterator[tuple[Expr, Expr, At]]:
     facts = unit.facts
     written = [(use.expression, use.scope, use.line) for use in facts.uses]
     for number, call in enumerate(facts.calls):
-        yield (result := ex.Result(number)), result, At(unit, call.scope, call.line)
-        written += [(call.callee.base, call.scope, call.line)] if isinstance(call.callee, ex.Attr) else []
+        if may_read_setting(call, unit):
+            yield (result := ex.Result(number)), result, At(unit, call.scope, call.line)
+        if isinstance(call.callee, ex.Attr):
+            written.append((call.callee.base, call.scope, call.line))
     for whole, scope, line in written:
         expression = whole
-        while isinstance(expression, ex.Attr | ex.Index):
+        while isinstance(expression, _MEMBERS):
             if isinstance(expression, ex.Index) or expression.name.isupper():
                 yield whole, expression, At(unit, scope, line)
             expression = expression.base

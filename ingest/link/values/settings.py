@@ -7,18 +7,20 @@ from collections.abc import Iterator
 from itertools import islice
 
 from graph_model import expressions as ex
+from graph_model.code import Call
 from graph_model.expressions import Expr
 from ingest.link.libraries import Argument, Matcher, chain
 from ingest.link.libraries.roles.values import HoldsSettings, LoadsSettings, ReadsSetting, SettingsRow
 from ingest.resolve.index import Row
 from ingest.resolve.library_rules import SettingRead
 from ingest.resolve.origins import Term
-from ingest.resolve.units import END, At, Site
+from ingest.resolve.units import END, At, Site, Unit
 from ingest.resolve.values import Function
 
 Path = tuple[str, ...]
 SEPARATOR = "\x1f"
 _LONGEST_CHAIN = 8
+_GETATTR = ex.Name("getattr")
 
 
 class SettingsReader(Matcher):
@@ -57,9 +59,11 @@ class SettingsReader(Matcher):
 
     def _called(self, site: Site) -> tuple[str, Path] | None:
         call = site.call
+        if not may_read_setting(call, site.unit):
+            return None
         if not call.arguments:
             return self.path_called(site)
-        if call.callee == ex.Name("getattr") and isinstance(key := (*call.arguments, None)[1], ex.Text):
+        if call.callee == _GETATTR and isinstance(key := (*call.arguments, None)[1], ex.Text):
             return self._held(call.arguments[0], key.value, site.at)
         for match in self.call(site, ReadsSetting) if isinstance(call.arguments[0], ex.Text) else ():
             row = match.row
@@ -118,6 +122,13 @@ class SettingsReader(Matcher):
                     )
                 if not factories:
                     yield Term(given, site.at, (), True)
+
+
+def may_read_setting(call: Call, unit: Unit) -> bool:
+    """A quick test that most calls fail."""
+    if not call.arguments:
+        return unit.language == "ruby"
+    return isinstance(call.arguments[0], ex.Text) or call.callee == _GETATTR
 
 
 def _inside(source: Term, path: Path) -> Term:

@@ -27,7 +27,7 @@ from ingest.link.wire.refutations import Refutations
 from ingest.link.wire.routes import link_routes
 from ingest.link.wire.rpc import RPCS, link_rpc
 from ingest.link.wire.servers import ROUTES
-from ingest.link.wire.statements import STATEMENTS, TEST_TABLES
+from ingest.link.wire.statements import STATEMENTS
 from ingest.link.wire.tables import link_tables
 
 FINDERS: tuple[Finder[Any], ...] = (
@@ -37,7 +37,6 @@ FINDERS: tuple[Finder[Any], ...] = (
     GATED_CALLS,
     *MESSAGING_FINDERS,
     STATEMENTS,
-    TEST_TABLES,
     MODELS,
     MODEL_USES,
     REQUESTS,

@@ -10,14 +10,15 @@ from graph_model import expressions as ex
 from graph_model.graph import Graph, located
 from graph_model.place import Place
 from ingest.link.finders import Finder
-from ingest.link.libraries import plain, receiver_of
+from ingest.link.libraries import plain
 from ingest.link.program import Program
 from ingest.link.wire.clients.index import Target
 from ingest.link.wire.contracts import Contract
-from ingest.resolve.values import Body, External, Unit
+from ingest.link.wire.named_calls import name_test
+from ingest.resolve.values import Body, External, Site, Unit
 
 _SERVER = re.compile(r"\w+Api(Delegate|Service|Controller)?")
-_RECEIVER = re.compile(r"(?i)api|client|service")
+_RECEIVER = r".*(api|client|service).*"
 _CLIENT = re.compile(r"Api(Client|Factory)?(\(\))?\.\w+$")
 _VARIANT = re.compile(r"(WithHttpInfo|_with_http_info|Raw|WithResponse)$")
 
@@ -42,11 +43,12 @@ def _find(program: Program, unit: Unit) -> Iterator[OperationCode]:
                 for method in resolver.methods(cls):
                     if (source := program.id_of(method)) and not method.has("abstract"):
                         yield OperationCode("HANDLES", _key(method.name), source, method.header.place, *where)
-    for site in unit.sites():
-        receiver = receiver_of(site)
-        made = unit.facts.calls[receiver.call].callee if isinstance(receiver, ex.Result) else receiver
-        if made and _RECEIVER.search(ex.last_name(made)):
-            values = resolver.callees(site).values
+    calls, is_client = unit.facts.calls, name_test(_RECEIVER)
+    for number, call in enumerate(calls):
+        receiver = call.callee.base if isinstance(call.callee, ex.Attr) else None
+        made = calls[receiver.call].callee if isinstance(receiver, ex.Result) else receiver
+        if made and is_client(ex.last_name(made)):
+            values = resolver.callees(site := Site(unit, number)).values
             if any(isinstance(value, External) and _CLIENT.search(value.path) for value in values):
                 name = _key(_VARIANT.sub("", ex.last_name(site.call.callee)))
                 yield OperationCode("REQUESTS", name, program.actor(site.at), site.at.place, *where)

@@ -76,9 +76,4 @@ def _built(unit: Unit) -> Iterator[tuple[sql.Effect, At]]:
                 yield sql.Effect("create", named.value.lower()), site.at
 
 
-def find_test_tables(program: Program, unit: Unit) -> list[str]:
-    return sql.created_names(program.tree.text(unit.file)) if unit.role == "test" else []
-
-
 STATEMENTS = Finder("SQL", Statement, find_statements)
-TEST_TABLES = Finder("the tables of tests", str, find_test_tables)

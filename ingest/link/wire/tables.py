@@ -11,6 +11,7 @@ from graph_model.graph import Confidence, Graph, located
 from graph_model.ids import file_id, make_id
 from graph_model.place import Place, Problem
 from graph_model.tree import Tree, folders_above
+from ingest.languages import language_of
 from ingest.link.deployment import Deployed, Topology
 from ingest.link.finders import Contributions
 from ingest.link.wire import sql
@@ -18,7 +19,7 @@ from ingest.link.wire.code_findings import code_finding
 from ingest.link.wire.model_uses import MODEL_USES
 from ingest.link.wire.models import MODELS, Model
 from ingest.link.wire.schema_files import read_created_names, read_prisma, read_script
-from ingest.link.wire.statements import STATEMENTS, TEST_TABLES, Statement
+from ingest.link.wire.statements import STATEMENTS, Statement
 
 _MIGRATION_LEDGERS = {
     "alembic_version", "schema_migrations", "django_migrations", "flyway_schema_history", "knex_migrations",
@@ -75,7 +76,7 @@ def link_tables(
     # A table that is only read, and that tests make for themselves, is another application's.
     foreign = {finding.subject for finding in tables.findings} - tables.written
     if foreign:
-        foreign &= {*contributions.of(TEST_TABLES), *_made_by_test_data(graph, tree)}
+        foreign &= set(_made_by_tests(graph, tree))
     return [finding for finding in tables.findings if finding.subject not in foreign]
 
 
@@ -91,8 +92,10 @@ def _in_scripts(graph: Graph, tree: Tree, problems: list[Problem]) -> Iterator[S
             yield from (statement for statement in parsed if isinstance(statement, Statement))
 
 
-def _made_by_test_data(graph: Graph, tree: Tree) -> Iterator[str]:
-    for file in tree.named("*.sql", "*.ddl", "*.sh", "*.yml", "*.yaml", "*.xml"):
+def _made_by_tests(graph: Graph, tree: Tree) -> Iterator[str]:
+    """It reads every test, so it is asked only when there is a finding to withdraw."""
+    data = tree.named("*.sql", "*.ddl", "*.sh", "*.yml", "*.yaml", "*.xml")
+    for file in (*data, *filter(language_of, tree.files)):
         yield from read_created_names(tree, file) if _is_test(graph, file) else ()
 
 

@@ -8,9 +8,10 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from ingest.link.wire.clients.index import HOLE, Fit, RouteIndex, most_specific, segments
+from ingest.link.wire.clients.index import HOLE, TEXTS_KEPT, Fit, RouteIndex, most_specific, segments
 from ingest.link.wire.clients.model import Request
 
 _USUAL_PREFIX = re.compile(r"(/(api|apis|rest|backend|server|proxy|v[\d.]+|v?\{\}))+")
@@ -72,7 +73,7 @@ class Aligner:
     def routes_of(self, loose: Loose) -> list[Fit]:
         for guessing in (False, True)[: 1 if loose.request.is_by_shape or loose.is_outside else 2]:
             credible = [fit for fit in self._fits(loose, guessing) if self._is_credible(loose, fit)]
-            if best := self._best(loose, credible):
+            if credible and (best := self._best(loose, credible)):
                 return best if is_decided(loose.path, best) else []
         return []
 
@@ -142,6 +143,7 @@ def is_decided(path: str, fits: list[Fit]) -> bool:
     return not any(fit.is_guess for fit in fits) or (len(fits) == 1 and not path.endswith(HOLE))
 
 
+@lru_cache(maxsize=TEXTS_KEPT)
 def has_word(path: str) -> bool:
     return re.search(r"/\w", re.sub(r"\{\w+\}", HOLE, path)) is not None
 

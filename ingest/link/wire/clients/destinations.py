@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ingest.link.deployment import Deployed, Topology
 from ingest.link.deployment.addresses import addresses_in
-from ingest.link.wire.clients.index import HOLE
+from ingest.link.wire.clients.index import HOLE, TEXTS_KEPT
 from ingest.link.wire.clients.model import ROUTE_NAME, BaseUrl, Request, Text
 from ingest.link.wire.paths import normal
 from ingest.resolve.flow import Env
@@ -18,6 +18,7 @@ _URL = re.compile(
 )
 _ABSOLUTE = re.compile(r"([\w+]+:|\{\}:)//|[\w.-]+:\d")
 _NAMED = re.compile(rf"{ROUTE_NAME}([^/]+)/(\{{\}}|\?.*)?$", re.DOTALL)
+_NAME_INSIDE = re.compile(rf"{ROUTE_NAME}[^/]*/")
 _PUBLIC_HOST = re.compile(r"[\w.{}-]+\.[a-z]{2,}")
 _PLACEHOLDER_HOST = re.compile(r"example\.(com|org)|localhost\.\w+|[\w.-]+\.localhost")
 _MOST_BASES = 4
@@ -56,19 +57,15 @@ class Destinations:
         text, start = _filled(request.url, deployed), request.url
         if named := _NAMED.search(text):
             return Destination(request, route_name=named[1])
-        text = re.sub(rf"{ROUTE_NAME}[^/]*/", HOLE, text)
+        text = _NAME_INSIDE.sub(HOLE, text)
         if base and not _ABSOLUTE.match(text) and not (text.startswith(HOLE) and isinstance(start[0], Env)):
             above, start = _filled(base, deployed), base
             if request.slash_resets and text.startswith("/"):
                 above = re.sub(r"(?<![:/])/(?!/).*", "", above)
             text = f"{above.rstrip('/')}/{text.lstrip('/')}"
-        # An unknown base that a word follows ends in a slash.
-        url = _URL.fullmatch(re.sub(r"^((?:\{\})+)(?=[A-Za-z])", r"\1/", text))
-        if url is None or not text:
+        if not (url := _host_and_path(text)):
             return None
-        path = normal(re.sub(r"^(\.\.?/)+", "", url["path"]))
-        host = (url["host"] or "").rpartition("@")[2]
-        host = "localhost" if _PLACEHOLDER_HOST.fullmatch(host) else host
+        host, path = url
         variable = next((part for part in start[:2] if isinstance(part, Env)), None)
         if deployed and host and (behind := _behind_gateway(request, host, path, variable, deployed)):
             return behind
@@ -77,6 +74,17 @@ class Destinations:
         if outside or (not services and HOLE not in host and _PUBLIC_HOST.fullmatch(host)):
             return Destination(request, (*outside, host)[0], path, is_outside=True)
         return Destination(request, host, path, services, _inner_paths(services, path))
+
+
+@lru_cache(maxsize=TEXTS_KEPT)
+def _host_and_path(text: str) -> tuple[str, str] | None:
+    # An unknown base that a word follows ends in a slash.
+    url = _URL.fullmatch(re.sub(r"^((?:\{\})+)(?=[A-Za-z])", r"\1/", text))
+    if url is None or not text:
+        return None
+    path = normal(re.sub(r"^(\.\.?/)+", "", url["path"]))
+    host = (url["host"] or "").rpartition("@")[2]
+    return "localhost" if _PLACEHOLDER_HOST.fullmatch(host) else host, path
 
 
 def _agreed(bases: list[BaseUrl]) -> list[Text]:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ingest.link.wire.paths import ANY, REST
 
 HOLE = "{}"  # Stands for a part of a text that is not known.
+TEXTS_KEPT = 1 << 15  # The join runs after every edit, and meets the same texts again.
 _MOST_DROPPED = 3
 _PARAMETER = re.compile(r"\{[^{}]*\}")
 _FORMAT = re.compile(r"\.(json|xml|csv|js|html|pdf|atom|rss|txt|\{\})$")
@@ -171,6 +172,7 @@ def _pattern(segment: str) -> re.Pattern[str]:
     return re.compile(".*".join(map(re.escape, segment.split(HOLE, 4))))
 
 
+@lru_cache(maxsize=TEXTS_KEPT)
 def _shape(path: str) -> str:
     return re.sub(r"(\{\})+", HOLE, _PARAMETER.sub(HOLE, path.lower()))
 

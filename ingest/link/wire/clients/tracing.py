@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from ingest.link.wire.clients.index import TEXTS_KEPT
 from ingest.link.wire.clients.url_flow import UrlFlow, before_query
 from ingest.resolve.flow import Template, spelled
 from ingest.resolve.names import enclosing_scopes
@@ -131,7 +133,12 @@ def _path(url: Template) -> str:
 
 def says_path(url: Template) -> bool:
     """More than a host and a prefix that any API may have."""
-    return re.search(r"[^\W\d]", _USUAL_START.sub("", spelled(url, " ").partition("?")[0])) is not None
+    return _has_own_word(spelled(url, " "))
+
+
+@lru_cache(maxsize=TEXTS_KEPT)
+def _has_own_word(url: str) -> bool:
+    return re.search(r"[^\W\d]", _USUAL_START.sub("", url.partition("?")[0])) is not None
 
 
 def _length(url: Template) -> int:

@@ -40,7 +40,7 @@ class UrlFlow(BranchFlow):
     def _is_tangled(self, function: Body) -> bool:
         """Following it takes long and gives a text with no word or argument, so no caller need try."""
         trial = UrlFlow(self._code, self._trials - 1)
-        templates = trial.texts_of(SubclassFlow._results(trial, function, (), False, 0))
+        templates = trial.texts_of(super(UrlFlow, trial)._results(function, (), False, 0))
         parts = [part for template in templates for part in before_query(template) if part]
         is_long = trial._met_tangle or (bool(parts) and trial.steps_in_all > _TANGLED_STEPS)
         is_empty = all(isinstance(part, str) and not re.search(r"\w", part) for part in parts)

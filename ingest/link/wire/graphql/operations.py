@@ -6,15 +6,18 @@ from collections.abc import Iterator
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
-from ingest.link.libraries import name_of
+from ingest.link.libraries import name_of, plain
 from ingest.link.program import Program
 from ingest.link.wire.graphql.model import Document, OperationUse
 from ingest.link.wire.graphql.parsing import parse_document
+from ingest.link.wire.named_calls import calls_named
 from ingest.resolve.origins import Term
 from ingest.resolve.values import At, Site, Unit
 
 EXTENSIONS = (".graphql", ".graphqls", ".gql")
 _TAGS = ("gql", "graphql")
+_TEXTS = (ex.Text, ex.Concat)
+_HOLDING_TEXTS = (*_TEXTS, ex.Entries)
 _START = re.compile(
     r"(?:\s|#[^\n]*\n)*+(?:(?:query|mutation|subscription)\b\s*\w*\s*[({@]|fragment\s+\w+\s+on\s"
     r"|(?:extend\s+)?type\s+(?:Query|Mutation|Subscription)\s*\{)"
@@ -43,25 +46,25 @@ def find_documents(program: Program, unit: Unit) -> Iterator[Document]:
 
 def _written(program: Program, unit: Unit) -> Iterator[tuple[Expr, At, str | None]]:
     """Texts, each with the symbol that has it. That is None for one with a tag."""
-    for site in unit.sites():
-        call = site.call
-        if call.arguments and isinstance(call.arguments[0], ex.Text | ex.Concat) and name_of(site) in _TAGS:
-            yield call.arguments[0], site.at, None
-        else:
-            for text in _texts((*call.arguments, *(value for _, value in call.keywords))):
-                yield text, site.at, _holder(program, unit, site.at)
+    for call in unit.facts.calls:
+        arguments = call.arguments
+        if arguments and isinstance(arguments[0], _TEXTS) and plain(ex.last_name(call.callee)) in _TAGS:
+            yield arguments[0], At(unit, call.scope, call.line), None
+            continue
+        for given in (*arguments, *[value for _, value in call.keywords]) if call.keywords else arguments:
+            for text in _texts(given) if isinstance(given, _HOLDING_TEXTS) else ():
+                yield text, (at := At(unit, call.scope, call.line)), _holder(program, unit, at)
     for binding in unit.facts.bindings:
-        at = At(unit, binding.origin, binding.line)
-        yield from ((text, at, _holder(program, unit, at)) for text in _texts((binding.value,)))
+        for text in _texts(binding.value) if isinstance(binding.value, _HOLDING_TEXTS) else ():
+            yield text, (at := At(unit, binding.origin, binding.line)), _holder(program, unit, at)
 
 
-def _texts(expressions: tuple[Expr | None, ...]) -> Iterator[Expr]:
-    for expression in expressions:
-        start = expression.parts[0] if isinstance(expression, ex.Concat) and expression.parts else expression
-        if expression and isinstance(start, ex.Text) and "{" in start.value and _START.match(start.value):
-            yield expression
-        elif isinstance(expression, ex.Entries):
-            yield from _texts(tuple(value for _, value in expression.entries))
+def _texts(expression: Expr) -> list[Expr]:
+    if isinstance(expression, ex.Entries):
+        return [text for _, value in expression.entries for text in _texts(value)]
+    start = expression.parts[0] if isinstance(expression, ex.Concat) and expression.parts else expression
+    is_document = isinstance(start, ex.Text) and "{" in start.value and _START.match(start.value)
+    return [expression] if is_document else []
 
 
 def _holder(program: Program, unit: Unit, at: At) -> str:
@@ -92,7 +95,7 @@ def _text_of(expression: Expr) -> tuple[str, bool]:
 def find_uses(program: Program, unit: Unit) -> Iterator[OperationUse]:
     if unit.role in ("generated", "vendored"):
         return
-    for site in unit.sites():
+    for site in calls_named(unit, rf"use.*|{_SENDING.pattern}"):
         name = ex.last_name(site.call.callee)
         if name.startswith("use") and (hook := _HOOK.fullmatch(name)) and hook[1] not in ("Lazy", "Suspense"):
             for operation in (hook[1], hook[1] + hook[2]):
@@ -101,7 +104,7 @@ def find_uses(program: Program, unit: Unit) -> Iterator[OperationUse]:
             yield from _handed_over(program, site)
     for index, scope in enumerate(unit.scopes):  # Apollo Angular's services are injected.
         for parameter in scope.parameters:
-            if (name := ex.last_name(parameter.type or ex.OPAQUE)).endswith("GQL"):
+            if parameter.type and (name := ex.last_name(parameter.type)).endswith("GQL"):
                 at = At(unit, index, scope.line)
                 yield OperationUse(program.actor(at), at.place, name.removesuffix("GQL"))
 
@@ -121,7 +124,7 @@ def _handed_over(program: Program, site: Site) -> Iterator[OperationUse]:
             continue
         for origin in program.flow.origins(Term(argument, site.at)):
             if isinstance(origin, Term) and (
-                name_of(origin.site) in _TAGS if origin.site else any(_texts((origin.expression,)))
+                name_of(origin.site) in _TAGS if origin.site else _texts(origin.expression)
             ):
                 yield OperationUse(source, place, document=(origin.site or origin).at.place)
 

@@ -102,7 +102,7 @@ class Handlers:
         own_id, provided = self._reader.source(cls), self.provided(cls)
         allowed = self.setting(cls, "http_method_names") or VERBS
         handlers = []
-        is_python = cls.unit.facts.language == "python"
+        is_python = cls.unit.language == "python"
         for verb in (verb for verb in VERBS if verb in allowed and is_python):
             id = self.action(cls, verb) or self.action(cls, f"on_{verb}")
             if id is None and verb in provided:

@@ -25,6 +25,7 @@ class Mounting:
         self._reader = reader
         self._routers = routers
         self._unit = unit
+        self._known_children: dict[tuple[Term, int], list[str]] = {}
 
     def find(self) -> Iterator[Mount | Prefix]:
         reader, unit = self._reader, self._unit
@@ -110,8 +111,11 @@ class Mounting:
     def children(self, term: Term, depth: int = 0) -> list[str]:
         if depth > MAX_DEPTH // 3:
             return []
-        keys = [key for item in self._reader.items(term) for key in self._children(item, term, depth + 1)]
-        return list(dict.fromkeys(keys))
+        if (term, depth) not in self._known_children:  # Each result of a wrapper leads to its arguments.
+            items = dict.fromkeys(self._reader.items(term))
+            keys = [key for item in items for key in self._children(item, term, depth + 1)]
+            self._known_children[term, depth] = list(dict.fromkeys(keys))
+        return self._known_children[term, depth]
 
     def _children(self, item: Origin, asked: Term, depth: int) -> list[str]:
         reader = self._reader
@@ -167,11 +171,11 @@ class Mounting:
     def _files(self, item: Term) -> list[str]:
         """Of a module that lists its routes, given by itself, by its name or by its path."""
         reader, unit = self._reader, item.at.unit
-        if unit.facts.language == "php":
+        if unit.language == "php":
             folders = (posixpath.dirname(unit.file), unit.modules.project_of(unit))
             files = (self._path_from(item, folder) for folder in folders)
             return [file for file in files if file and file in reader.program.tree][:1]
-        if unit.facts.language != "python" or item.site:
+        if unit.language != "python" or item.site:
             return []
         is_name = isinstance(item.expression, ex.Text | ex.Concat)
         name = reader.paths(item)[0] if is_name else HOLE
