@@ -161,7 +161,7 @@ class Flow(Origins):
 
     def _joined(self, term: Term, parts: Sequence[Expr]) -> list[Template]:
         options = [self.texts(term.of(part)) for part in parts]
-        return [_merged(chosen) for chosen in islice(product(*options), MAX_ORIGINS)]
+        return [merged(chosen) for chosen in islice(product(*options), MAX_ORIGINS)]
 
     def _formatted(
         self, term: Term, pattern: Expr, arguments: Sequence[Expr], keywords: Sequence[tuple[str, Expr]] = ()
@@ -192,7 +192,7 @@ class Flow(Origins):
         return [UNKNOWN] if same is None else self.texts(term.of(same))
 
 
-def _merged(templates: Iterable[Template]) -> Template:
+def merged(templates: Iterable[Template]) -> Template:
     parts: list[Part] = []
     for part in (part for template in templates for part in template):
         if parts and isinstance(part, str) and isinstance(parts[-1], str):

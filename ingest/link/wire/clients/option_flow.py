@@ -51,6 +51,21 @@ class OptionFlow(Flow):
             return self._declared(term, expression, depth) or owners
         return self._declared(term, expression, depth) or parts or self._named(term, expression, depth)
 
+    def _item(self, container: Term, key: Expr | None, depth: int) -> list[Origin]:
+        """A table of paths may be asked by a key that a constant or a caller gives."""
+        if not isinstance(key, ex.Name | ex.Attr):
+            return super()._item(container, key, depth)
+        owners = self._follow(container, depth)
+        if not all(isinstance(one, Term) and isinstance(one.expression, ex.Entries) for one in owners):
+            return super()._item(container, key, depth)
+        parts: list[Origin] = []
+        for name in self._follow(container.of(key), depth):
+            if isinstance(name, Term) and isinstance(name.expression, ex.Text):
+                parts += (part for one in owners for part in self._part(one, name.expression.value, depth))
+            elif isinstance(name, Param):
+                parts.append(name)
+        return parts
+
     def _is_receiver(self, origin: Origin) -> bool:
         return isinstance(origin, Term) and isinstance(origin.expression, ex.Receiver)
 

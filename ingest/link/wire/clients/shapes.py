@@ -39,6 +39,7 @@ _NOT_SENDING = re.compile(
     r"rout|mock|nock|stub|intercept|expect|match|permit|allow|dispatcher|redirect|navigate|handle|regist|"
     r"^(log|debug|info|warn|error|trace|is|has)(?!in|out)"
 )
+_QUERY_HOOKS = ("usequery", "usesuspensequery")
 _METHOD_KEYS = ("method", "type", "httpmethod", "verb")
 _URL_KEYS = (*URL_KEYS, "resourcepath")
 
@@ -66,14 +67,22 @@ def may_send(call: Call) -> bool:
 @cache
 def _is_telling(written: str) -> bool:
     name = plain(written)
-    return bool(_VERB_CALL.fullmatch(name) or _SENDING_CALL.search(name) or _SENDING_IN_TEST.fullmatch(name))
+    return name in _QUERY_HOOKS or bool(
+        _VERB_CALL.fullmatch(name) or _SENDING_CALL.search(name) or _SENDING_IN_TEST.fullmatch(name)
+    )
 
 
 def row_for(code: Matcher, site: Site) -> Sends | None:
     call = site.call
     if call.form == "annotation" or not (call.arguments or call.keywords):
         return None
-    row = _by_verb(site) or _by_position(site) or _by_options(site) or _by_sending_name(site)
+    row = (
+        _by_verb(site)
+        or _by_position(site)
+        or _by_options(site)
+        or _by_sending_name(site)
+        or _by_query_key(site)
+    )
     if (
         row is None
         or _NOT_SENDING.search(name_of(site))
@@ -163,6 +172,15 @@ def _by_sending_name(site: Site) -> Sends | None:
         return None
     options = [dict(argument.entries) for argument in arguments[1:] if isinstance(argument, ex.Entries)]
     return _BY_TYPE_OPTION if any(_is_verb(one.get("type")) for one in options) else _BY_OPTION[position]
+
+
+def _by_query_key(site: Site) -> Sends | None:
+    """`useQuery({queryKey: ["/users"]})`, which leaves the request to the application's default function."""
+    first = site.call.arguments[0] if site.call.arguments else None
+    options = dict(first.entries) if name_of(site) in _QUERY_HOOKS and isinstance(first, ex.Entries) else {}
+    key = options.get("queryKey")
+    is_path = isinstance(key, ex.Items) and len(key.items) == 1 and is_written_path(key.items[0])
+    return Sends(url="queryKey") if is_path and "queryFn" not in options else None
 
 
 def _is_verb(expression: Expr | None) -> bool:

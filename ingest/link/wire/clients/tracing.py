@@ -67,8 +67,9 @@ class Tracer:
         parameters = [part for url in urls for part in before_query(url) if isinstance(part, Param)]
         pathless = [part for url in urls if not says_path(url) for part in url if isinstance(part, Param)]
         if pathless:
-            outer = list(self._outer(pathless[-1].body, frames, tries))
-            return outer or here
+            # Where the last part leads nowhere, as an id does, an enclosing factory may give the path.
+            bodies = dict.fromkeys(part.body for part in reversed(pathless))
+            return next(filter(None, (list(self._outer(body, frames, tries)) for body in bodies)), here)
         if varies and tries and (specific := self._by_receiver(at, here, frames)):
             return specific
         segments = [part for part in parameters if not any(url[0] == part for url in urls)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, product
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
@@ -11,12 +12,13 @@ from ingest.link.wire.clients import url_functions
 from ingest.link.wire.clients.branch_flow import BranchFlow
 from ingest.link.wire.clients.model import ROUTE_NAME
 from ingest.link.wire.clients.option_flow import NULL
-from ingest.resolve.flow import UNKNOWN, Template, constant, spelled
+from ingest.resolve.flow import UNKNOWN, Template, constant, merged, spelled
 from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Frame, Origin, Param, Term
+from ingest.resolve.origins import MAX_ORIGINS, Frame, Origin, Param, Term
 from ingest.resolve.overloads import argument_for
 from ingest.resolve.values import END, At, Body, Site, Slot
 
+_MOST_SPREADS = 4
 _BUILDS_URL = re.compile(r"ur[li]|path|query|endpoint|params|route")
 _TANGLED_STEPS = 300
 _MOST_TRIALS = 2  # Inside one another.
@@ -125,6 +127,8 @@ class UrlFlow(BranchFlow):
             paths = self.option(term.of(receiver), "path")
             if paths := [path for path in paths if isinstance(path, Term) and path.expression != ex.OPAQUE]:
                 return [(None, "/", *template) for template in self.texts_of(paths)]
+        if joined := self._joined_list(term, site):
+            return joined
         if (same := url_functions.same_url(site, lambda given: self._items(term.of(given)))) is not None:
             return self.texts(term.of(same))
         if replaced := url_functions.replacement(site):
@@ -141,6 +145,34 @@ class UrlFlow(BranchFlow):
         if templates == [UNKNOWN] and (path := _given_path(site)) is not None:
             return self.texts(term.of(ex.Concat((ex.OPAQUE, ex.Text("/"), path))))
         return templates
+
+    def _joined_list(self, term: Term, site: Site) -> list[Template]:
+        """`[base, ...parts].join("/")`, wherever the parts are written."""
+        receiver = receiver_of(site)
+        if name_of(site) != "join" or receiver is None or site.call.arguments != (ex.Text("/"),):
+            return []
+        items = self._flattened(term.of(receiver), _MOST_SPREADS)
+        choices = [[(item,)] if isinstance(item, Param) else self.texts(item) for item in items or ()]
+        return [
+            merged([part for template in chosen for part in (("/",), template)][1:])
+            for chosen in islice(product(*choices), MAX_ORIGINS)
+            if chosen
+        ]
+
+    def _flattened(self, term: Term, spreads: int) -> list[Term | Param] | None:
+        origins = self.origins(term) if spreads else []
+        listed = origins[0] if len(origins) == 1 else None
+        if not isinstance(listed, Term):
+            return [listed] if isinstance(listed, Param) else None
+        if (site := listed.site) and name_of(site) == "filter" and (receiver := receiver_of(site)):
+            return self._flattened(listed.of(receiver), spreads - 1)
+        if not isinstance(listed.expression, ex.Items):
+            return None
+        items: list[Term | Param] = []
+        for item in listed.expression.items:
+            inner = self._flattened(listed.of(item.of), spreads - 1) if isinstance(item, ex.Element) else None
+            items += [listed.of(item)] if inner is None else inner
+        return items
 
     def _items(self, term: Term) -> Sequence[Expr] | None:
         """Of a list that is written in the same function."""

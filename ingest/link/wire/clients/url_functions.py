@@ -19,7 +19,7 @@ _KEEP_ARGUMENT = frozenset({
     "encodeuricomponent", "encodeuri", "quote", "quoteplus", "pathescape", "queryescape", "escapedatastring",
     "urlencode", "rawurlencode", "fromhttpurl", "fromuristring", "fromuri", "frompath", "uribuilder",
     "addquerystring", "ltrim", "trimprefix", "trimleft", "ref", "unref", "tovalue",
-    "requesturi", "topathstring", "withquery", "stringbuilder", "yarl",
+    "requesturi", "topathstring", "withquery", "stringbuilder", "yarl", "generatepath",
 })  # fmt: skip
 _APPEND = ("path", "append")
 _APPEND_SEGMENTS = frozenset({

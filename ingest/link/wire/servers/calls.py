@@ -39,11 +39,21 @@ class RoutingCalls:
                 if endpoints:  # A guess may fit the rows of several libraries.
                     served.add((match.site, match.at))
                 yield from endpoints
+        for number, call in enumerate(self._unit.facts.calls):
+            if isinstance(call.callee, ex.Index) and call.arguments[1:]:
+                yield from self._by_computed_verb(Site(self._unit, number), call.callee)
         if self._unit.language == "python":
             for match in {
                 one.site: one for one in self._reader.called_decorators(self._unit, Serves)
             }.values():
                 yield from self._declared(match)
+
+    def _by_computed_verb(self, site: Site, callee: ex.Index) -> Iterator[Endpoint]:
+        """`router[method](path, handler)`"""
+        matches = self._reader.callee(ex.Attr(callee.base, "post"), site.at, Serves)
+        if match := next((match for match in matches if match.confidence == "exact"), None):
+            endpoints = self._declared(replace(match, site=site))
+            yield from (endpoint for endpoint in endpoints if endpoint.method != ANY)
 
     def _declared(self, match: Match[Serves]) -> Iterator[Endpoint]:
         reader, row, at = self._reader, match.row, match.at
@@ -101,6 +111,8 @@ class RoutingCalls:
 
     def _methods(self, match: Match[Serves], context: Context) -> list[str]:
         reader, site = self._reader, match.site
+        if site and isinstance(site.call.callee, ex.Index):
+            return reader.verbs(reader.term(site.call.callee.key, match.at, context))
         if given := reader.argument(match, match.row.methods):
             keyword = (
                 next((key for key, value in site.call.keywords if value is given), None) if site else None

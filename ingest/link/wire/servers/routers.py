@@ -40,7 +40,8 @@ class Routers:
             places = self._around(site.at)
             return self._grouped(places, self.steps(site), context)
         steps = list(chain(site))[::-1] if site and context.element else [site] if site else []
-        receiver = receiver_of(steps[0]) if steps else None
+        callee = steps[0].call.callee if steps else None
+        receiver = callee.base if isinstance(callee, ex.Attr | ex.Index) else None
         places = self.of(self._reader.term(receiver, match.at, context)) if receiver else []
         return self._grouped(places or [Under()], steps[:-1], context)
 
