@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ingest.link.wire.clients.index import HOLE, TEXTS_KEPT, Fit, RouteIndex, most_specific, segments
 from ingest.link.wire.clients.model import Request
+from ingest.link.wire.clients.tracing import says_path
 
 _USUAL_PREFIX = re.compile(r"(/(api|apis|rest|backend|server|proxy|v[\d.]+|v?\{\}))+")
 _BROWSER_LANGUAGES = ("javascript", "typescript", "tsx", "vue", "svelte", "astro")
@@ -71,6 +72,8 @@ class Aligner:
         self._by_project = Counter((project, alignment) for project, _, alignment in distinct)
 
     def routes_of(self, loose: Loose) -> list[Fit]:
+        if loose.request.sender.role != "test" and loose.path.endswith(HOLE) and not says_path((loose.path,)):
+            return []  # `/api/{}` is a wrapper whose path is not known, and no request for a catch-all.
         for guessing in (False, True)[: 1 if loose.request.is_by_shape or loose.is_outside else 2]:
             credible = [fit for fit in self._fits(loose, guessing) if self._is_credible(loose, fit)]
             if credible and (best := self._best(loose, credible)):

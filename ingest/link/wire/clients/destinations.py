@@ -13,7 +13,8 @@ from ingest.link.wire.paths import normal
 from ingest.resolve.flow import Env
 
 _URL = re.compile(
-    r"(?:(?:(?:[\w+]+:|\{\}:|\{\}(?=//(?:\{|[\w-]+[.:])))?//|(?=\{\}|[\w.-]+:\d))(?P<host>[^/?#]*))?(?P<path>[^?#\s]*)(?:[?#].*| [#.].*)?",
+    r"(?:(?:(?:[\w+]+:|\{\}:|\{\}(?=//(?:\{|[\w-]+[.:])))?//|(?=\{\}|[\w.-]+:\d))(?P<host>[^/?#]*))?"
+    r"(?P<path>[^?#\s]*)(?:[?#].*| [#.].*)?",
     re.DOTALL,
 )
 _ABSOLUTE = re.compile(r"([\w+]+:|\{\}:)//|[\w.-]+:\d")
