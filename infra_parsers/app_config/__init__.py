@@ -1,7 +1,15 @@
 """An application's own configuration files, reduced to entries and the variables that they read."""
 
 from infra_parsers.app_config.config_server import CloudConfig, read_served
-from infra_parsers.app_config.files import find, is_expected, is_readable, parse, read_mount
+from infra_parsers.app_config.files import (
+    find,
+    is_expected,
+    is_readable,
+    parse,
+    read_local,
+    read_mount,
+    without_example_mark,
+)
 from infra_parsers.app_config.layers import effective
 from infra_parsers.app_config.model import ConfigFile, Entry, Read, canonical, variable_names
 
@@ -16,7 +24,9 @@ __all__ = [
     "is_expected",
     "is_readable",
     "parse",
+    "read_local",
     "read_mount",
     "read_served",
     "variable_names",
+    "without_example_mark",
 ]

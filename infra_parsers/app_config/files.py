@@ -9,7 +9,7 @@ from graph_model.deployment import Mount
 from graph_model.place import Place, Problem
 from graph_model.tree import Tree
 from infra_parsers import dotenv
-from infra_parsers.app_config import hocon, proxies, spring, syntax
+from infra_parsers.app_config import hocon, maven, proxies, spring, syntax
 from infra_parsers.app_config.model import ConfigFile, Entry, Kind, Read, canonical, variable_names
 from infra_parsers.app_config.placeholders import placeholders
 from infra_parsers.app_config.profiles import ENVIRONMENT_WORDS
@@ -53,7 +53,9 @@ class _Name(NamedTuple):
 def find(tree: Tree, folder: str, problems: list[Problem]) -> list[ConfigFile]:
     """The configuration in a service's source folder, at any depth."""
     files = [file for file in tree.under(folder) if is_expected(file, folder)]
-    found = [config for file in files for config in parse(file, Place(file), tree.text(file), problems)]
+    found = [
+        config for file in files for config in parse(file, Place(file), maven.filtered(tree, file), problems)
+    ]
     found += [hocon.read(file, tree.text(file)) for file in filter(hocon.is_hocon, tree.under(folder))]
     _drop_reads_of_keys(found)
     return found
@@ -80,6 +82,20 @@ def read_mount(tree: Tree, mount: Mount, problems: list[Problem]) -> list[Config
     if len(files) == 1 and not _is_picked_by_framework(name, files[0]):
         files[0].profile = ""
     return files
+
+
+def read_local(tree: Tree, file: str, problems: list[Problem]) -> list[ConfigFile]:
+    """A file that a program is taken to be started with, though it be an example."""
+    name, place = without_example_mark(file), Place(file)
+    if name.endswith((".ini", ".cfg", ".conf")):
+        entries = syntax.read_ini(place, tree.text(file))
+        return [ConfigFile(place, "plain", entries=entries, reads=_reads(entries, "plain"))]
+    return parse(name, place, tree.text(file), problems)
+
+
+def without_example_mark(file: str) -> str:
+    folder, base = posixpath.split(file)
+    return posixpath.join(folder, _EXAMPLE_MARK.sub("", _TEMPLATE_MARK.sub("", base)))
 
 
 def _is_picked_by_framework(name: str, file: ConfigFile) -> bool:

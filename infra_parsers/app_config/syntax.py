@@ -1,4 +1,4 @@
-"""YAML, JSON, TOML and properties files as flat entries with lines."""
+"""YAML, JSON, TOML, INI and properties files as flat entries with lines."""
 
 import json
 import re
@@ -89,6 +89,23 @@ def read_properties(start: Place, text: str, problems: list[Problem]) -> list[li
         if match := _PROPERTY.match(line):
             documents[-1].append(Entry(_unescape(match[1]), _unescape(match[2]), Place(start.file, number)))
     return documents
+
+
+def read_ini(start: Place, text: str) -> list[Entry]:
+    """`key = value` under `[section]` or in `section { }`, as INI and most `.conf` files have it."""
+    entries = []
+    sections: list[str] = []
+    for number, line in enumerate(map(str.strip, text.split("\n")), max(start.line, 1)):
+        if header := re.fullmatch(r"\[([\w .:-]+)\]", line):
+            sections = [header[1]]
+        elif block := re.fullmatch(r"([\w.-]+)[\s=:]*\{", line):
+            sections.append(block[1])
+        elif line == "}":
+            sections = sections[:-1]
+        elif pair := re.fullmatch(r"([\w.-]+)(?:\s*[=:]\s*|\s+)(.*)", line):
+            value = re.split(r"\s[#;]", pair[2])[0].strip().strip("\"';")
+            entries.append(Entry(".".join((*sections, pair[1])), value, Place(start.file, number)))
+    return entries
 
 
 def _flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:

@@ -78,12 +78,18 @@ def _stack(
         return _listed_files(tree, folder) or (file, *filter(None, [siblings.get("override")]))
     if (variant == "override" and "" in siblings) or (variant in _BASES and len(siblings) > 1):
         return ()
+    last = re.split("[._-]", variant)[-1]
+    family = variant.removesuffix(last)
+    if family and last in _BASES and any(one.startswith(family) for one in siblings.keys() - {variant}):
+        return ()
     if documented := _documented_files(tree, file):
         return documented
     is_complete = _is_complete(models[file])
     folders = [folder] if is_complete else folders_above(file)
     bases = (variants[above][name] for above in folders for name in _BASES if name in variants.get(above, {}))
-    base = next((base for base in bases if base != file), None)
+    # `shop.dev` is laid over `shop.base`, whatever else the folder has.
+    related = (siblings[family + name] for name in _BASES if family and family + name in siblings)
+    base = next((base for base in (*related, *bases) if base != file), None)
     if base and not (is_complete and _restates(models[file], models[base])):
         return base, file
     if not is_complete:
@@ -135,6 +141,7 @@ def _with_options(
         variant: file
         for file in tree.inside(folder)
         if (variant := dotenv.variant_of(posixpath.basename(file)))
+        and (variant in stacks or variant not in _BASES)
         and _is_for_interpolation(tree, file, stacks.get(variant, default))
     }
     for variant in dict.fromkeys([*stacks, *env_files, *profiles]):

@@ -5,12 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from graph_model.place import Problem
+from graph_model.place import Problem, split_key
 from graph_model.tree import Tree
 from infra_parsers.projects.model import Program, apart, code_of, is_shipped, nearest, ports_in, shipped
 
 _SERVES = re.compile(
-    r"\.ListenAndServe\w*\(|\bnet\.Listen\(|\bgrpc\.NewServer\(|\b(gin\.(Default|New)|echo\.New|fiber\.New|"
+    r"\.ListenAndServe\w*\(|\bnet\.Listen(TCP)?\(|"
+    r"\bgrpc\.NewServer\(|\b(gin\.(Default|New)|echo\.New|fiber\.New|"
     r"micro\.NewService|kratos\.New|(rest|zrpc)\.MustNewServer|beego\.Run|iris\.New|daprd\.NewService)\(|"
     r"\.(Consume|QueueSubscribe|ConsumePartition)\(|\bkafka\.New(Reader|Consumer)\(|\.NewConsumerGroup\("
 )
@@ -24,6 +25,7 @@ def find(tree: Tree, _: list[Problem]) -> Iterator[Program]:
         for file in shipped(tree, "go.mod")
         if (named := re.search(r"(?m)^module\s+\"?([^\s\"]+)", tree.text(file)))
     }
+    modules = modules or _without_modules(tree)
     folders = set(modules)
     entries: dict[str, list[str]] = defaultdict(list)
     for file in filter(_may_be_main, tree.named("*.go") if modules else ()):
@@ -33,6 +35,16 @@ def find(tree: Tree, _: list[Problem]) -> Iterator[Program]:
     for module, files in entries.items():
         for entry, folder, name in apart(module, files):
             yield Program(folder, entry, name, entry, ports_in(code_of(tree, entry)))
+
+
+def _without_modules(tree: Tree) -> dict[str, str]:
+    """Before go.mod, a repository's import path ended in its own name."""
+    paths = dict.fromkeys((split_key(file)[0] for file in tree.named("*.go")), "")
+    for file in filter(_may_be_main, tree.named("*.go")):
+        root = split_key(file)[0]
+        if imported := re.search(rf'"([\w./-]+/{re.escape(root)})/', tree.text(file)):
+            paths[root] = imported[1]
+    return {root: path or root for root, path in paths.items()}
 
 
 def _may_be_main(file: str) -> bool:

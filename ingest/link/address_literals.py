@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from graph_model import expressions as ex
+from graph_model.code import Call
 from graph_model.expressions import Expr
 from graph_model.usage import AddressLiteral
 from ingest.link.deployment.leads import may_lead
@@ -18,6 +19,7 @@ _ADDRESS = re.compile(r"\w://|\barn:|^[\w.-]+:(\d|<)|\b(host|server|data source)
 _WORD = re.compile(r"[A-Za-z][\w.-]{1,252}")
 _REQUEST = re.compile(r"_?(?i:get|post|put|patch|delete|request|fetch|urlopen)(?![a-z])")
 _LOCAL = (ex.Text("localhost"), ex.Text("127.0.0.1"))
+_GO_FLAG = re.compile(r"String(Var)?P?")
 _FINDERS = ("find", "locate", "discover", "lookup", "resolve")
 
 
@@ -54,6 +56,10 @@ def _given_values(program: Program, unit: Unit) -> Iterator[tuple[Expr, At, str,
         functions = program.resolver.callees(site).functions
         names = [parameter.name for parameter in functions[0].body.facts.parameters] if functions else []
         names = ["service_id"] if not functions and _asks_registry(program, site) else names
+        flag, default = _flag_default(call, callee)
+        if default is not None:
+            yield default, site.at, flag, ""
+            continue
         for position, argument in enumerate(call.arguments):
             given = written_out(argument, site.at) if _REQUEST.match(callee) else argument
             yield given, site.at, "".join(names[position : position + 1]), callee
@@ -70,6 +76,16 @@ def _given_values(program: Program, unit: Unit) -> Iterator[tuple[Expr, At, str,
         for parameter in scope.parameters:
             if parameter.default is not None:
                 yield parameter.default, At(unit, index, scope.line, True), parameter.name, ""
+
+
+def _flag_default(call: Call, callee: str) -> tuple[str, Expr | None]:
+    """The name and the default of a command-line option: Go's flag and pflag, argparse and click."""
+    texts = [argument for argument in call.arguments if isinstance(argument, ex.Text)]
+    if callee in ("add_argument", "option") and texts:
+        return max((text.value for text in texts), key=len).lstrip("-"), dict(call.keywords).get("default")
+    if _GO_FLAG.fullmatch(callee) and len(texts) == 3 + callee.endswith("P"):
+        return texts[0].value, texts[-2]
+    return "", None
 
 
 def _with_port(options: tuple[tuple[str, Expr], ...]) -> Iterator[tuple[str, Expr]]:

@@ -13,6 +13,7 @@ from ingest.link.deployment.checks import check_deployment
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.configuration import Configuration
 from ingest.link.deployment.discovery_leads import add_leads_to_registered, leads_by_name
+from ingest.link.deployment.dubbo_leads import add_dubbo_leads
 from ingest.link.deployment.findings import accepts, add_findings
 from ingest.link.deployment.footprint import Footprints
 from ingest.link.deployment.leads import Leads
@@ -71,6 +72,7 @@ def link_deployment(
         sharing.narrow(services)
         add_product_leads(services)
         add_leads_to_registered(services)
+        add_dubbo_leads(services, code)
         add_outside_services(site)
         overrides.apply(site)
         SiteNodes(graph, code, site).add()

@@ -119,7 +119,7 @@ def _urls(text: str) -> Iterator[Address]:
             elif scheme in _REGISTRY_SCHEMES and path[1:]:  # As in `consul://registry:8500/cart`.
                 yield Address(path.rpartition("/")[2].lower(), "discovery")
                 yield Address(_host(host), "url", _port(port), is_domain="." in _host(host))
-            elif scheme in _DISCOVERY_SCHEMES:
+            elif scheme in _DISCOVERY_SCHEMES and not (port and scheme in _REGISTRY_SCHEMES):
                 yield Address(host.lower(), "discovery")
             elif re.fullmatch(_HOST, host):
                 yield Address(_host(host), "url", _port(port), scheme, path, is_domain="." in _host(host))

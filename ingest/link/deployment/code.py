@@ -49,7 +49,15 @@ class Code:
         for edge in self._import_edges:
             if (imported := self._keys.get(edge.target)) and not self._is_other_binary(imported):
                 imports.setdefault(self._keys[edge.source], []).append(imported)
+        # No code names an aspect. It runs wherever the annotation that it advises is used.
+        for aspect in [file for file in imports if file.endswith(("Aspect.java", "Aspect.kt"))]:
+            for annotation in filter(self._is_annotation, list(imports[aspect])):
+                if "@annotation(" in self.tree.text(aspect):
+                    imports.setdefault(annotation, []).append(aspect)
         return imports
+
+    def _is_annotation(self, file: str) -> bool:
+        return re.search(r"@interface\s|\bannotation class\s", self.tree.text(file)) is not None
 
     @cached_property
     def _import_edges(self) -> list[Edge]:

@@ -12,11 +12,12 @@ from graph_model.place import Place, Problem
 from graph_model.secrets import redact_value
 from graph_model.usage import CodeUsage, EnvRead
 from infra_parsers import app_config
-from infra_parsers.app_config import CloudConfig, ConfigFile, Entry
+from infra_parsers.app_config import CloudConfig, ConfigFile, Entry, nacos
 from ingest.link.deployment.addresses import addresses_in
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.entries import command_of, is_shell_script
 from ingest.link.deployment.listening import listen
+from ingest.link.deployment.local_files import LocalFiles
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import relax
 from ingest.link.deployment.products import CONFIG_SERVER, library_of
@@ -30,6 +31,8 @@ _BUILD_INPUT = re.compile(
 )
 # Clients of servers that keep configuration in a store of their own.
 _REMOTE_CONFIGURATION = "*-nacos-config *-consul-config *-zookeeper-config"
+# A mounted source folder holds these too, whose `address` and `bucket` are words for people.
+_TRANSLATIONS = re.compile(r"/(_?locales?|i18n|l10n|lang|translations?)/|/messages(_\w+)?\.properties$")
 _SERVICE_NAME_KEYS = ("spring.application.name", "quarkus.application.name", "micronaut.application.name")
 
 
@@ -38,6 +41,8 @@ class Configuration:
         self._code = code
         self._tree = code.tree
         self._problems = problems
+        self._nacos = nacos.Seeds(code.tree, problems)
+        self._local_files = LocalFiles(code.tree)
         self._found: dict[str, list[ConfigFile]] = {}
         self._mounted: dict[object, list[ConfigFile]] = {}
         self._safe_entries: dict[Entry, Entry] = {}
@@ -70,12 +75,27 @@ class Configuration:
             is_client = deployed not in servers and (
                 cloud.addresses or (cloud.is_enabled and CONFIG_SERVER.client_library(deployed))
             )
-            self._apply(
-                deployed, own[deployed] + (self._served(deployed, cloud, servers) if is_client else [])
-            )
-            deployed.unseen_config |= bool(library_of(deployed, _REMOTE_CONFIGURATION))
+            served = self._served(deployed, cloud, servers) if is_client else []
+            seeded = self._seeded(deployed, own[deployed])
+            self._apply(deployed, own[deployed] + served + seeded)
+            deployed.unseen_config |= not seeded and bool(library_of(deployed, _REMOTE_CONFIGURATION))
             self._read_examples(deployed)
             listen(deployed)
+
+    def _seeded(self, deployed: Deployed, own: list[ConfigFile]) -> list[ConfigFile]:
+        if not library_of(deployed, "*-nacos-config"):
+            return []
+        entries = app_config.effective(own, _known(deployed), _stages(deployed), _command(deployed))
+        return self._redacted(list(self._nacos.read(nacos.data_ids(entries))))
+
+    def _on_host(self, deployed: Deployed, files: list[ConfigFile]) -> list[ConfigFile]:
+        """With no deployment to say which files it is given."""
+        files = [file for file in files if not self._local_files.is_anothers(file.place.file, deployed)]
+        known = {file.place.file for file in files if not file.example}
+        for file in self._local_files.of(deployed):
+            if file not in known:
+                files += self._redacted(app_config.read_local(self._tree, file, self._problems))
+        return files
 
     def _read_examples(self, deployed: Deployed) -> None:
         for file in deployed.service.example_files:
@@ -158,12 +178,14 @@ class Configuration:
             for file in self._in_folder(source.home)
             if file.place.file in deployed.files and file.place.file not in for_others
         ]
+        if deployed.service.on_host and deployed.sources:
+            files = self._on_host(deployed, files)
         known = {file.place.file for file in files}
         for mount in (
             *(m for m in self._baked(deployed) if m.place.file not in known),
             *deployed.service.mounts,
         ):
-            if mount in held or mount.place.file in for_others:
+            if mount in held or mount.place.file in for_others or _TRANSLATIONS.search(mount.place.file):
                 continue
             if parsed := self._in_mount(mount):
                 files += parsed

@@ -10,11 +10,11 @@ from ingest.link.deployment import backing
 from ingest.link.deployment.addresses import Address, addresses_in
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.hosts import Match
-from ingest.link.deployment.machine import is_this_machine
+from ingest.link.deployment.machine import implied_by, is_this_machine
 from ingest.link.deployment.model import Deployed, Step
-from ingest.link.deployment.names import port_name, relax
+from ingest.link.deployment.names import port_name, relax, words
 from ingest.link.deployment.products import drivers_of
-from ingest.link.deployment.undeclared import undeclared
+from ingest.link.deployment.undeclared import Undeclared, undeclared
 from ingest.link.deployment.vendors import (
     MENTIONED_HOSTS,
 )
@@ -23,13 +23,23 @@ from ingest.link.deployment.vendors import (
 _SERVER_URL = re.compile(
     r"(jdbc:\w+|postgres(ql)?|mysql|mongodb|rediss?|amqps?|ldaps?|smtps?|nats)(\+\w+)?://"
 )
+_PRIVATE = re.compile(r"(10|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+$")
+_REGISTRY = {"discovery", "registry"}
+_COORDINATORS = {
+    "zk": "zookeeper",
+    "zookeeper": "zookeeper",
+    "etcd": "etcd",
+    "consul": "consul",
+    "nacos": "nacos",
+}
 _MOST_READERS = 3  # Shown as evidence for one setting.
 
 
 def matches(deployed: Deployed, text: str, name: str, outside: bool) -> Iterator[tuple[Address, Match]]:
     """With `outside`, a host beyond the environment counts too."""
     for address in addresses_in(text, name):
-        match = deployed.site.hosts.resolve(_with_local_port(address, name, deployed), deployed.service)
+        dialled = _with_local_port(address, name, deployed)
+        match = deployed.site.hosts.resolve(dialled, deployed.service)
         if (
             deployed.service.on_host
             and is_this_machine(address.host)
@@ -37,6 +47,10 @@ def matches(deployed: Deployed, text: str, name: str, outside: bool) -> Iterator
         ):
             # Its port is given on the command line, but the name that holds the address may tell.
             match = deployed.site.hosts.spoken_of(name) if address.port else match
+            if address.port and not match.targets and (registry := _REGISTRY.intersection(words(name)[-2:])):
+                match = Match(confidence="inferred", undeclared=Undeclared("workload", min(registry), ""))
+        elif deployed.service.on_host and _PRIVATE.match(match.outside) and (server := implied_by(dialled)):
+            match = Match(confidence="inferred", undeclared=server)
         is_called = outside and not MENTIONED_HOSTS.fullmatch(match.outside)
         if (
             match.targets
@@ -59,9 +73,21 @@ def configured(deployed: Deployed, text: str, name: str, outside: bool) -> Itera
             yield address, match
 
 
+def local_servers(deployed: Deployed) -> dict[str, Step]:
+    """The well-known servers that its configuration looks for on `localhost`, by technology."""
+    steps = [Step("config", one.name, one.place, one.value or "") for one in deployed.config]
+    return {
+        server.technology: step
+        for step in steps
+        for address in addresses_in(step.value, step.via)
+        if is_this_machine(address.host)
+        if (server := implied_by(_with_local_port(address, step.via, deployed)))
+    }
+
+
 def _with_local_port(address: Address, name: str, deployed: Deployed) -> Address:
     """Only the port tells what `localhost` means, and that is often a setting of its own."""
-    if not is_this_machine(address.host):
+    if not (is_this_machine(address.host) or (deployed.service.on_host and _PRIVATE.match(address.host))):
         return address
     partner = port_name(name)
     given = deployed.setting(partner, relaxed=True) or deployed.examples.get(partner)
@@ -69,6 +95,8 @@ def _with_local_port(address: Address, name: str, deployed: Deployed) -> Address
     port = (given.value if given else next(defaults, None)) or ""
     if not address.port and partner != name and re.fullmatch(r"[0-9]{1,5}", port):
         address = address._replace(port=int(port))
+    if not address.scheme and (named := _COORDINATORS.keys() & words(name)):
+        return address._replace(scheme=_COORDINATORS[min(named)])
     if address.scheme or not (store := backing.by_name(name) or backing.mentioned_in(name)):
         return address
     drivers = drivers_of(deployed) if store.kind == "database" else []

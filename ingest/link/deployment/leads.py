@@ -119,7 +119,19 @@ class Leads:
                     # Like an outside host, the system's own public one is often just a link for a person.
                     if not is_called and self._is_public(match):
                         continue
-                    yield Lead(address, doubted(match) if address.form == "word" else match, "code", [step])
+                    if not self._is_unused_constant(literal):
+                        yield Lead(
+                            address, doubted(match) if address.form == "word" else match, "code", [step]
+                        )
+
+    def _is_unused_constant(self, literal: AddressLiteral) -> bool:
+        """A shared module lists the names of all services, of which this one uses a few."""
+        file, deployed = literal.place.file, self._deployed
+        is_own = any(file.startswith(f"{source.home}/") for source in deployed.sources)
+        if is_own or literal.callee or not literal.context.isupper():
+            return False
+        texts = map(self._code.tree.text, filter(self._code.is_source, deployed.files))
+        return sum(text.count(literal.context) for text in texts) < 2
 
     def _is_public(self, match: Match) -> bool:
         targets = self._deployed.site.at(list(match.targets))

@@ -1,10 +1,11 @@
 """The ports of a service that runs on a developer's machine."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from graph_model.deployment import Setting
 from ingest.link.deployment.model import Deployed
-from ingest.link.deployment.names import relax
+from ingest.link.deployment.names import relax, words
 from ingest.link.deployment.products import PRODUCTS, library_of
 
 _KEYS = (
@@ -15,6 +16,11 @@ _KEYS = (
     "kestrel.endpoints.https.url",
 )  # fmt: skip
 _PORT = re.compile(r"(?:^|:)(\d{2,5})(?=$|[;/])")
+# A key of these words alone is about the program itself, and not about something that it calls.
+_OWN_WORDS = {
+    "server", "http", "https", "rpc", "grpc", "tcp", "ws", "websocket", "socket", "web", "listen", "bind",
+    "on", "addr", "address", "port",
+}  # fmt: skip
 _IN_BROWSER = "react-dom vue @angular/core svelte solid-js preact"
 
 
@@ -28,7 +34,7 @@ def listen(deployed: Deployed) -> None:
     keys = {*map(relax, _KEYS), relax(f"{service.name} port"), relax(f"{service.name} service port")}
     settings = (deployed.setting(key, relaxed=True) for key in sorted(keys))
     stated = (
-        _ports(setting.value for setting in settings if setting)
+        _ports(setting.value for setting in (*settings, *_own_addresses(deployed)) if setting)
         or _ports(read.default for read in deployed.reads if relax(read.name) in keys)
         or service.containers[0].ports
         or _ports(example.value for name, example in deployed.examples.items() if relax(name) in keys)
@@ -39,6 +45,18 @@ def listen(deployed: Deployed) -> None:
     deployed.ports = stated or assumed
     machine.listen(service, stated)
     machine.listen(service, [] if stated else usual or assumed, is_assumed=True)
+
+
+def _own_addresses(deployed: Deployed) -> Iterator[Setting]:
+    name = set(words(deployed.name))
+    for setting in deployed.config:
+        said = set(words(setting.name))
+        is_bound = not said.isdisjoint(("listen", "bind")) or (setting.value or "").startswith(
+            (":", "0.0.0.0:")
+        )
+        has_host = deployed.setting(re.sub(r"(?i)port$", "host", setting.name), relaxed=True)
+        if said <= _OWN_WORDS | name and (is_bound or ("port" in said and not has_host)):
+            yield setting
 
 
 def _ports(values: Iterable[str | None]) -> list[int]:

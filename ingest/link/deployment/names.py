@@ -28,7 +28,8 @@ _NOT_DIALLED = re.compile(
     r"\b(cors|origins?|allowed|allow|trusted|whitelist|allowlist|no proxy|advertised?|listen|listeners?|bind|"
     r"virtual host|vhost|redirect|callback|audience|referer|csp|cookie|letsencrypt|resource attributes|"
     r"server name|site url|root url|external url|self|homepage|website|docs?|documentation|help|licen[cs]e|"
-    r"terms|privacy|logo|icon|avatar|xmlns|namespace|link|href|repository|repo|instance hostname)\b|\bschema$"
+    r"terms|privacy|logo|icon|avatar|xmlns|namespace|link|href|repository|repo|instance hostname|"
+    r"contact (url|email)|image uri|container image|(docker|container|image) registry)\b|\bschema$"
 )
 _RESOURCE_WORDS = {
     "queue": {"queue", "queues", "sqs", "dlq", "subscription"},

@@ -3,6 +3,7 @@
 from graph_model.deployment import Setting
 from ingest.link.deployment import backing
 from ingest.link.deployment.addresses import Address
+from ingest.link.deployment.evidence import local_servers
 from ingest.link.deployment.hosts import Match
 from ingest.link.deployment.model import Deployed, Lead, Step
 from ingest.link.deployment.products import PRODUCTS, Product, drivers_of
@@ -13,14 +14,17 @@ _EMBEDDED_DATABASE = ("jdbc:h2", "jdbc:hsqldb", "jdbc:derby", "jdbc:sqlite", "sq
 
 def add_product_leads(services: list[Deployed]) -> None:
     clients = [deployed for deployed in services if deployed.libraries]
+    # An address left over from a developer's machine still tells which of Compose's servers it needs.
+    left = {one: local_servers(one) for one in clients if one.site.is_local and not one.service.on_host}
     for product in PRODUCTS.values() if clients else ():
         servers = [deployed for deployed in services if product.is_run_by(deployed)]
         for client in clients:
             library = product.client_library(client)
-            if not library or client in servers or not _is_open(client, product, servers):
+            stated = left.get(client, {}).get(product.name)
+            if not library or client in servers or not _is_open(client, product, servers, bool(stated)):
                 continue
             if match := _meant(client, product, servers):
-                step = Step("default", library, client.libraries[library])
+                step = stated or Step("default", library, client.libraries[library])
                 client.leads.append(Lead(None, match, "config", [step], is_telemetry=product.is_telemetry))
 
 
@@ -40,14 +44,14 @@ def drop_unselected_stores(deployed: Deployed) -> None:
             lead.counts &= store.technology in drivers
 
 
-def _is_open(client: Deployed, product: Product, servers: list[Deployed]) -> bool:
+def _is_open(client: Deployed, product: Product, servers: list[Deployed], is_stated: bool) -> bool:
     """Whether it may use such a server, and nothing says which."""
-    is_partly_seen = client.may_have_unseen_addresses
+    is_partly_seen = is_stated or client.may_have_unseen_addresses
     if not (is_partly_seen or product.is_registry or product.is_essential) or is_switched_off(
         client, product
     ):
         return False
-    if product.is_driver and _has_other_database(client, product):
+    if product.is_driver and not is_stated and _has_other_database(client, product):
         return False
     addresses = {server.service.address for server in servers}
     return not any(

@@ -23,6 +23,8 @@ _MANIFESTS = {
         "",
     ),
 }  # fmt: skip
+_FINAL_NAME = re.compile(r"<finalName>(?!app<)([\w.-]+)<")
+_APPLICATION_NAME = re.compile(r"(?m)\bapplication(?:\.|:\s*\n(?:\s*#.*\n)*\s+)name\s*[:=] *([\w.-]+)\s*$")
 _FILLERS = {
     "service",
     "svc",
@@ -69,6 +71,13 @@ class Projects:
             for file in filter(self._counts, self._tree.named(pattern)):
                 given = re.search(name, self._tree.text(file)[:20_000]) if name else None
                 self._add(posixpath.dirname(file), given[1] if given else "")
+        for file in self._tree.named("pom.xml"):
+            if (final := _FINAL_NAME.search(self._tree.text(file))) and self._counts(file):
+                self._add(posixpath.dirname(file), final[1])
+        for file in self._tree.named("application.*", "bootstrap.*"):
+            folder = file.partition("/src/main/resources/")[0]
+            if self.has(folder) and (given := _APPLICATION_NAME.search(self._tree.text(file))):
+                self._add(folder, given[1])
         self.folders = sorted(self._names)
 
     def add_programs(self) -> None:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 import msgspec
@@ -17,6 +17,7 @@ from graph_model.tree import folders_above
 from graph_model.usage import CodeUsage
 from infra_parsers import dockerfile, images, skaffold
 from infra_parsers.dockerfile import Copy, Image
+from ingest.link.deployment.artifacts import project_of
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.guessing import Claims, Guesser, image_name
 from ingest.link.deployment.projects import Projects
@@ -95,8 +96,26 @@ class Sources:
                 or self._built_elsewhere(container)
                 or self._guessed(service, container, claims)
             )
-            if source:
+            if source := self._of_archive(service, container, source) or source:
                 yield source
+
+    def _of_archive(self, service: Service, container: Container, source: Source | None) -> Source | None:
+        """For an image that only takes a jar, which says nothing of where the code is."""
+        if source and (source.via == "kg.toml" or self._is_module(source)):
+            return None
+        words = [*container.entrypoint, *container.command]
+        words += [copy.source for copy in source.image.copies] if source else []
+        names = [service.name, image_name(container)]
+        home = project_of(self._tree, self.projects, source.context if source else "", words, names)
+        if not home:
+            return None
+        source = source or Source(container, home, "inferred", "")
+        return replace(source, home=home, confidence="inferred", via="its archive")
+
+    def _is_module(self, source: Source) -> bool:
+        return self._tree.is_folder(f"{source.home}/src/main") or any(
+            map(self._code.is_source, source.copied)
+        )
 
     def _configured(self, service: Service, container: Container) -> Source | None:
         given = self._settings.services.get(service.name)

@@ -1,0 +1,74 @@
+"""The configuration files of a program that no file deploys, which only their names and folders give away."""
+
+import posixpath
+import re
+from functools import cached_property
+
+from graph_model.place import split_key
+from graph_model.tree import Tree
+from infra_parsers.app_config import without_example_mark
+from ingest.link.deployment.model import Deployed
+from ingest.link.deployment.names import numbered_words
+
+_EXTENSIONS = ("toml", "ini", "json", "yaml", "yml", "properties", "conf", "cfg")
+_CONFIG_WORDS = {"config", "conf", "cfg", "configuration", "settings"}
+_CONFIG_FOLDERS = _CONFIG_WORDS | {"configs", "etc", "resources"}
+_STAGE_WORDS = {"dev", "development", "local", "default"}
+_NOT_SHIPPED = re.compile(r"/(tests?|testdata|fixtures|e2e|docs?|node_modules|vendor|\.[^/]+)/")
+
+
+class LocalFiles:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    def of(self, deployed: Deployed) -> list[str]:
+        """Those named for it, and those beside it. An example stands in for a file that is absent."""
+        start, home = _start(deployed), deployed.sources[0].home
+        own = "".join(numbered_words(deployed.name))
+        files = [
+            file
+            for file, folder, subject in self._candidates
+            if (
+                subject in ("", "app", "application", "appsettings")
+                and folder in (start, home, f"{home}/src/main")
+            )
+            or (subject == own and (f"{start}/".startswith(f"{folder}/") or folder == f"{home}/src/main"))
+        ]
+        chosen = {without_example_mark(file): file for file in files}
+        return [file for real, file in chosen.items() if real == file or real not in self._tree] + [
+            real for real, file in chosen.items() if real != file and real in self._tree
+        ]
+
+    def is_anothers(self, file: str, deployed: Deployed) -> bool:
+        """Programs that share a folder do not share what is named for one, or lies beside its entry."""
+        start = _start(deployed)
+        return any(
+            _subject(file) == "".join(numbered_words(other.name))
+            or (file.startswith(f"{_start(other)}/") and not f"{start}/".startswith(f"{_start(other)}/"))
+            for other in deployed.site.built_from.get(deployed.sources[0].home, ())
+            if other is not deployed
+        )
+
+    @cached_property
+    def _candidates(self) -> list[tuple[str, str, str]]:
+        """Each file with the folder that it configures, and what it is named for."""
+        patterns = [f"*.{extension}{mark}" for extension in _EXTENSIONS for mark in ("", ".*")]
+        candidates = []
+        for file in sorted(set(self._tree.named(*patterns))):
+            if without_example_mark(file).endswith(_EXTENSIONS) and not _NOT_SHIPPED.search(file):
+                folder = posixpath.dirname(file)
+                is_inner = posixpath.basename(folder) in _CONFIG_FOLDERS and split_key(folder)[1]
+                candidates.append((file, posixpath.dirname(folder) if is_inner else folder, _subject(file)))
+        return candidates
+
+
+def _start(deployed: Deployed) -> str:
+    return posixpath.dirname(deployed.entries[0]) if deployed.entries else deployed.sources[0].home
+
+
+def _subject(file: str) -> str:
+    """`relay` for `relay-config.sample.toml`, and nothing for `cfg.json`."""
+    said = numbered_words(posixpath.basename(without_example_mark(file)).rpartition(".")[0])
+    if _CONFIG_WORDS.isdisjoint(said) and _STAGE_WORDS.issuperset(said):
+        return "".join(said) or "."
+    return "".join(word for word in said if word not in _CONFIG_WORDS | _STAGE_WORDS)
