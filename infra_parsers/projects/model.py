@@ -23,7 +23,7 @@ _COMMENT = re.compile(r"^\s*(?://|#|/?\*).*", re.MULTILINE)
 _PORT = re.compile(
     r"""(?:listen\w*|\.(?:run|start|serve|bind)|_insecure_port)\s*\((?:\s*"tcp\d?",)?\s*\(?"""
     r"""(?:["'][\w.:\[\]]*?(?::|["'],\s*))?(\d{4,5})\b"""
-    r"""|(?<![a-z0-9_])(?:(?:http|app|server|grpc|web|api|default|listen)_?)?(?:port|addr)\b"""
+    r"""|(?<![a-z0-9_])(?<!\w-)(?:(?:http|app|server|grpc|web|api|default|listen)[_-]?)?(?:port|addr)\b"""
     r"""[^\n\d]{0,60}?(?:0\.0\.0\.0:|127\.0\.0\.1:)?(\d{4,5})\b""",
     re.IGNORECASE,
 )

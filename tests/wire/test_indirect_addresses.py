@@ -38,7 +38,7 @@ COPY jar/shop-edge-*.jar /app.jar
 FROM eclipse-temurin
 COPY app.jar /app.jar
 --- seed.sql
-INSERT INTO `config_info` VALUES (1,'shop-edge-dev.yml','G','a: \'it''s\'\nroutes:\n- uri: lb://shop-orders',now()),
+INSERT INTO `config_info` VALUES (1,'shop-edge-dev.yml','G','a: it''s \'so\'\nroutes:\n- uri: lb://shop-orders',now()),
 (2,'shop-edge-prod.yml','G','routes:\n- uri: lb://shop-files',NULL);
 --- settings/orders.yml
 spring.data.redis: {host: localhost, password: hunter2hunter2}
@@ -90,12 +90,12 @@ def test_dubbo_joins_by_interface(tmp_path):
         )
         + module("stock", "dubbo", registry, imports + "@DubboService\nclass Shelf implements Stock {}")
         + module("mock", "dubbo", "", imports + "@Service\nclass Local implements Stock {}")
-        + module("old", "dubbo", "dubbo.registry.address=nacos://127.0.0.1:8848")
-        + '--- modules/old/src/main/resources/dubbo.xml\n<dubbo:reference id="s" interface="api.Stock"/>\n'
+        + module("bills", "dubbo", "dubbo.registry.address=nacos://127.0.0.1:8848")
+        + '--- modules/bills/src/main/resources/dubbo.xml\n<dubbo:reference id="s" interface="api.Stock"/>\n'
     )
     needs = {(a.removeprefix("shop-"), b.removeprefix("shop-")) for a, b in needs_of(tmp_path, fixture)}
     assert needs == {
-        ("cart", "stock"), ("old", "stock"), ("cart", "zookeeper"), ("stock", "zookeeper"), ("old", "nacos"),
+        ("cart", "stock"), ("bills", "stock"), ("cart", "zookeeper"), ("stock", "zookeeper"), ("bills", "nacos"),
     }  # fmt: skip
 
 
@@ -123,7 +123,8 @@ port = 7100
 rpc_addrs = 127.0.0.1:7200 ; the store
 mysql_source = root:hunter2hunter2@tcp(127.0.0.1:3306)/relay
 --- store/cfg.example.json
-{"rpc": {"listen": "0.0.0.0:7200"}, "zk": {"addr": "192.168.1.9:2182"}, "registry": {"nodes": ["127.0.0.1:7171"]}}
+{"rpc": {"listen": "0.0.0.0:7200"}, "zk": {"addr": "192.168.1.9:2182"},
+"registry": {"nodes": ["127.0.0.1:7171"]}}
 --- config/judge.toml
 upstream = "127.0.0.1:7100"
 --- config/judge.example.toml
