@@ -51,7 +51,7 @@ def call(lane: str, job: str, *arguments: object, title: str = "", with_streams:
         with _begin(slot, request, descriptors) as connection:
             kind, value = _outcome(connection)
     finally:
-        os.close(lock)
+        slot.release(lock)
     if kind == wire.RETURNED:
         return value
     if kind == wire.CRASHED:

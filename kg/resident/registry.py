@@ -75,9 +75,7 @@ def stop() -> int:
     for _, process, slot in residents:
         if not _ends(process):
             process.kill()
-        if (lock := slot.claim()) is not None:
-            Path(slot.lock).unlink()
-            os.close(lock)
+        slot.release(slot.claim())
     return len(residents)
 
 

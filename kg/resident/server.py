@@ -62,6 +62,7 @@ class Resident:
         finally:
             self._leave("stopped")
             self._kept.close()
+            self._slot.release(self._slot.claim())
 
     def _serve_client(self) -> None:
         connection, descriptors = self._listener.accept()[0], []
@@ -124,8 +125,7 @@ class Resident:
         elif time.monotonic() - self._last_job >= self._idle_seconds and not self._is_needed_by_a_watch():
             if (lock := self._slot.claim()) is not None:  # Or a client is on its way.
                 self._leave("idle")
-                Path(self._slot.lock).unlink()
-                os.close(lock)
+                self._slot.release(lock)
         elif self._has_garbage:
             self._collect()
 

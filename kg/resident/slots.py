@@ -25,18 +25,27 @@ class Slot:
         self.is_spare = number != "0"
 
     def claim(self) -> int | None:
-        """A descriptor that holds the lock until it is closed. None while another process holds it."""
+        """A descriptor that holds the lock until `release`. None while another process holds it."""
         import fcntl
 
         descriptor = os.open(self.lock, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if os.fstat(descriptor).st_nlink:  # A resident deletes the file as it leaves.
+            if os.fstat(descriptor).st_nlink:  # Or its last holder has just deleted it.
                 return descriptor
         except BlockingIOError:
             pass
         os.close(descriptor)
         return None
+
+    def release(self, descriptor: int | None) -> None:
+        """Takes what `claim` gave. A slot with no resident leaves no file."""
+        if descriptor is not None:
+            try:
+                if not os.path.exists(self.socket) and os.fstat(descriptor).st_nlink:
+                    os.unlink(self.lock)
+            finally:
+                os.close(descriptor)
 
 
 def is_supported() -> bool:

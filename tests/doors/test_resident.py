@@ -166,8 +166,8 @@ def test_a_slow_question_blocks_no_other(shop):
 
 
 def is_taken(slot):
-    lock = slot.claim()
-    return lock is None or os.close(lock)
+    slot.release(lock := slot.claim())
+    return lock is None
 
 
 def test_a_question_waits_for_the_watch_and_is_never_told_to_ingest(ingested, tmp_path):
@@ -197,11 +197,11 @@ def test_a_question_waits_for_the_watch_and_is_never_told_to_ingest(ingested, tm
     assert not workspace.status().watched
 
 
-def test_it_is_replaced_when_the_code_changes_and_leaves_when_idle(tmp_path):
+def test_it_is_replaced_when_the_code_changes_and_leaves_when_idle(tmp_path, monkeypatch):
     for package in "kg", *PACKAGES:
         shutil.copytree(CHECKOUT / package, tmp_path / package)
-    registry.stop()
-    options = {"cwd": tmp_path, "env": {"KG_RESIDENT_IDLE_SECONDS": "600"}}
+    monkeypatch.setenv("KG_HOME", str(tmp_path / "home"))
+    options = {"cwd": tmp_path, "env": {"KG_RESIDENT_IDLE_SECONDS": "120"}}
     before = kg("cypher", "--list", **options)
     first = pids("questions")
     assert (kg("cypher", "--list", **options), pids("questions")) == (before, first)
