@@ -15,3 +15,9 @@ def portal(database, tmp_path_factory):
     workspace = kg.Workspace(kg.ingest(root, workspace=name, database=database).workspace, database=database)
     yield workspace
     workspace.remove()
+
+
+@pytest.fixture
+def new_name(fresh_name):
+    """These tests are about the indexes themselves."""
+    return fresh_name

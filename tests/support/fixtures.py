@@ -1,12 +1,14 @@
 """pytest fixtures that ingest small projects into the test database."""
 
 import uuid
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import kg
+from cypher.writer import Writer
 from tests.support.trees import write
 
 SHOP = Path(__file__).parents[2] / "examples" / "shop"
@@ -22,8 +24,8 @@ def _remove(name, database):
 
 
 @pytest.fixture
-def new_name(database):
-    """Gives unused workspace names, and removes those workspaces after the test."""
+def fresh_name(database):
+    """Gives workspace names that were never used, and removes those workspaces after the test."""
     names = []
 
     def give():
@@ -33,6 +35,41 @@ def new_name(database):
     yield give
     for name in names:
         _remove(name, database)
+
+
+@pytest.fixture(scope="session")
+def _recycled_names(database):
+    names = defaultdict(_new_name)
+    yield names
+    for name in names.values():
+        with Writer(database.store(name)) as writer:
+            writer.remove()
+
+
+@pytest.fixture
+def new_name(database, _recycled_names):
+    """Like `fresh_name`, but a name may have the emptied search indexes of an earlier test's workspace.
+
+    Neo4j plans every query anew after any index is made or dropped, which takes five times as long as the
+    rest of a small test.
+    """
+    names, drop_index = [], Writer.drop_index
+
+    def give():
+        names.append(_recycled_names[len(names)])
+        return names[-1]
+
+    def drop_unless_first_ingest(writer, index):
+        record = writer.store.record()
+        if record is None or record.ingested_at:
+            drop_index(writer, index)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Writer, "drop_index", drop_unless_first_ingest)
+        yield give
+        patch.setattr(Writer, "drop_index", lambda *_: None)
+        for name in names:
+            _remove(name, database)
 
 
 @pytest.fixture
