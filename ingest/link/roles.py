@@ -72,8 +72,8 @@ class Roles:
             if patterns.match_file(path):
                 yield Judgement(role, "kg.toml")
         for folder in folders_above(file) if self._attributes else ():
-            for role, patterns in self._attributes.get(folder, {}).items():
-                if _has_attribute(patterns, file[len(folder) + 1 :]):
+            for role, rules in self._attributes.get(folder, {}).items():
+                if _has_attribute(rules, file[len(folder) + 1 :]):
                     yield Judgement(role, ".gitattributes")
         folders = list(self._named_folders(file))
         yield from (found._replace(folder="") for found in folders if found.role == "vendored")
