@@ -5,7 +5,7 @@ from graph_model.code import Guard
 from ingest.link.wire.clients.option_flow import NULL
 from ingest.link.wire.clients.subclass_flow import SubclassFlow
 from ingest.resolve.origins import Origin, Term
-from ingest.resolve.values import At, Slot
+from ingest.resolve.values import At, Slot, Unit
 
 _TRUTH: dict[ex.Expr, bool] = {ex.Scalar("true"): True, ex.Scalar("false"): False, NULL: False}
 
@@ -15,7 +15,7 @@ class BranchFlow(SubclassFlow):
         binding = slot.binding
         if binding.until and _is_in_callee(slot.at, term):
             # A binding does not name its guard, so it must open its branch.
-            guards = [guard for guard in _guards(slot.at) if 0 <= binding.line - guard.line <= 1]
+            guards = [guard for guard in self._guards(slot.at) if 0 <= binding.line - guard.line <= 1]
             guards = [guard for guard in guards if guard.line == guards[-1].line]
             if len(guards) == 1 and self._outcome(guards[0], term, depth) is (not guards[0].outcome):
                 return []
@@ -25,12 +25,17 @@ class BranchFlow(SubclassFlow):
         choice = term.expression
         if isinstance(choice, ex.Choice) and not choice.fallback and _is_in_callee(term.at, term):
             # Nor does a ternary, so it must be the function's only condition.
-            guards = _guards(term.at)
+            guards = self._guards(term.at)
             if len(guards) == len(choice.options) == 2 and guards[0].condition == guards[1].condition:
                 outcome = self._outcome(guards[0], term, depth)
                 if outcome is not None:
                     term = term.of(choice.options[outcome != guards[0].outcome])
         return super()._follow(term, depth)
+
+    def _guards(self, at: At) -> list[Guard]:
+        unit, none = at.unit, dict[int, list[Guard]]()
+        by_function = self.resolver.memory.recall(("guards", unit), lambda: _guards_by_function(unit), none)
+        return by_function.get(unit.acting_definition(at.scope), [])
 
     def _outcome(self, guard: Guard, term: Term, depth: int) -> bool | None:
         at = At(term.frames[-1].function.body.unit, guard.scope, guard.line)
@@ -68,6 +73,8 @@ def _is_in_callee(at: At, term: Term) -> bool:
     return body is not None and body.unit is at.unit and body.scope in at.unit.enclosing(at.scope)
 
 
-def _guards(at: At) -> list[Guard]:
-    function = at.unit.acting_definition(at.scope)
-    return [guard for guard in at.unit.facts.guards if at.unit.acting_definition(guard.scope) == function]
+def _guards_by_function(unit: Unit) -> dict[int, list[Guard]]:
+    guards: dict[int, list[Guard]] = {}
+    for guard in unit.facts.guards:
+        guards.setdefault(unit.acting_definition(guard.scope), []).append(guard)
+    return guards
