@@ -152,6 +152,8 @@ def main() -> None:
     calls = [json.loads(line) for line in truth.splitlines()]
     if arguments.language in TRACERS:
         calls = list(written_calls(folder, calls))
+    if not calls:
+        parser.error("the truth has no calls; see what its program printed above")
     score("kg", set(kg_edges(folder)), calls, arguments.show)
     if arguments.codegraph:
         score("codegraph", set(peer_edges(arguments.codegraph, folder)), calls, 0)

@@ -196,7 +196,7 @@ class Members(Names):
                 continue
             slots = fitting(self.own_slots(ancestor.body, name), want)
             if semantics.separate_statics:
-                own_kind = [slot for slot in slots if _takes_receiver(slot) == isinstance(owner, Instance)]
+                own_kind = [slot for slot in slots if _is_static(slot) == isinstance(owner, Class)]
                 slots = own_kind or slots
             if len(slots) > 1 and not semantics.overloads:  # A type's own method hides a trait's.
                 slots = [slot for slot in slots if not _is_marked_override(slot)] or slots
@@ -299,6 +299,10 @@ class Members(Names):
 
 def _is_marked_override(slot: Slot) -> bool:
     return slot.definition is not None and "override" in slot.definition.traits
+
+
+def _is_static(slot: Slot) -> bool:
+    return slot.definition is not None and "static" in slot.definition.traits
 
 
 def _takes_receiver(slot: Slot) -> bool:

@@ -85,6 +85,10 @@ class Names(ABC):
                 if parameter.name == name:
                     return [TypeVariable(Body(unit, index), position)]
             if scope.opens and (found := self._opened(Body(unit, index), name, unit, want, set())):
+                if want == "call" and semantics.overloads and scope.kind in ("function", "block"):
+                    # The arguments may suit only a function of that name further out.
+                    outer = self.lookup(name, At(unit, scope.parent, line), want)
+                    return found + [meaning for meaning in outer if isinstance(meaning, Member)]
                 return found
             if scope.kind == "function" and not (at.header and index == at.scope):
                 in_class_body = False

@@ -110,7 +110,8 @@ def _without_overridden(members: Members, functions: list[Function]) -> list[Fun
     """The nearest class comes first, so a later method with the same parameters is hidden."""
     kept: list[Function] = []
     for function in functions:
-        if not any(
+        extends_outside = members.whole(_holder(function)).facts.kind == "extension"
+        if extends_outside or not any(
             members.whole(_holder(earlier)) != members.whole(_holder(function))
             and same_parameters(members, earlier, function)
             for earlier in kept

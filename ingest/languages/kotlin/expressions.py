@@ -9,6 +9,7 @@ from ingest.languages.java.packages import Packages
 from ingest.languages.syntax import Keywords, Syntax, all_of, child, has_token, position
 
 RECEIVER = "(receiver)"  # In a function of type `Html.() -> Unit`, it stands for the Html.
+THIS = "(this)"
 TYPES = ("user_type", "nullable_type", "function_type", "parenthesized_type", "not_nullable_type")
 # They run a block on their receiver: whether it is `this` there, and whether they then return it.
 _SCOPE_FUNCTIONS = {
@@ -53,7 +54,7 @@ class Expressions(Packages):
     on_integer_literal = on_real_literal = on_boolean_literal = Syntax.scalar
     on_null_literal = Syntax.null
     on_parenthesized_expression = on_postfix_expression = Syntax.inner
-    on_interpolated_expression = on_spread_expression = Syntax.inner_value
+    on_interpolated_expression = Syntax.inner_value
     on_collection_literal = Syntax.listed
     on_prefix_expression = Syntax.unary
     on_additive_expression = on_conjunction_expression = on_disjunction_expression = Syntax.binary
@@ -86,7 +87,16 @@ class Expressions(Packages):
                     else scopes[scope.parent].extends or OPAQUE
                 )
             index = scope.parent
-        return OPAQUE if label else ex.SELF
+        if label:
+            return OPAQUE
+        while index > 0 and scopes[index].definition < 0 and scopes[index].kind != "class":
+            if scopes[index].opens:  # A block or a lambda that may have a receiver of its own.
+                return ex.Operation(THIS, (scopes[index].opens[0], ex.SELF))
+            index = scopes[index].parent
+        return ex.SELF
+
+    def on_spread_expression(self, node: Node) -> Expr:
+        return ex.Element(self.inner_value(node))
 
     def on_super_expression(self, node: Node) -> Expr:
         return ex.Receiver("super")
@@ -145,6 +155,8 @@ class Expressions(Packages):
         if block is not None and isinstance(callee, ex.Attr) and callee.name in _SCOPE_FUNCTIONS:
             return self._on_receiver(block, callee)
         arguments, keywords = self.arguments(suffixes[0])
+        if block is not None and callee == ex.Name("with") and len(arguments) == 1:
+            return self._on_receiver(block, ex.Attr(arguments[0], "run"))
         arguments += self.values(filter(None, [block]))
         name = self.last(child(function, "navigation_suffix")) or function
         return self.call(name, callee, arguments, keywords, self.type_arguments(suffixes[0]))
@@ -152,9 +164,12 @@ class Expressions(Packages):
     def _on_receiver(self, block: Node, callee: ex.Attr) -> Expr:
         as_this, gives_receiver = _SCOPE_FUNCTIONS[callee.name]
         self.use(callee.base, block)
+        outer = self.scope
         with self.block(block) as scope:
-            if as_this and not isinstance(callee.base, ex.Name):
-                scope.opens.append(callee.base)
+            if as_this:
+                self.bind(THIS, block, callee.base)
+                self.facts.bindings[-1].origin = outer
+                scope.opens.append(ex.Name(THIS))
             self.bind(self.name_of(self.first(child(block, "lambda_parameters"))) or "it", block, callee.base)
             result = self.value(child(block, "statements"))
         return callee.base if gives_receiver else result if isinstance(result, ex.Result) else OPAQUE

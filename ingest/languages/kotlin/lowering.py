@@ -161,6 +161,7 @@ class KotlinLowering(Expressions):
             return
         with self.inside(self.new_scope("extension", node)) as extension:
             extension.extends, extension.type_parameters = receiver, self._type_parameters(node)
+            extension.opens.append(ex.SELF)
             scope = self.declare("function", node, definition)
             self.bind(name, node, ex.Defined(scope), holder=outer, definition=definition)
             yield scope

@@ -2,7 +2,7 @@
 
 from graph_model import expressions as ex
 from ingest.languages.java.semantics import JavaSemantics
-from ingest.languages.kotlin.expressions import RECEIVER
+from ingest.languages.kotlin.expressions import RECEIVER, THIS
 from ingest.resolve.overloads import parameter_types, position_for
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.units import Body, Site
@@ -32,6 +32,8 @@ class KotlinSemantics(JavaSemantics):
 
     def special_operation(self, resolver: Resolver, operation: ex.Operation, at: At) -> Values:
         """`by lazy { ... }` holds what its function returns."""
+        if operation.operator == THIS:
+            return next(filter(None, (resolver.evaluate(option, at) for option in operation.operands)), ())
         if operation.operator == RECEIVER:
             return _receiver_of(resolver, operation.operands[0], at)
         values = resolver.evaluate(operation.operands[0], at) if operation.operator == "lazy" else ()

@@ -102,9 +102,10 @@ class RubyLowering(Expressions):
                 self.current.bases[:0] = modules
         elif name == "alias_method" and len(texts) == 2:
             self._alias(node, *texts)
-        elif name in ("attr_reader", "attr_accessor"):
+        elif name in ("attr_reader", "attr_writer", "attr_accessor"):
             for text in texts:
-                self._accessor(node, text)
+                for suffix in {"attr_reader": ("",), "attr_writer": ("=",)}.get(name, ("", "=")):
+                    self._accessor(node, text + suffix)
         else:
             for text in texts if name.startswith(_CALLBACKS) else ():
                 self.use(ex.Attr(ex.SELF, text), node)
