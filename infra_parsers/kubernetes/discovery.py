@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from graph_model.deployment import Candidate, Part
-from graph_model.place import Problem, split_key
+from graph_model.place import Place, Problem, split_key
 from graph_model.tree import folders_above
 from infra_parsers.documents import dig
 from infra_parsers.kubernetes import kinds
@@ -23,6 +23,8 @@ NAME = "kubernetes"
 _HOME_WORDS = frozenset(
     ["k8s", "k3s", "kube", "kubernetes", "openshift", "manifests", "deploy", "deployment", "deployments"]
 )
+_SNAPSHOT = re.compile(r"(?i)[/._-](snapshots?|goldens?|expected)_*/|[._-](golden|expected)\.\w+$")
+_FROM_CHART = re.compile(r"^# Source: \S+/templates/|helm\.sh/chart: ", re.MULTILINE)
 _SEPARATOR = re.compile(r"[-_.]")
 _WORD = re.compile(r"[a-z0-9][a-z0-9-]*")
 
@@ -46,6 +48,10 @@ def discover(renderer: Renderer, problems: list[Problem]) -> list[Candidate]:
     homes: dict[str, list[_File]] = {}
     for key in tree.named(*EXTENSIONS):
         if key not in rendered and looks_like_manifest(source := tree.text(key)):
+            if _SNAPSHOT.search(key) and _FROM_CHART.search(source):
+                message = "it seems to be the expected output of a chart's test"
+                problems.append(Problem(Place(key), "deployment left out", message))
+                continue
             faults: list[Problem] = []
             if manifests := read_file(key, source, faults):
                 homes.setdefault(_home(key), []).append(_summary(key, manifests))

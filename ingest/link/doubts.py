@@ -9,13 +9,15 @@ import msgspec
 
 from graph_model import expressions as ex
 from ingest.languages import languages
-from ingest.link.dynamic_calls import called_dynamically
+from ingest.link.dynamic_calls import called_dynamically, in_options
 from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.link.settings_keys import settings_keys
 from ingest.resolve.units import Body, Unit
 from ingest.resolve.values import External
 
+_SCRIPTING = ("python", "javascript", "typescript", "ruby", "php")
+_SCRIPTS_FOLDER = re.compile(r"/(scripts?|bin)/[^/]+\.(py|rb)$")
 _NAMING_TEXT = re.compile(r"(?!/)[\w./:@#\\-]{3,200}")
 _WORD = re.compile(r"\w+")
 _HOLDING_TEXTS = (ex.Items, ex.Entries, ex.Choice, ex.Concat)
@@ -29,7 +31,7 @@ class Doubts(msgspec.Struct, array_like=True, gc=False):
     held: list[tuple[str, str]]  # A library or the runtime may use the second once the first is in use.
     unread: dict[str, int]  # The identifiers that its facts leave out, with their lines.
     keys: dict[str, int]  # The constants that it may read through an object of settings, likewise.
-    scanned: list[str]  # The ids of its classes that a framework may find by their bases.
+    scanned: list[str]  # Its classes that a framework may find by their bases, and itself if a script.
 
 
 def _doubts(program: Program, unit: Unit) -> Doubts:
@@ -43,10 +45,18 @@ def _doubts(program: Program, unit: Unit) -> Doubts:
             *(f"name:{word}" for word in sorted(_named_in_texts(unit))),
             *(f"call:{name}" for name in sorted(members)),
         ],
-        list(dict.fromkeys((*_called_from_outside(program, unit), *called_dynamically(program, unit)))),
+        list(
+            dict.fromkeys(
+                (
+                    *_called_from_outside(program, unit),
+                    *called_dynamically(program, unit),
+                    *in_options(program, unit),
+                )
+            )
+        ),
         unit.facts.unread,
         settings_keys(unit.facts),
-        list(_found_by_scanning(program, unit)),
+        [*_found_by_scanning(program, unit), *([unit.id] if _may_be_run_by_hand(unit) else ())],
     )
 
 
@@ -64,6 +74,28 @@ def _is_loaded_by_convention(unit: Unit) -> bool:
         if scope.kind == "class"
         for decorator in scope.decorators
     )
+
+
+def _may_be_run_by_hand(unit: Unit) -> bool:
+    """A script needs no guard: its top level calls something for the effect alone."""
+    if unit.role == "test" or unit.language not in _SCRIPTING:
+        return False
+    if _SCRIPTS_FOLDER.search(unit.file):
+        return True
+    facts = unit.facts
+    calls = {number: call for number, call in enumerate(facts.calls) if call.scope == 0}
+    values = [binding.value for binding in facts.bindings if binding.origin == 0]
+    values += (decorator for scope in unit.scopes for decorator in scope.decorators)
+    for call in calls.values():
+        values += (call.callee, *call.arguments, *(value for _, value in call.keywords))
+    while values:
+        if isinstance(value := values.pop(), ex.Result):
+            calls.pop(value.call, None)
+        elif value is not None and not isinstance(value, ex.Element):  # That is a loop's variable.
+            values += ex.inner_expressions(value)
+    # Other languages also import, export and register by calls.
+    defined = {definition.name for definition in facts.definitions}
+    return any(unit.language == "python" or ex.last_name(call.callee) in defined for call in calls.values())
 
 
 def _found_by_scanning(program: Program, unit: Unit) -> Iterator[str]:

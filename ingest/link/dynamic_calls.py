@@ -40,6 +40,39 @@ def called_dynamically(program: Program, unit: Unit) -> Iterator[tuple[str, str]
                         yield from _pair(program, at, method)
 
 
+def in_options(program: Program, unit: Unit) -> Iterator[tuple[str, str]]:
+    """Functions in an object that is nested, has a declared type, or is passed on by its name.
+
+    That is how a library takes its options, often from another file than the one that writes them.
+    """
+    if not unit.semantics.untyped_parameters:
+        return
+    literals = [
+        one for one in unit.facts.bindings if isinstance(one.value, ex.Entries | ex.Items | ex.Operation)
+    ]
+    passed = {
+        given.id
+        for call in (unit.facts.calls if literals else ())
+        for given in (*call.arguments, *(value for _, value in call.keywords))
+        if isinstance(given, ex.Name)
+    }
+    for binding in literals:
+        at, is_open = (
+            At(unit, binding.origin, binding.line),
+            binding.type is not None or binding.name in passed,
+        )
+        waiting = [
+            (part, is_open or isinstance(binding.value, ex.Items))
+            for part in ex.inner_expressions(binding.value or ex.OPAQUE)
+        ]
+        while waiting:
+            part, is_option = waiting.pop()
+            if isinstance(part, ex.Defined) and is_option:
+                yield from _pair(program, at, Body(unit, part.scope))
+            elif isinstance(part, ex.Entries | ex.Items | ex.Operation):
+                waiting += ((inner, True) for inner in ex.inner_expressions(part))
+
+
 def _pair(program: Program, at: At, body: Body) -> Iterator[tuple[str, str]]:
     if id := program.id_of(body):
         yield program.actor(at), id
@@ -90,7 +123,7 @@ def _handed_over(program: Program, unit: Unit, number: int) -> list[str]:
         if isinstance(given, _CONSTANTS):
             continue
         named = calls[given.call].callee if isinstance(given, ex.Result) else given
-        if isinstance(given, _LITERALS):
+        if isinstance(given, _LITERALS) or (isinstance(given, ex.Operation) and given.operator == "as"):
             waiting += ex.inner_expressions(given)
         elif isinstance(given, ex.Defined):
             ids += filter(None, [program.id_of(Body(unit, given.scope))])

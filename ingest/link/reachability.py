@@ -31,6 +31,7 @@ class _Links(NamedTuple):
     numbers: Numbers  # Of those ids.
     sure: Numbers
     doubtful: Numbers
+    overrides: Numbers
     loaded: Numbers  # What may be used with no link to it.
 
 
@@ -65,6 +66,9 @@ class Reachability:
         _spread(reached, sure)
         possible = reached.copy()
         possible[loaded] = True
+        # A declaration is not dead while an implementation of it is in use.
+        overrides = np.concatenate([self._pairs(()), *(links.overrides for links in all_links)])
+        possible[overrides[reached[overrides[:, 0]], 1]] = True
         _spread(possible, np.concatenate([sure, *(links.doubtful for links in all_links)]))
         started = {files[file][1].project for file, links in self._links.items() if reached[links.numbers[0]]}
         for file, links in self._links.items():
@@ -82,12 +86,19 @@ class Reachability:
 
     def _read(self, file: str, graph: Graph, doubts: Doubts) -> _Links:
         ids = [id for id in graph.nodes if id.startswith(_CODE)]  # The file's own comes first.
+        overrides = [(source, target) for source, type, target, _ in graph.edges if type == "OVERRIDES"]
         return _Links(
             graph,
             ids,
             self._numbered(ids),
             self._pairs(_sure(graph.edges, graph.nodes)),
-            self._pairs(_doubtful(file, [graph.nodes[id] for id in ids], doubts)),
+            self._pairs(
+                chain(
+                    _doubtful(file, [graph.nodes[id] for id in ids], doubts),
+                    _past_interfaces(graph, overrides),
+                )
+            ),
+            self._pairs(overrides),
             self._numbered([*doubts.scanned, *(ids if doubts.is_loaded else ())]),
         )
 
@@ -119,6 +130,14 @@ def _sure(edges: Iterable[EdgeKey], nodes: Mapping[str, Node]) -> Iterator[tuple
             type == "CONTAINS" and target.startswith("sym:")
         ):
             yield target, source
+
+
+def _past_interfaces(graph: Graph, overrides: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """From each caller of an implementation in the same file to what that implements."""
+    declarations = dict(overrides)
+    for source, type, target, _ in graph.edges if declarations else ():
+        if type == "CALLS" and target in declarations:
+            yield source, declarations[target]
 
 
 def _doubtful(file: str, code: list[Node], doubts: Doubts) -> Iterator[tuple[str, str]]:

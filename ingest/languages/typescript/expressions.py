@@ -57,6 +57,9 @@ class Expressions(Types):
         is_simple = type == OPAQUE or written[0].type in ("predefined_type", "union_type", "type_query")
         return value if is_simple or isinstance(value, ex.Defined) else ex.Operation("as", (value, type))
 
+    def on_type_assertion(self, node: Node) -> Expr:
+        return self.values(self.parts(node))[-1]
+
     # Calls
 
     def on_call_expression(self, node: Node) -> Expr:

@@ -21,6 +21,8 @@ _KEYED = re.compile(
 )
 _KEYED_PORT = re.compile(r"[;\s]port\s*=\s*(\d{1,5})\b", re.IGNORECASE)
 _WITH_PORT = re.compile(rf"(?:^|(?<=[\s,;=(\[\"'@]))({_HOST}):(\d{{2,5}})(?=$|[\s,;)\]\"'/:])")
+# A switch or a count may have a name such as `LOG_HOSTNAME`.
+_NO_HOST = re.compile(r"(?i)true|false|yes|no|on|off|none|null|nil|undefined|(en|dis)abled|auto|\d+(\.\d+)?")
 _BARE = re.compile(rf"({_HOST})(/\S*)?")
 _UNKNOWN_PORT = re.compile(r"(?<=\w):(?:<unknown>|_hole_\w+|\$?\{[^}]*\}|\$\(?\w+\)?|%[sdv]|$)(?![^\s/]*@)")
 _OAUTH_SCOPE = re.compile(r"/\.default$|^www\.googleapis\.com/auth/")
@@ -164,7 +166,7 @@ def _plain(text: str, name: str) -> Iterator[Address]:
         if (kinds := resource_kinds(name)) and re.fullmatch(r"[\w./-]+", item):
             yield Address(item, "resource", kinds=kinds)
         bare = _BARE.fullmatch(item)
-        if bare and (names_address(name) or ".svc" in bare[1]):
+        if bare and not _NO_HOST.fullmatch(bare[1]) and (names_address(name) or ".svc" in bare[1]):
             is_host = re.search(r"(host|hostname|addr|address)$", name, re.IGNORECASE)
             is_domain = _is_domain(bare[1].lower()) if is_host else _is_surely_domain(bare[1], name)
             yield Address(

@@ -14,6 +14,7 @@ from ingest.link.wire.clients import BASE_URLS, REQUESTS
 from ingest.link.wire.clients.index import Target
 from ingest.link.wire.clients.join import link_requests
 from ingest.link.wire.contracts import Contract, link_contracts
+from ingest.link.wire.drift import drift
 from ingest.link.wire.flag_checks import FLAG_CHECKS
 from ingest.link.wire.flags import link_flags
 from ingest.link.wire.gates import GATED_CALLS
@@ -61,7 +62,7 @@ def link_wire(
     findings: list[Finding] = []
     targets: list[Target] = []
     contracts: list[Contract] = []
-    drift: list[Finding] = []
+    drifted: list[Finding] = []
     with stage("templates"):
         link_templates(graph, contributions)
     with stage("routes"):
@@ -74,11 +75,13 @@ def link_wire(
             contributions.of(OPERATION_USES), problems,
         )  # fmt: skip
     with stage("OpenAPI files"):
-        contracts, drift = link_contracts(graph, tree, topology, targets, problems)
+        coverages = link_contracts(graph, tree, targets, problems)
+        contracts = [coverage.contract for coverage in coverages]
+        drifted = list(drift(graph, tree, topology, coverages))
         targets += link_operations(graph, contracts, contributions.of(OPERATIONS))
     with stage("flags"):
         findings += link_flags(graph, tree, topology, contributions)
-    findings += drift
+    findings += drifted
     with stage("requests"):
         findings += link_requests(
             graph,

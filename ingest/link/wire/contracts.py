@@ -2,25 +2,24 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 
-from graph_model.findings import Finding
 from graph_model.graph import Graph, located
 from graph_model.ids import file_id, make_id
 from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree
 from infra_parsers import documents
-from ingest.link.deployment import Topology
-from ingest.link.wire.clients.index import HOLE, RouteIndex, Target, most_specific, segments
-from ingest.link.wire.code_findings import code_finding
+from ingest.link.wire.clients.index import RouteIndex, Target, most_specific, segments
 from ingest.link.wire.parsed_files import ParsedFiles
 from ingest.link.wire.paths import ANY, VERBS, normal
 
 _NAME = re.compile(r"api|swagger|spec")
 _MARK = re.compile(r"""(?:^|[{,])\s*["']?(?:openapi|swagger)["']?\s*:\s*["']?\d""", re.MULTILINE)
 _SERVER = re.compile(r"(?:\w+://([^/:]*)[^/]*)?(.*)")
+_ROOT = re.compile(r"(api|rest|v?\d[\d.]*((alpha|beta)\d*)?)?")
 _OF_OTHERS = re.compile(r"/(consumed|third[-_]?party|vendor(ed)?)/", re.IGNORECASE)
 
 _Served = dict[tuple[str, ...], list[Target]]  # By the segments of the path.
@@ -31,10 +30,12 @@ class Contract:
     file: str
     hosts: frozenset[str]
     operations: list[Target]  # Each is named by its `operationId`.
+    base: str = "/"
+    referred: frozenset[tuple[str, ...]] = frozenset()  # The paths whose operations are behind a `$ref`.
 
     def covers(self, path: str) -> bool:
         """One host often serves several APIs, each under its own first segment."""
-        return _area(path) in self._areas
+        return area(path) in self._areas
 
     def operations_for(self, method: str, path: str) -> list[Target]:
         return [
@@ -47,7 +48,17 @@ class Contract:
 
     @cached_property
     def _areas(self) -> set[str]:
-        return {_area(operation.path) for operation in self.operations}
+        return {area(operation.path) for operation in self.operations}
+
+
+@dataclass
+class Coverage:
+    """How a contract and the routes of its project agree."""
+
+    contract: Contract
+    routes: list[Target]
+    described: set[Target] = field(default_factory=set)
+    unserved: list[Target] = field(default_factory=list)  # Operations.
 
 
 def _read(file: str, text: str, problems: list[Problem]) -> Contract | None:
@@ -58,21 +69,24 @@ def _read(file: str, text: str, problems: list[Problem]) -> Contract | None:
     urls = [str(documents.text(server, "url")) for server in documents.sequence(document, "servers")]
     urls = urls or [f"http://{documents.text(document, 'host')}{documents.text(document, 'basePath')}"]
     servers = [server for url in urls if (server := _SERVER.match(url))]
-    operations = []
+    operations, referred = [], set()
     for written, item in documents.mapping(document, "paths").items():
+        if "$ref" in documents.mapping(item):
+            referred.add(tuple(segments(normal(servers[0][2], written))))
         for verb in (verb for verb in VERBS if verb in documents.mapping(item)):
             path, name = normal(servers[0][2], written), str(documents.text(item, verb, "operationId"))
             id = make_id("route", *split_key(file), verb.upper(), path.replace("{", ":").replace("}", ""))
             operations.append(Target(id, verb.upper(), path, line=item.line_of(verb), names=(name,)))
-    return Contract(file, frozenset(server[1] for server in servers if server[1]), operations)
+    hosts = frozenset(server[1] for server in servers if server[1])
+    return Contract(file, hosts, operations, normal(servers[0][2]), frozenset(referred))
 
 
 _CONTRACTS = ParsedFiles(_read)
 
 
 def link_contracts(
-    graph: Graph, tree: Tree, topology: Topology, routes: Sequence[Target], problems: list[Problem]
-) -> tuple[list[Contract], list[Finding]]:
+    graph: Graph, tree: Tree, routes: Sequence[Target], problems: list[Problem]
+) -> list[Coverage]:
     """In the result, an operation that a route serves is that route."""
     written = [
         contract
@@ -86,14 +100,10 @@ def link_contracts(
     for route in routes if written else ():
         if route.role == "production":
             projects.setdefault(route.project, {}).setdefault(tuple(segments(route.path)), []).append(route)
-    contracts: list[Contract] = []
-    findings: list[Finding] = []
-    described: dict[str, tuple[_Served, set[Target]]] = {}
-    for contract in written:
-        own, kept = described[contract.file] = _own_routes(contract, projects), set()
-        contracts.append(joined := Contract(contract.file, contract.hosts, list(contract.operations)))
-        findings += _join(graph, topology, joined, own, kept)
-    return contracts, [*findings, *_undescribed(topology, described)]
+    return [
+        _join(graph, replace(contract, operations=list(contract.operations)), _own_routes(contract, projects))
+        for contract in written
+    ]
 
 
 def _serving(own: _Served, operation: Target) -> list[Target]:
@@ -118,19 +128,16 @@ def _own_routes(contract: Contract, projects: dict[str, _Served]) -> _Served:
     return {} if home is None or _OF_OTHERS.search(contract.file.removeprefix(home)) else projects[home]
 
 
-def _join(
-    graph: Graph, topology: Topology, contract: Contract, own: _Served, kept: set[Target]
-) -> Iterator[Finding]:
-    """Adds to `kept` the routes that serve its operations."""
-    name, routes = posixpath.basename(contract.file), [route for same in own.values() for route in same]
-    index, is_sure = RouteIndex(routes), bool(routes) and not any(HOLE in route.path for route in routes)
+def _join(graph: Graph, contract: Contract, own: _Served) -> Coverage:
+    coverage = Coverage(contract, [route for same in own.values() for route in same])
+    index = RouteIndex(coverage.routes)
     for position, operation in enumerate(contract.operations):
         place, title = Place(contract.file, operation.line), f"{operation.method} {operation.path}"
         same = _serving(own, operation)
         # One route with a parameter may serve several operations that spell out its values.
         fits = () if same else index.fits(operation.method, operation.path)
         wider = [fit.route for fit in fits if fit.is_whole and fit.route.method != ANY]
-        kept.update(same or wider)
+        coverage.described.update(same or wider)
         if same:
             contract.operations[position] = same[0]._replace(names=operation.names)
         else:
@@ -139,22 +146,15 @@ def _join(
                 template=operation.path, **located(place),
             )  # fmt: skip
         graph.add_edge(file_id(contract.file), "SPECIFIES", contract.operations[position].id, line=place.line)
-        if is_sure and not (same or wider):
-            message = f"{name} has {title}, and no route serves it."
-            yield code_finding(topology, "contract-drift", "warning", title, message, place)
+        if not (same or wider):
+            coverage.unserved.append(operation)
+    return coverage
 
 
-def _undescribed(topology: Topology, described: dict[str, tuple[_Served, set[Target]]]) -> Iterator[Finding]:
-    """An API may be split over several files. Each comes with its project's routes, and those that it has."""
-    in_any = {route for _, kept in described.values() for route in kept}
-    for file, (own, kept) in described.items():
-        name, starts = posixpath.basename(file), {route.path.split("/")[1] for route in kept}
-        for route in (route for same in own.values() for route in same):
-            if route not in in_any and route.path.split("/")[1] in starts:
-                title, place = f"{route.method} {route.path}", Place(route.file, route.line)
-                message = f"{title} is served, and {name} lacks it."
-                yield code_finding(topology, "contract-drift", "note", title, message, place)
+def root(path: str) -> list[str]:
+    """The first segments, which say only which API and which version this is."""
+    return list(takewhile(_ROOT.fullmatch, path.split("/")[1:]))
 
 
-def _area(path: str) -> str:
-    return next((part for part in path.split("/") if not re.fullmatch(r"(api|v[\d.]+)?", part)), "")
+def area(path: str) -> str:
+    return next((part for part in path.split("/") if not _ROOT.fullmatch(part)), "")

@@ -1,5 +1,6 @@
 """Drops a finding that something is absent where the text shows that kg may only have failed to read it."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -19,7 +20,7 @@ _BINDINGS = re.compile(r"/(application|bootstrap|appsettings)[\w.-]*\.(ya?ml|pro
 # Libraries serve these, and a folder of static files serves the last kind, with no route in the source.
 _SERVED_BY_LIBRARIES = re.compile(
     r"/(actuator|health\w*|metrics|(liveness|readiness|ready|live)z?|\.well-known|oauth2?|graphql|swagger[\w-]*|"
-    r"api-docs|socket\.io)(/|$)|\.(html|js|css|png|svg|ico|txt|xml|json)$"
+    r"api-docs|socket\.io|(log|sign)[-_]?(in|out))(/|$)|\.(html|js|css|png|svg|ico|txt|xml|json)$"
 )
 _UPDATES = {"PUT", "PATCH"}
 
@@ -35,6 +36,7 @@ class Refutations:
     ) -> None:
         self._graph, self._tree, self._topology = graph, tree, topology
         self._routes = [route for route in routes if route.role == "production"]
+        self._served = {(route.method, tuple(segments(route.path))) for route in self._routes if contracts}
         self._contracts = {contract.file: contract for contract in contracts}
         self._text = cache(lambda file: tree.text(file).lower())
         self._rules = {
@@ -80,6 +82,11 @@ class Refutations:
     def _may_be_served(self, finding: Finding) -> bool:
         path = finding.subject.partition(" ")[2]
         files = {route.file for route in self._routes} - {finding.place.file}
+        if not any(_last_word(path) in segments(route.path) for route in self._routes):
+            senders = self._topology.running(finding.place.file)
+            files |= self._sources(self._routes).difference(
+                {finding.place.file}, *(one.files for one in senders)
+            )
         return bool(_SERVED_BY_LIBRARIES.search(path)) or self._is_spelt_unread(finding.subject, files)
 
     def _may_agree(self, finding: Finding) -> bool:
@@ -90,7 +97,9 @@ class Refutations:
             return (
                 bool(_SERVED_BY_LIBRARIES.search(path))
                 or any(_are_alike(method, path, route) for route in routes)
-                or self._is_spelt_unread(path, {route.file for route in routes})
+                # Another service may serve it, or a method that is known by the operation's id.
+                or (method, tuple(segments(path))) in self._served
+                or self._is_spelt_unread(path, self._sources(routes))
             )
         if finding.severity != "note":  # It is about a request, and an outside API's contract.
             return False
@@ -104,6 +113,16 @@ class Refutations:
             )
             for operation in operations
         )
+
+    def _sources(self, routes: Sequence[Target]) -> set[str]:
+        """The files that could declare more routes beside these, in a way that kg does not know."""
+        kinds = {(route.project, posixpath.splitext(route.file)[1]) for route in routes}
+        return {route.file for route in routes} | {
+            file
+            for project, extension in kinds
+            for file in self._tree.under(project)
+            if file.endswith(extension) and self._role(file) == "production"
+        }
 
     def _is_spelt_unread(self, path: str, files: Iterable[str]) -> bool:
         """Whether a file of routes has the path's last word, and what kg read of it lacks that word."""
@@ -128,8 +147,11 @@ class Refutations:
         return any(_spells(line, word) for word in words)
 
     def _is_live(self, file: str) -> bool:
+        return self._role(file) not in (None, "test", "example")
+
+    def _role(self, file: str) -> object:
         node = self._graph.nodes.get(file_id(file))
-        return node is not None and node.properties["role"] not in ("test", "example")
+        return node.properties["role"] if node else None
 
 
 def _position(finding: Finding) -> tuple[str, int]:
@@ -143,7 +165,7 @@ def _last_word(path: str) -> str:
 
 
 def _spells(text: str, word: str) -> bool:
-    return re.search(rf"""["'`/:]{re.escape(word)}["'`/,]""", text) is not None
+    return word in text and re.search(rf"""["'`/:]{re.escape(word)}["'`/,]""", text) is not None
 
 
 def _are_alike(method: str, path: str, other: Target) -> bool:

@@ -41,7 +41,7 @@ def link_routes(graph: Graph, topology: Topology, files: Sequence[FileRoutes]) -
                     file.role,
                     file.project,
                     file.language,
-                    (),
+                    handlers=tuple(handlers),
                 )
                 routes[id] = routes.get(id, route)._replace(names=tuple(dict.fromkeys(names)))
                 is_exact = is_sure and endpoint.is_sure and bool(handlers) and HOLE not in path

@@ -23,6 +23,11 @@ def other_halves(site: Site, topology: Topology) -> Iterator[Site]:
             yield other
 
 
+def is_sample(site: Site) -> bool:
+    """A test or an example names objects that whoever applies it is to bring."""
+    return bool(site.parts) and all(part.paths and is_scaffolding(part.paths[-1]) for part in site.parts)
+
+
 def has_object(site: Site, kind: str, name: str) -> bool:
     return any((resource.type, resource.name) == (kind, name) for resource in site.deployment.resources)
 

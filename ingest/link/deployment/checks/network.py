@@ -7,13 +7,18 @@ from graph_model.deployment import NetworkPolicy, Peer
 from graph_model.findings import Finding, Severity
 from graph_model.place import Place
 from ingest.link.deployment.awareness import Awareness, origin_of
-from ingest.link.deployment.checks.halves import has_object, other_halves
+from ingest.link.deployment.checks.halves import has_object, is_sample, other_halves
 from ingest.link.deployment.checks.running_code import is_identified
 from ingest.link.deployment.checks.unread_parts import Unread, object_named
 from ingest.link.deployment.dependencies import Dependency, dependencies_of
 from ingest.link.deployment.model import Deployed, Lead, Topology
 
 _FROM_SOURCE = ("image", "config", "dotenv")
+_OFF, _ON = ("false", "0", "no", "off"), ("true", "1", "yes", "on")
+_SWITCHES = {
+    "{}_ENABLED": _OFF, "{}_ENABLE": _OFF, "ENABLE_{}": _OFF, "USE_{}": _OFF,
+    "{}_DISABLED": _ON, "{}_SDK_DISABLED": _ON, "DISABLE_{}": _ON,
+}  # fmt: skip
 # These allow traffic too, in languages that kg does not read.
 _OTHER_POLICIES = re.compile(r"(Cilium\w*|Global|\w*Admin)NetworkPolicy")
 
@@ -26,7 +31,9 @@ def unknown_addresses(topology: Topology, awareness: Awareness, unread: Unread) 
         if lead.address and lead.match.targets
     }
     for deployed in topology.services:
-        for lead in deployed.leads if deployed.site.deployment.endpoints else ():
+        for lead in (
+            deployed.leads if deployed.site.deployment.endpoints and not is_sample(deployed.site) else ()
+        ):
             if not (lead.match.missing and lead.address and lead.counts):
                 continue
             host, parts = lead.address.host, unread[deployed.site]
@@ -55,6 +62,8 @@ def unknown_addresses(topology: Topology, awareness: Awareness, unread: Unread) 
 
 def _is_in_effect(deployed: Deployed, lead: Lead, awareness: Awareness) -> bool:
     """An address in the source counts if that is surely the service's, and nothing unseen may replace it."""
+    if _is_switched_off(deployed, lead.via):
+        return False
     if lead.setting and lead.setting.origin not in _FROM_SOURCE:
         return True
     is_overridden = deployed.service.unseen_settings or deployed.unseen_config
@@ -63,6 +72,17 @@ def _is_in_effect(deployed: Deployed, lead: Lead, awareness: Awareness) -> bool:
     ):
         return False
     return is_identified(deployed)
+
+
+def _is_switched_off(deployed: Deployed, variable: str) -> bool:
+    """Charts often set `CACHE_HOST` whether or not `CACHE_ENABLED` is true."""
+    parts = variable.split("_")
+    features = ("_".join(parts[:end]) for end in range(1, len(parts)))
+    return any(
+        (switch := deployed.setting(form.format(feature))) and (switch.value or "").lower() in values
+        for feature in features
+        for form, values in _SWITCHES.items()
+    )
 
 
 def wrong_ports(topology: Topology, awareness: Awareness, _unread: Unread) -> Iterator[Finding]:
@@ -119,7 +139,7 @@ def idle_policies(topology: Topology, _: Awareness, unread: Unread) -> Iterator[
             for resource in site.deployment.resources
             if resource.type == "NetworkPolicy" and resource.address.partition("/")[0] in in_use
         }
-        if unread[site].hiding:
+        if unread[site].hiding or is_sample(site):
             continue  # What it selects may be in the part that is missing.
         for policy in site.deployment.policies:
             if (policy.name, policy.place) in judged and not policy.services:

@@ -7,7 +7,7 @@ from graph_model.findings import Finding, Severity
 from infra_parsers import images
 from infra_parsers.kubernetes.cluster import DEFAULT_NAMESPACE
 from ingest.link.deployment.awareness import Awareness, origin_of
-from ingest.link.deployment.checks.halves import has_object, other_halves
+from ingest.link.deployment.checks.halves import has_object, is_sample, other_halves
 from ingest.link.deployment.checks.running_code import has_plain_base, is_identified
 from ingest.link.deployment.checks.unread_parts import Unread
 from ingest.link.deployment.model import Deployed, Topology
@@ -79,7 +79,8 @@ def missing_references(topology: Topology, awareness: Awareness, unread: Unread)
             namespace, *kinds, name = missing.resource.split("/")
             kind = "".join(kinds)
             if not missing.key and (
-                parts.may_supply(name, namespace)
+                is_sample(site)
+                or parts.may_supply(name, namespace)
                 or awareness.other_makers.may_make(kind, name)
                 or any(has_object(other, kind, name) for other in other_halves(site, topology))
             ):

@@ -27,6 +27,7 @@ class Target(NamedTuple):
     project: str = ""
     language: str = ""
     names: tuple[str, ...] = ()
+    handlers: tuple[str, ...] = ()
 
 
 class Fit(NamedTuple):
