@@ -95,7 +95,8 @@ def test_dubbo_joins_by_interface(tmp_path):
     )
     needs = {(a.removeprefix("shop-"), b.removeprefix("shop-")) for a, b in needs_of(tmp_path, fixture)}
     assert needs == {
-        ("cart", "stock"), ("bills", "stock"), ("cart", "zookeeper"), ("stock", "zookeeper"), ("bills", "nacos"),
+        ("cart", "stock"), ("bills", "stock"), ("cart", "zookeeper"), ("stock", "zookeeper"),
+        ("bills", "nacos"),
     }  # fmt: skip
 
 
