@@ -68,6 +68,8 @@ class RoutingCalls:
             return
         if not (row.decorator or handler) or (path is None and row.path != () and not row.optional_path):
             return
+        if self._is_middleware(match):
+            return
         verb = verb_of(match.name)
         if isinstance(path, ex.Result) and verb is None:  # Spring's `route(GET("/path"), handler)`.
             predicate = list(chain(Site(at.unit, path.call)))[-1]
@@ -84,6 +86,12 @@ class RoutingCalls:
             if body or term:
                 serving = replace(match, body=body) if row.decorator else match
                 yield from self._endpoints(serving, context, where, paths or [""], methods, term)
+
+    def _is_middleware(self, match: Match[Serves]) -> bool:
+        """In `route(path).all(check).get(show)`, `check` only runs around the handlers of the verbs."""
+        if match.name != "all" or match.row.path != () or match.site is None:
+            return False
+        return any(verb_of(name_of(step)) not in (None, ANY) for step in self._routers.steps(match.site))
 
     def _applied_to(self, match: Match[Serves]) -> Expr | None:
         """The `view` of `app.route(path)(view)`."""
