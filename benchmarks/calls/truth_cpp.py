@@ -41,15 +41,17 @@ def main(folder: Path) -> None:
         if cursor.location.file is None:
             continue
         if cursor.kind.is_declaration() and cursor.is_definition():
-            definitions[cursor.get_usr()] = place(cursor)
+            definitions.setdefault(cursor.get_usr(), set()).add(place(cursor))
         if cursor.kind == CursorKind.CALL_EXPR and (callee := cursor.referenced) and callee.location.file:
             member = next((c for c in cursor.get_children() if c.kind == CursorKind.MEMBER_REF_EXPR), cursor)
-            at = place(member if member.spelling == cursor.spelling else cursor)
+            at = place(member if member.spelling == cursor.spelling and member.location.file else cursor)
             is_written = (
                 callee.kind.name in ("FUNCTION_DECL", "CXX_METHOD", "CONSTRUCTOR")
                 and not callee.is_default_method()
             )
             calls[*at, callee.get_usr()] = cursor.spelling, place(callee), is_written
+            if callee.is_pure_virtual_method():
+                definitions.setdefault(callee.get_usr(), set()).add(place(callee))
             named.add((*at, cursor.spelling))
     paths = sorted({path for path, _, _ in calls if not path.startswith("..")})
     lines = {path: (folder / path).read_text(errors="replace").split("\n") for path in paths}
@@ -67,8 +69,10 @@ def main(folder: Path) -> None:
             and is_written
             and re.search(rf"\b{re.escape(name)}\b[^=;,]*[({{]", lines[path][line - 1])
         ):
-            target_path, target_line = definitions.get(key, declared)
-            call |= {"outcome": "inside", "target_path": target_path, "target_line": target_line}
+            # With a body for each platform, or none that Clang could read, the target is not known.
+            if len(bodies := definitions.get(key, ())) == 1:
+                ((target_path, target_line),) = bodies
+                call |= {"outcome": "inside", "target_path": target_path, "target_line": target_line}
         print(json.dumps(call))
     for path, texts in lines.items():  # Macros, templates and code that is not compiled.
         for line, text in enumerate(texts, 1):
