@@ -64,15 +64,11 @@ def main(folder: Path) -> None:
             "outcome": "outside" if declared[0].startswith("..") else "unknown",
         }
         # An operator, a conversion or a call that a macro makes has no name on its line.
-        if (
-            call["outcome"] == "unknown"
-            and is_written
-            and re.search(rf"\b{re.escape(name)}\b[^=;,]*[({{]", lines[path][line - 1])
-        ):
-            # With a body for each platform, or none that Clang could read, the target is not known.
-            if len(bodies := definitions.get(key, ())) == 1:
-                ((target_path, target_line),) = bodies
-                call |= {"outcome": "inside", "target_path": target_path, "target_line": target_line}
+        is_named = is_written and re.search(rf"\b{re.escape(name)}\b[^=;,]*[({{]", lines[path][line - 1])
+        # With a body for each platform, or none that Clang could read, the target is not known.
+        if call["outcome"] == "unknown" and is_named and len(bodies := definitions.get(key, ())) == 1:
+            ((target_path, target_line),) = bodies
+            call |= {"outcome": "inside", "target_path": target_path, "target_line": target_line}
         print(json.dumps(call))
     for path, texts in lines.items():  # Macros, templates and code that is not compiled.
         for line, text in enumerate(texts, 1):
