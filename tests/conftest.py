@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -59,6 +60,22 @@ def _own_home(tmp_path_factory):
         yield
         registry.stop()
         LocalServer().stop()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_parsers():
+    """Starting a parser's process would take most of a small ingest, so the tests pass one on."""
+    from ingest import extract
+
+    in_workers, idle = extract.in_workers, []
+
+    def in_shared_workers(work, files, workers, own_idle):
+        is_main = threading.current_thread() is threading.main_thread()
+        return in_workers(work, files, workers, idle if is_main else own_idle)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(extract, "in_workers", in_shared_workers)
+        yield
 
 
 @pytest.fixture(autouse=True)

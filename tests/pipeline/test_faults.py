@@ -16,6 +16,7 @@ from cypher.home import cache_home
 from cypher.local.server import LocalServer
 from cypher.search_index import read_state
 from graph_model.content import digest_of
+from ingest.extract.workers import in_workers
 from ingest.search import spaces
 from ingest.search.index import BUILDING
 from ingest.search.spaces import WordEmbedder
@@ -145,10 +146,12 @@ class TestDraftsBesideLinking:
             "embed",
             lambda self, some: batches.append({d.id for d in some}) or embed(self, some),
         )
+        monkeypatch.setattr("ingest.extract.in_workers", in_workers)  # Not those that the tests share.
+        before = set(multiprocessing.active_children())
         name = kg.ingest(root, workspace=new_name()).workspace
         drafted, linked = batches
         assert linked and not [id for id in linked if id in drafted or id.startswith(("sym:", "file:"))]
-        assert multiprocessing.active_children() == []
+        assert set(multiprocessing.active_children()) <= before
         assert_whole(name)
         with kg.Workspace(name) as workspace:
             assert workspace.search("bank", kinds=["service"]).results[0].name == "bank"
