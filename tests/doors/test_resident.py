@@ -135,7 +135,10 @@ def test_an_ingest_blocks_no_question_and_ends_with_its_client(ingested, tmp_pat
     workspace = ingested("--- a.py\ndef first(): ...\n")
     write(tmp_path / "repo", "--- a.py\ndef second(): ...\n")
     with Writer(workspace.store):
-        client = start("ingest", "-w", workspace.name)
+        # A job that a shell started in the background would pass on that it ignores Ctrl-C.
+        client = start(
+            "ingest", "-w", workspace.name, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        )
         assert any(line.startswith("Waiting for process") for line in client.stderr)
         assert kg("show", "first", "-w", workspace.name)[0] == 0
         (resident,) = pids("updates")
