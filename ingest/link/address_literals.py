@@ -12,8 +12,9 @@ from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.link.service_names import names_in
 from ingest.resolve.flow import spelled
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, External, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Site, Unit
+from ingest.resolve.values import External
 
 _ADDRESS = re.compile(r"\w://|\barn:|^[\w.-]+:(\d|<)|\b(host|server|data source)\s*=", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z][\w.-]{1,252}")

@@ -10,7 +10,8 @@ from graph_model.ids import file_id, symbol_id
 from ingest.link.conventions import FILE, called_by_frameworks
 from ingest.link.program import Program
 from ingest.resolve.modules import Modules
-from ingest.resolve.values import At, Body, External, Unit
+from ingest.resolve.units import At, Body, Unit
+from ingest.resolve.values import External
 
 # Decorators and annotations by which a framework is given a function to call.
 _REGISTERING = re.compile(

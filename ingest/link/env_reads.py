@@ -18,8 +18,10 @@ from ingest.link.libraries.roles.values import HoldsVariables
 from ingest.link.program import Program
 from ingest.resolve.flow import Env, Traced, constant
 from ingest.resolve.library_rules import Lookup
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, External, Member, Site, Unit
+from ingest.resolve.semantics import semantics_of
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Site, Unit
+from ingest.resolve.values import External, Member
 
 _NAME = re.compile(r"[A-Za-z_][\w.:\[\]-]{0,199}")
 _INSISTING = re.compile(r"must|requir|or_?(die|throw|fail|panic|raise)|mandatory", re.IGNORECASE)
@@ -37,7 +39,7 @@ _CAPITALS = re.compile(r"[A-Z][A-Z0-9_]{1,199}")
 
 
 def give_env_prefixes(program: Program, unit: Unit) -> None:
-    for holder, prefix, outer in unit.semantics.env_prefixes(program.flow, unit):
+    for holder, prefix, outer in semantics_of(unit).env_prefixes(program.flow, unit):
         program.resolver.index.env_prefixes.give(holder.key, unit, outer.scope if outer else -1, prefix)
 
 
@@ -72,7 +74,7 @@ class _ReadFinder:
         self._unit = unit
 
     def declared(self, unit: Unit) -> Iterator[EnvRead]:
-        for bound in list(unit.semantics.env_bindings(self._flow, unit)):
+        for bound in list(semantics_of(unit).env_bindings(self._flow, unit)):
             at = At(unit, bound.scope, bound.line)
             if bound.slot is not None and not bound.prefix:
                 self._flow.fill(bound.slot, Env(bound.name, bound.default, bound.relaxed), unit)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.resolve.flow import Flow
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Member, Site, Slot
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Site, Slot
+from ingest.resolve.values import Member
 
 _VIEWS = ("entries", "items", "keys")
 _LOOPS = ("forEach", "map", "each", "each_pair", "each_key")

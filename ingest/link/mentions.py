@@ -48,7 +48,7 @@ def link_mentions(
     code: FileGraphs,
     joined: Iterable[EdgeKey],
 ) -> set[str]:
-    """Gives the ids of what files other than source files may use. `joined` are the edges of no file's graph."""
+    """Gives the ids of what files other than source files may use. `joined` are the edges of the join."""
     linker = _MentionLinker(graph, tree, code, joined)
     for file, mentions in unread.texts.items():
         linker.link_text(file, mentions)
@@ -105,7 +105,7 @@ class _MentionLinker:
     @cached_property
     def _shell_functions(self) -> dict[str, list[Node]]:
         """By their file's name."""
-        functions = defaultdict(list)
+        functions: dict[str, list[Node]] = defaultdict(list)
         for file, graph in self._code.graphs.items():
             if (language := language_of(file)) and language.name == "shell":
                 symbols = (node for node in graph.nodes.values() if node.properties.get("kind") == "function")
@@ -247,7 +247,8 @@ class _MentionLinker:
     @cached_property
     def _imported(self) -> dict[str, set[str]]:
         """For each project, those whose files it uses."""
-        imported, files = defaultdict(set), {file_id(file): file for file in self._tree.files}
+        imported: dict[str, set[str]] = defaultdict(set)
+        files = {file_id(file): file for file in self._tree.files}
         for file, own in self._code.imports.items():
             joined = (edge.target for edge in self._joined.get(file_id(file), ()) if edge.type == "IMPORTS")
             used = (self._project_of(files[id]) for id in (*own, *joined) if id in files)

@@ -10,6 +10,7 @@ from graph_model.ids import env_var_id
 from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.resolve.flow import Env
+from ingest.resolve.hooks import hooks_of
 from ingest.resolve.names import Want
 from ingest.resolve.units import At, Body, Site, Slot, Unit
 from ingest.resolve.values import Class, Function, Member
@@ -99,7 +100,7 @@ class _ReferenceLinker:
             if parameter.type is not None:
                 self._type(parameter.type, header)
         for position in range(len(scope.parameters)):
-            if maker := body.unit.semantics.injected(self._resolver, body, position):
+            if maker := hooks_of(body.unit).injected(self._resolver, body, position):
                 self._add(header, maker, "exact")
         if scope.returns is not None:
             self._type(scope.returns, header)

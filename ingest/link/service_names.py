@@ -11,8 +11,8 @@ from ingest.link.libraries import Matcher
 from ingest.link.libraries.roles.clients import NamesHost, Sends
 from ingest.link.program import Program
 from ingest.resolve.flow import constant
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Site, Unit
 
 _MARK = re.compile(
     r"Enable(Eureka|Config|Admin|Zipkin\w*|Authorization|Resource)(Server|Client)|"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.resolve.flow import Flow, constant
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Body, Site, Slot, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Body, Site, Slot, Unit
 
 
 class Annotation(NamedTuple):

@@ -17,11 +17,9 @@ from ingest.resolve.overloads import (
     parameter_types,
     position_for,
 )
+from ingest.resolve.units import END, At, Body, Site, Unit
 from ingest.resolve.values import (
-    END,
     Argument,
-    At,
-    Body,
     Callback,
     Class,
     External,
@@ -29,10 +27,8 @@ from ingest.resolve.values import (
     Instance,
     Listed,
     Meaning,
-    Site,
     Substitution,
     TypeVariable,
-    Unit,
     Value,
     Values,
     either,

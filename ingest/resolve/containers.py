@@ -1,25 +1,25 @@
 """What comes out of a list, a map or another outside container whose contents are known."""
 
-from ingest.resolve.semantics import Semantics, Yield
+from ingest.resolve.rules import Rules, Yield
 from ingest.resolve.values import External, Listed, Values, union
 
 
-def as_container(listed: Listed, semantics: Semantics) -> External:
+def as_container(listed: Listed, semantics: Rules) -> External:
     return holding(union(listed.items), semantics)
 
 
-def holding(elements: Values, semantics: Semantics) -> External:
+def holding(elements: Values, semantics: Rules) -> External:
     return External(semantics.literal_types.get("list", "list") + "()", (elements,))
 
 
-def looped(container: External, semantics: Semantics) -> Values:
+def looped(container: External, semantics: Rules) -> Values:
     arguments = container.arguments
     if len(arguments) == 2:
         return _view(arguments, semantics.looping_over_map)
     return arguments[0] if arguments else ()
 
 
-def yielded(method: External, what: Yield, mapped: Values, semantics: Semantics) -> Values:
+def yielded(method: External, what: Yield, mapped: Values, semantics: Rules) -> Values:
     """The result of calling a method of a container."""
     arguments = method.arguments
     container = method.path.rpartition(".")[0]

@@ -10,9 +10,10 @@ from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.resolve import text_functions
 from ingest.resolve.library_rules import Lookup
-from ingest.resolve.origins import MAX_FRAMES, MAX_ORIGINS, Frame, Origin, Origins, Param, Term
+from ingest.resolve.origins import MAX_FRAMES, MAX_ORIGINS, Origins
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.values import At, Site, Slot, Unit
+from ingest.resolve.terms import Frame, Origin, Param, Term
+from ingest.resolve.units import At, Site, Slot, Unit
 
 _MAX_NESTING = 8
 _MAX_STEPS = 1500  # For a text with all its parts, whose number can grow exponentially with the nesting.

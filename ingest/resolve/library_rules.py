@@ -1,15 +1,11 @@
 """What the resolver asks of the rows that describe libraries."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from graph_model.expressions import Expr
+from ingest.resolve.terms import Term
 from ingest.resolve.units import At, Site, Unit
 from ingest.resolve.values import Value, Values
-
-if TYPE_CHECKING:
-    from ingest.resolve.origins import Term
 
 
 class Lookup(NamedTuple):

@@ -7,11 +7,8 @@ from graph_model.code import Binding
 from graph_model.expressions import Attr
 from ingest.resolve.index import Index, Row
 from ingest.resolve.names import Names, Want, fitting, reaching
-from ingest.resolve.units import CONSTRUCTORS
+from ingest.resolve.units import CONSTRUCTORS, END, At, Body, Slot, Unit
 from ingest.resolve.values import (
-    END,
-    At,
-    Body,
     Class,
     External,
     Function,
@@ -19,10 +16,8 @@ from ingest.resolve.values import (
     Meaning,
     Member,
     Record,
-    Slot,
     Substitution,
     TypeVariable,
-    Unit,
     Value,
     Values,
     substitute,

@@ -191,10 +191,6 @@ class Names(ABC):
         )
 
 
-def enclosing_scopes(unit: Unit, scope: int) -> Sequence[int]:
-    return unit.enclosing(scope)
-
-
 def _name_of(space: Space) -> str:
     return f"{space.modules.name}\0{space.key}"
 

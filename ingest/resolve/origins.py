@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
+from ingest.resolve.hooks import hooks_of
 from ingest.resolve.library_rules import SettingRead
 from ingest.resolve.overloads import argument_for
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.values import END, At, Body, Class, Function, Instance, Member, Site, Slot, Unit
+from ingest.resolve.terms import Frame, Origin, Param, Term
+from ingest.resolve.units import END, At, Body, Site, Slot, Unit
+from ingest.resolve.values import Class, Function, Instance, Member
 
 MAX_ORIGINS = 64
 _MAX_CALLERS = 12  # A parameter with more holds anything.
@@ -17,42 +19,6 @@ MAX_FRAMES = 8
 _MAX_DEPTH = 24
 _MAX_STEPS = 400  # For one expression.
 _SAME = {("await", 1), ("enter", 1), ("&", 1), ("*", 1), ("?", 1), ("as", 2)}
-
-
-class Frame(NamedTuple):
-    """A call that the value is followed into or out of."""
-
-    site: Site
-    function: Function
-
-
-class Term(NamedTuple):
-    """An expression, where it is written, and the calls that led there, the outermost first."""
-
-    expression: Expr
-    at: At
-    frames: tuple[Frame, ...] = ()
-    # It was reached through a field or a global, so a parameter here holds what any caller passes.
-    detached: bool = False
-
-    def of(self, expression: Expr) -> "Term":
-        return Term(expression, self.at, self.frames, self.detached)
-
-    @property
-    def site(self) -> Site | None:
-        expression = self.expression
-        return Site(self.at.unit, expression.call) if isinstance(expression, ex.Result) else None
-
-
-class Param(NamedTuple):
-    """A parameter of the function that the question started in. Only its callers know the value."""
-
-    body: Body
-    position: int
-
-
-# A Slot is one whose value comes from outside the code, such as a field that a framework fills.
-Origin = Term | Param | Slot
 
 
 class Origins:
@@ -121,7 +87,7 @@ class Origins:
         elif isinstance(expression, ex.Choice) and not expression.fallback:
             found = [one for option in expression.options for one in self._follow(term.of(option), depth + 1)]
         elif isinstance(expression, ex.Operation) and (
-            slots := term.at.unit.semantics.slots_behind(self.resolver, expression, term.at)
+            slots := hooks_of(term.at.unit).slots_behind(self.resolver, expression, term.at)
         ):
             found = [one for slot in slots for one in self._slot(slot, term, depth + 1)]
         elif isinstance(expression, ex.Operation) and _leaves_as_is(expression):

@@ -3,15 +3,14 @@
 from graph_model.code import Call, Parameter
 from graph_model.expressions import Defined, Expr
 from ingest.resolve.members import Members
-from ingest.resolve.semantics import Semantics
+from ingest.resolve.rules import Rules
+from ingest.resolve.units import Body, Site
 from ingest.resolve.values import (
-    Body,
     Callback,
     External,
     Function,
     Instance,
     Listed,
-    Site,
     TypeVariable,
     Value,
     Values,
@@ -140,7 +139,7 @@ def _same_type(left: Values, right: Values) -> bool:
     return type(a) is type(b)
 
 
-def _fit(members: Members, semantics: Semantics, given: Value, wanted: Value | None) -> float:
+def _fit(members: Members, semantics: Rules, given: Value, wanted: Value | None) -> float:
     if wanted is None or isinstance(wanted, TypeVariable):
         return _LOOSE
     if isinstance(given, External) and not given.known:
@@ -167,7 +166,7 @@ def _fit(members: Members, semantics: Semantics, given: Value, wanted: Value | N
     return _CONVERTS if groups[0] == groups[1] else _UNSUITED / 2
 
 
-def _function_fit(semantics: Semantics, given: Function | Callback, wanted: Value) -> float:
+def _function_fit(semantics: Rules, given: Function | Callback, wanted: Value) -> float:
     if isinstance(wanted, Callback):
         count = len(wanted.parameters)
         if isinstance(given, Function):
@@ -188,5 +187,5 @@ def _descent(members: Members, given: Instance, wanted: Instance | External) -> 
     return _UNKNOWN if may_inherit_it else _UNSUITED
 
 
-def _group(semantics: Semantics, type: External) -> frozenset[str] | None:
+def _group(semantics: Rules, type: External) -> frozenset[str] | None:
     return next((group for group in semantics.simple_types if type.name in group), None)

@@ -8,14 +8,14 @@ from graph_model.code import Binding
 from graph_model.expressions import Expr
 from ingest.resolve import containers
 from ingest.resolve.calls import MAX_PATH, Calls
+from ingest.resolve.hooks import hooks_of
 from ingest.resolve.index import Index
 from ingest.resolve.library_rules import LibraryRules
 from ingest.resolve.names import Want
+from ingest.resolve.units import At, Body, Site, Slot, Unit
 from ingest.resolve.values import (
     MAX_VALUES,
     Argument,
-    At,
-    Body,
     Callback,
     Class,
     External,
@@ -25,11 +25,8 @@ from ingest.resolve.values import (
     Meaning,
     Member,
     Record,
-    Site,
-    Slot,
     Space,
     TypeVariable,
-    Unit,
     Value,
     Values,
     either,
@@ -133,7 +130,7 @@ class Resolver(Calls):
             return (containers.holding(declared, semantics),)
         if declared:
             return declared
-        if maker := semantics.injected(self, body, position):
+        if maker := hooks_of(body.unit).injected(self, body, position):
             made = self.returned(Function(maker))
             return union(union(value.items) if isinstance(value, Listed) else (value,) for value in made)
         if body.facts.passed_to and (given := self.lambda_parameter(body, position)):
@@ -142,7 +139,7 @@ class Resolver(Calls):
 
     def member(self, value: Value, name: str, unit: Unit, want: Want = "value") -> list[Meaning]:
         semantics = unit.semantics
-        if (special := semantics.special_member(self, value, name)) is not None:
+        if (special := hooks_of(unit).special_member(self, value, name)) is not None:
             return special
         if isinstance(value, Instance | Class):
             return self.class_member(value, name, unit, want)
@@ -206,7 +203,7 @@ class Resolver(Calls):
         return self.memory.recall((record, name), spread, []) if record.spreads else []
 
     def special_result(self, site: Site, callee: Value) -> Values | None:
-        return self.libraries.instance(site, callee) or site.unit.semantics.special_result(self, site, callee)
+        return self.libraries.instance(site, callee) or hooks_of(site.unit).special_result(self, site, callee)
 
     def elements(self, values: Values, unit: Unit) -> Values:
         return union(self._elements(value, unit) for value in self.concrete(values))
@@ -313,7 +310,7 @@ class Resolver(Calls):
         if expression.operator in ("&", "*") and len(expression.operands) == 1:
             return self.evaluate(expression.operands[0], at)
         if expression.operator != "await":
-            return at.unit.semantics.special_operation(self, expression, at)
+            return hooks_of(at.unit).special_operation(self, expression, at)
         awaitable = at.unit.semantics.awaitable_types
         return union(
             union(value.arguments[:1])

@@ -15,10 +15,10 @@ from graph_model.expressions import Defined, Expr
 from graph_model.ids import file_id, symbol_id, symbol_ids
 from graph_model.place import Place
 from ingest.resolve.reads import Key, Reads, key_of
+from ingest.resolve.rules import Rules
 
 if TYPE_CHECKING:
     from ingest.resolve.modules import Modules
-    from ingest.resolve.semantics import Semantics
 
 END = 1 << 30  # A line after all others: what a name means once its scope has run.
 # The parts of a scope that have a key of their own, beside its head and each of its names.
@@ -35,7 +35,7 @@ class Unit:
 
     modules: Modules
 
-    def __init__(self, file: str, facts: FileFacts, semantics: Semantics, role: str, reads: Reads) -> None:
+    def __init__(self, file: str, facts: FileFacts, semantics: Rules, role: str, reads: Reads) -> None:
         self.file = file
         self.language = facts.language
         self.semantics = semantics

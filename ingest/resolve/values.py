@@ -10,12 +10,7 @@ import msgspec
 
 from graph_model.expressions import Expr
 from ingest.resolve.modules import Modules
-from ingest.resolve.units import END as END
-from ingest.resolve.units import At as At
-from ingest.resolve.units import Body as Body
-from ingest.resolve.units import Site as Site
-from ingest.resolve.units import Slot as Slot
-from ingest.resolve.units import Unit as Unit
+from ingest.resolve.units import At, Body, Slot
 
 MAX_VALUES = 24
 

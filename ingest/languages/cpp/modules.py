@@ -7,7 +7,7 @@ from functools import cache
 from graph_model.place import Problem
 from graph_model.tree import Tree
 from ingest.resolve.modules import GlobalSystem, Outside, Package
-from ingest.resolve.values import Slot, Unit
+from ingest.resolve.units import Slot, Unit
 
 _LINKED_KINDS = ("function", "method", "variable")
 _SYSTEM_FOLDERS = ("sys", "netinet", "arpa", "net", "linux", "bits", "asm", "mach")

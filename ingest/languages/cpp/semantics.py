@@ -5,7 +5,8 @@ import re
 from graph_model import expressions as ex
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import Semantics
-from ingest.resolve.values import At, External, Site, Value, Values, union
+from ingest.resolve.units import At, Site
+from ingest.resolve.values import External, Value, Values, union
 
 _CASTS = ("static_cast", "dynamic_cast", "reinterpret_cast", "const_cast")
 

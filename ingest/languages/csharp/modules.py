@@ -11,7 +11,7 @@ from graph_model.tree import Tree, folders_above
 from ingest.languages.csharp.razor_projects import RazorFiles, is_razor
 from ingest.languages.manifests import by_folder, owner
 from ingest.resolve.modules import IMPLIED, NamespaceSystem, Package
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 GLOBAL_USING = "(global using)"  # The name that such a directive is bound to.
 

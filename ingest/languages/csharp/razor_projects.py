@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from graph_model import expressions as ex
 from graph_model.tree import folders_above
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 RAZOR_NAMESPACE = "(razor namespace)"
 RAZOR_USING = "(razor using)"

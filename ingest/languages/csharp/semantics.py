@@ -9,7 +9,8 @@ from ingest.languages.csharp.lowering import INDEXER
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvBinding, Semantics
-from ingest.resolve.values import Callback, External, Instance, Meaning, Site, Unit, Value, Values
+from ingest.resolve.units import Site, Unit
+from ingest.resolve.values import Callback, External, Instance, Meaning, Value, Values
 
 _GIVES_TYPE_ARGUMENT = re.compile(r"Get|Deserialize(Object)?|Of|For")
 _BINDERS = ("Configure", "Get", "Bind", "BindConfiguration")

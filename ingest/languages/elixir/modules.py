@@ -7,7 +7,7 @@ from graph_model.place import Problem
 from graph_model.tree import Tree
 from ingest.languages.manifests import by_folder, owner
 from ingest.resolve.modules import GLOBAL, GlobalSystem, Outside, Package
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 _DEPENDENCY = re.compile(r'\{\s*:(\w+),\s*"([^"]+)"')
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from graph_model import expressions as ex
 from ingest.resolve.flow import Flow
 from ingest.resolve.semantics import EnvBinding
-from ingest.resolve.values import Body, External, Instance, Member, Site, Slot, Unit
+from ingest.resolve.units import Body, Site, Slot, Unit
+from ingest.resolve.values import External, Instance, Member
 
 _MAX_NESTING = 4
 

@@ -9,7 +9,7 @@ from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
 from ingest.languages.go.manifests import Manifest, read_manifests
 from ingest.resolve.modules import ModuleSystem, Outside, Package
-from ingest.resolve.values import Slot, Unit
+from ingest.resolve.units import Slot, Unit
 
 OWN_PACKAGE = "."
 _VERSION = re.compile(r"v\d+")

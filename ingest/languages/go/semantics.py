@@ -14,9 +14,8 @@ from ingest.resolve.calls import MAX_PATH
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvBinding, Semantics
+from ingest.resolve.units import At, Body, Site, Slot, Unit
 from ingest.resolve.values import (
-    At,
-    Body,
     Callback,
     Class,
     External,
@@ -25,10 +24,7 @@ from ingest.resolve.values import (
     Meaning,
     Member,
     Record,
-    Site,
-    Slot,
     TypeVariable,
-    Unit,
     Value,
     Values,
     union,

@@ -9,7 +9,7 @@ from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
 from ingest.languages.manifests import by_folder, owner, table
 from ingest.resolve.modules import NamespaceSystem, Package
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 _STANDARD = ("java.", "javax.", "kotlin.", "jdk.", "sun.")
 _COORDINATES = re.compile(r"""["']([\w.-]+\.[\w.-]+|junit):([\w.-]+)(?::([^"':@]+))?["']""")

@@ -9,6 +9,7 @@ from ingest.resolve import containers
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvBinding, Semantics
+from ingest.resolve.units import Site, Unit
 from ingest.resolve.values import (
     Callback,
     Class,
@@ -17,8 +18,6 @@ from ingest.resolve.values import (
     Listed,
     Meaning,
     Member,
-    Site,
-    Unit,
     Value,
     Values,
     union,

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from graph_model import expressions as ex
 from ingest.resolve.annotations import annotations
 from ingest.resolve.flow import Flow
-from ingest.resolve.names import enclosing_scopes
 from ingest.resolve.semantics import EnvBinding
-from ingest.resolve.values import At, Body, Instance, Member, Slot, Unit
+from ingest.resolve.units import At, Body, Slot, Unit
+from ingest.resolve.values import Instance, Member
 
 _PLACEHOLDER = re.compile(r"\$\{([\w.\[\]-]+)(?::((?:[^{}]|\{[^{}]*\})*))?\}")
 _MAX_NESTING = 4
@@ -45,7 +45,7 @@ def bound_properties(flow: Flow, unit: Unit) -> Iterator[EnvBinding]:
 
 def _is_always_made(flow: Flow, at: At) -> bool:
     """Only a bean is filled, and a conditional one only sometimes."""
-    around = (Body(at.unit, index) for index in enclosing_scopes(at.unit, at.scope))
+    around = (Body(at.unit, index) for index in at.unit.enclosing(at.scope))
     names = [mark.name for body in around for mark in annotations(flow, body)]
     return bool(names) and not any(name.startswith(("Conditional", "Profile", "Lazy")) for name in names)
 

@@ -5,8 +5,8 @@ from ingest.languages.java.semantics import JavaSemantics
 from ingest.languages.kotlin.expressions import RECEIVER, THIS
 from ingest.resolve.overloads import parameter_types, position_for
 from ingest.resolve.resolver import Resolver
-from ingest.resolve.units import Body, Site
-from ingest.resolve.values import At, External, Function, Values, union
+from ingest.resolve.units import At, Body, Site
+from ingest.resolve.values import External, Function, Values, union
 
 
 class KotlinSemantics(JavaSemantics):

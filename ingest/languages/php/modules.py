@@ -8,7 +8,7 @@ from graph_model.place import Problem
 from graph_model.tree import Tree
 from ingest.languages.manifests import by_folder, owner, table, texts
 from ingest.resolve.modules import NamespaceSystem, Package
-from ingest.resolve.values import Slot, Unit
+from ingest.resolve.units import Slot, Unit
 
 
 class ComposerModules(NamespaceSystem):

@@ -11,7 +11,7 @@ from ingest.languages.language import Language
 from ingest.languages.syntax import Syntax, all_of, child, field
 from ingest.resolve.modules import GLOBAL, GlobalSystem, Outside
 from ingest.resolve.semantics import Semantics
-from ingest.resolve.values import Slot, Unit
+from ingest.resolve.units import Slot, Unit
 
 _KINDS = {"service": "interface", "message": "class", "enum": "enum"}
 

@@ -11,7 +11,7 @@ from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
 from ingest.languages.python.manifests import read_projects
 from ingest.resolve.modules import ModuleSystem, Outside, Package
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 _FILES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 _DISTRIBUTIONS = {

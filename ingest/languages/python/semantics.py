@@ -11,18 +11,15 @@ from ingest.resolve import containers
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvBinding, Semantics
+from ingest.resolve.units import At, Body, Site, Unit
 from ingest.resolve.values import (
     MAX_VALUES,
-    At,
-    Body,
     External,
     Instance,
     Listed,
     Meaning,
     Member,
     Record,
-    Site,
-    Unit,
     Value,
     Values,
     union,

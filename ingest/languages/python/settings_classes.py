@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.resolve.flow import Flow, constant
-from ingest.resolve.origins import Term
 from ingest.resolve.semantics import EnvBinding
-from ingest.resolve.values import Body, Class, External, Instance, Member, Site, Slot, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Body, Site, Slot, Unit
+from ingest.resolve.values import Class, External, Instance, Member
 
 _ALIASES = ("validation_alias", "alias", "env")
 

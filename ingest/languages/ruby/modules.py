@@ -8,7 +8,7 @@ from graph_model.place import Problem
 from graph_model.tree import Tree
 from ingest.languages.manifests import by_folder, owner
 from ingest.resolve.modules import GlobalSystem, Outside, Package
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 _GEM = re.compile(
     r"""^\s*(?:gem|\w+\.add_\w*dependency)[ (]+["']([\w.-]+)["'](?:,\s*["']([^"']+)["'])?""", re.MULTILINE

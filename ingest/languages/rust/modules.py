@@ -11,7 +11,7 @@ from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
 from ingest.languages.manifests import by_folder, owner, table, texts
 from ingest.resolve.modules import ModuleSystem, Outside, Package
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 _CRATES = "crates:"  # Starts the key of the space that holds a project's dependencies.
 _ROOT_FOLDERS = ("bin", "tests", "examples", "benches")

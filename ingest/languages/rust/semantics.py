@@ -8,19 +8,8 @@ from ingest.resolve.flow import Flow
 from ingest.resolve.overloads import parameter_types
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvBinding, Semantics
-from ingest.resolve.values import (
-    At,
-    Class,
-    External,
-    Function,
-    Instance,
-    Meaning,
-    Site,
-    Unit,
-    Value,
-    Values,
-    union,
-)
+from ingest.resolve.units import At, Site, Unit
+from ingest.resolve.values import Class, External, Function, Instance, Meaning, Value, Values, union
 
 _POINTERS = frozenset(
     {"Box", "Arc", "Rc", "Pin", "Cow", "Ref", "RefMut", "MutexGuard", "Data", "LazyLock", "Lazy"}

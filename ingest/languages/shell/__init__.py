@@ -12,7 +12,7 @@ from ingest.languages.language import Language
 from ingest.languages.syntax import Syntax, child, field
 from ingest.resolve.modules import ModuleSystem, Outside
 from ingest.resolve.semantics import Semantics
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
 _SHELLS_OWN = re.compile(

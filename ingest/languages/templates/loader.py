@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from graph_model.place import Problem, split_key
 from graph_model.tree import Tree, folders_above
 from ingest.resolve.modules import ModuleSystem, Outside
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 _FOLDERS = ("templates", "template", "jinja2", "views")
 _USUAL_FOLDERS = (*_FOLDERS, "resources/templates", "resources/views")

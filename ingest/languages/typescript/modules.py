@@ -14,7 +14,7 @@ from ingest.languages.typescript.angular import COMPONENT_FILE
 from ingest.languages.typescript.bundlers import bundler_aliases
 from ingest.languages.typescript.tsconfig import Configs, best_match
 from ingest.resolve.modules import ModuleSystem, Outside, Package
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts", ".vue")
 _EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 from graph_model import expressions as ex
 from graph_model.code import Call
 from ingest.resolve.flow import Flow
-from ingest.resolve.origins import Term
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvBinding
-from ingest.resolve.values import External, Record, Site, Slot, Unit, Value, Values
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Site, Slot, Unit
+from ingest.resolve.values import External, Record, Value, Values
 
 _PARSERS = ("parse", "safeParse", "parseAsync")
 _PROCESS_ENV = External("process.env")

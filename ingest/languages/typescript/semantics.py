@@ -12,8 +12,8 @@ from ingest.resolve import containers
 from ingest.resolve.flow import Flow
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvBinding, Semantics
+from ingest.resolve.units import At, Site, Slot, Unit
 from ingest.resolve.values import (
-    At,
     Callback,
     External,
     Function,
@@ -21,10 +21,7 @@ from ingest.resolve.values import (
     Listed,
     Meaning,
     Member,
-    Site,
-    Slot,
     Space,
-    Unit,
     Value,
     Values,
     union,

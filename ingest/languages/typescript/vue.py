@@ -2,6 +2,7 @@
 
 from graph_model import expressions as ex
 from ingest.resolve.resolver import Resolver
+from ingest.resolve.units import Site, Unit
 from ingest.resolve.values import (
     Callback,
     Class,
@@ -11,8 +12,6 @@ from ingest.resolve.values import (
     Meaning,
     Member,
     Record,
-    Site,
-    Unit,
     Value,
     Values,
     union,

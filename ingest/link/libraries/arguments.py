@@ -8,8 +8,9 @@ from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.link.program import Program
 from ingest.resolve.flow import Env, Template, Traced, constant, first_parameter
-from ingest.resolve.origins import Param, Term
-from ingest.resolve.values import At, Body, Class, External, Function, Instance, Site, Values
+from ingest.resolve.terms import Param, Term
+from ingest.resolve.units import At, Body, Site
+from ingest.resolve.values import Class, External, Function, Instance, Values
 
 HOLE = "{}"  # Stands for a part of a text that is not known.
 

@@ -14,7 +14,8 @@ from ingest.link.libraries.arguments import Arguments, plain, receiver_of
 from ingest.link.libraries.catalog import Catalog, Kind, catalog_of
 from ingest.link.libraries.patterns import last_name
 from ingest.link.libraries.row import RECEIVER, Argument, Row
-from ingest.resolve.values import At, Body, Class, External, Function, Instance, Site, Slot, Unit, Value
+from ingest.resolve.units import At, Body, Site, Slot, Unit
+from ingest.resolve.values import Class, External, Function, Instance, Value
 
 R = TypeVar("R", bound=Row)
 R_co = TypeVar("R_co", bound=Row, covariant=True)

@@ -13,7 +13,8 @@ from graph_model.ids import symbol_ids
 from ingest.languages.templates import read_template
 from ingest.languages.templates.loader import find_template
 from ingest.link.program import Program
-from ingest.resolve.values import Class, Function, Instance, Member, Record, Unit, Value, Values, union
+from ingest.resolve.units import Unit
+from ingest.resolve.values import Class, Function, Instance, Member, Record, Value, Values, union
 
 Context = Callable[[str], Values]  # What each name holds.
 _MOST_TEMPLATES = 50  # That one rendering is followed into.

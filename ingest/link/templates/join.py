@@ -13,7 +13,7 @@ from ingest.link.program import Program
 from ingest.link.templates.context import TemplateEdge
 from ingest.link.templates.offers import OFFERS, Offer
 from ingest.link.templates.renderings import RENDERINGS
-from ingest.resolve.values import At, Unit
+from ingest.resolve.units import At, Unit
 
 
 class Sought(msgspec.Struct, frozen=True, array_like=True):

@@ -14,7 +14,8 @@ from graph_model.place import split_key
 from ingest.languages.markup import pascal_case
 from ingest.link.finders import Finder
 from ingest.link.program import Program
-from ingest.resolve.values import END, At, Body, Class, Function, Member, Record, Site, Unit
+from ingest.resolve.units import END, At, Body, Site, Unit
+from ingest.resolve.values import Class, Function, Member, Record
 
 _FILTER, _TEST, _GLOBAL, _TAG = (f"template {kind}" for kind in ("filter", "test", "global", "tag"))
 _JINJA_TABLES = {"filters": _FILTER, "tests": _TEST, "globals": _GLOBAL}

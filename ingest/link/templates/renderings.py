@@ -12,7 +12,8 @@ from ingest.link.program import Program
 from ingest.link.templates import views
 from ingest.link.templates.context import Context, TemplateEdge, members_used
 from ingest.link.templates.views import BY_TYPE, Given, Rendering
-from ingest.resolve.values import At, Instance, Unit, Values, union
+from ingest.resolve.units import At, Unit
+from ingest.resolve.values import Instance, Values, union
 
 _VIEWS = {
     "python": views.python_views, "php": views.php_views, "ruby": views.rails_views,

@@ -11,7 +11,7 @@ from graph_model.tree import folders_above
 from ingest.languages.templates.loader import find_template
 from ingest.link.program import Program
 from ingest.link.templates.context import blade_file
-from ingest.resolve.values import END, At, Body, Site, Unit
+from ingest.resolve.units import END, At, Body, Site, Unit
 
 BY_TYPE = "(type)"  # Spring names a value after its class, unless it is given a name.
 _TEMPLATE_NAME = re.compile(r"[\w@./-]+\.(?:html?|txt|j2|jinja2?|twig)")

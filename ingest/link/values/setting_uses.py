@@ -14,7 +14,7 @@ from ingest.link.references import VariableUse, add_variable_uses
 from ingest.link.values.settings import may_read_setting
 from ingest.resolve.flow import Env, Flow
 from ingest.resolve.library_rules import SettingRead
-from ingest.resolve.origins import Origin, Term
+from ingest.resolve.terms import Origin, Term
 from ingest.resolve.units import At, Unit
 from ingest.resolve.values import Member
 

@@ -13,7 +13,7 @@ from ingest.link.libraries import Argument, Matcher, chain
 from ingest.link.libraries.roles.values import HoldsSettings, LoadsSettings, ReadsSetting, SettingsRow
 from ingest.resolve.index import Row
 from ingest.resolve.library_rules import SettingRead
-from ingest.resolve.origins import Term
+from ingest.resolve.terms import Term
 from ingest.resolve.units import END, At, Site, Unit
 from ingest.resolve.values import Function
 

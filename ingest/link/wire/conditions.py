@@ -9,8 +9,8 @@ from ingest.link.values.setting_uses import boolean_definitions
 from ingest.link.wire.flag_keys import FlagKeys
 from ingest.link.wire.named_calls import name_test
 from ingest.resolve.flow import Env, constant
-from ingest.resolve.origins import Origin, Term
-from ingest.resolve.values import END, At, Body, Site
+from ingest.resolve.terms import Origin, Term
+from ingest.resolve.units import END, At, Body, Site
 
 ACCESSOR_FIELDS = "value(withdetails)?|(is)?enabled"
 _MAX_DEPTH = 8

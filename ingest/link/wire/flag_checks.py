@@ -13,9 +13,8 @@ from ingest.link.wire.conditions import ACCESSOR_FIELDS, Conditions
 from ingest.link.wire.flag_keys import Evidence, FlagKeys
 from ingest.link.wire.named_calls import calls_named
 from ingest.resolve.flow import constant
-from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Body, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Body, Unit
 
 _KEY = re.compile(r"~?\w[\w.:/-]{0,199}")
 
@@ -63,7 +62,7 @@ def find_checks(program: Program, unit: Unit) -> Iterator[Check]:
 
 
 def _function_around(at: At) -> Body | None:
-    around = (Body(at.unit, index) for index in enclosing_scopes(at.unit, at.scope))
+    around = (Body(at.unit, index) for index in at.unit.enclosing(at.scope))
     return next((body for body in around if body.facts.kind == "function"), None)
 
 

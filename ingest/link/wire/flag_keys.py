@@ -10,7 +10,8 @@ from ingest.link.libraries import Matcher, name_of, plain
 from ingest.link.libraries.roles.flags import ChecksFlag
 from ingest.link.program import Program
 from ingest.link.wire.named_calls import calls_named, name_test
-from ingest.resolve.values import At, External, Site, Unit
+from ingest.resolve.units import At, Site, Unit
+from ingest.resolve.values import External
 
 CAMEL = "~"  # Before a key that the definitions may spell otherwise.
 _KEYWORDS = ("flagkey", "key", "featurename", "featurekey", "flag")

@@ -14,8 +14,9 @@ from ingest.link.program import Program
 from ingest.link.wire.conditions import Conditions
 from ingest.link.wire.flag_keys import FlagKeys
 from ingest.link.wire.suspects import Suspects
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Class, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Site, Unit
+from ingest.resolve.values import Class
 
 _READING = ("CHECKS_FLAG", "READS_ENV", "USES_ENV")
 _WAYS = ("CALLS", "REFERENCES", "OVERRIDES")

@@ -14,7 +14,8 @@ from ingest.link.libraries.roles.tables import UsesModel
 from ingest.link.program import Program
 from ingest.link.wire.models import classes_in
 from ingest.link.wire.named_calls import calls_named
-from ingest.resolve.values import Body, Class, External, Instance, Site, Unit
+from ingest.resolve.units import Body, Site, Unit
+from ingest.resolve.values import Class, External, Instance
 
 _WRITING = re.compile(
     r"(bulk|getor|updateor|firstor|findor)?(save|create|insert|upsert|update|delete|remove|destroy|persist|merge|add)"

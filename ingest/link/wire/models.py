@@ -13,7 +13,8 @@ from ingest.link.libraries import Match, Matcher
 from ingest.link.libraries.roles.tables import MapsTable, Naming
 from ingest.link.libraries.row import listed
 from ingest.link.program import Program
-from ingest.resolve.values import END, At, Body, Class, External, Instance, Listed, Site, Unit, Values
+from ingest.resolve.units import END, At, Body, Site, Unit
+from ingest.resolve.values import Class, External, Instance, Listed, Values
 
 _TAGGED = MapsTable(field="TableName", naming="snake_plural")  # A struct with `gorm:` tags.
 _IRREGULAR = {"person": "people", "child": "children", "media": "media", "series": "series", "news": "news"}

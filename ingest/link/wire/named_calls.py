@@ -6,7 +6,7 @@ from functools import cache
 
 from graph_model import expressions as ex
 from ingest.link.libraries import plain
-from ingest.resolve.values import Site, Unit
+from ingest.resolve.units import Site, Unit
 
 
 @cache

@@ -15,7 +15,8 @@ from ingest.link.program import Program
 from ingest.link.wire.clients.index import Target
 from ingest.link.wire.contracts import Contract
 from ingest.link.wire.named_calls import name_test
-from ingest.resolve.values import Body, External, Site, Unit
+from ingest.resolve.units import Body, Site, Unit
+from ingest.resolve.values import External
 
 _SERVER = re.compile(r"\w+Api(Delegate|Service|Controller)?")
 _RECEIVER = r".*(api|client|service).*"

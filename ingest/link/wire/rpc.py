@@ -16,7 +16,8 @@ from ingest.link.libraries import Arguments, name_of, plain, receiver_of
 from ingest.link.program import Program
 from ingest.resolve.annotations import annotations
 from ingest.resolve.modules import GLOBAL
-from ingest.resolve.values import At, Body, Class, External, Instance, Record, Site, Unit
+from ingest.resolve.units import At, Body, Site, Unit
+from ingest.resolve.values import Class, External, Instance, Record
 
 _SERVER = re.compile(
     r"(?:Unimplemented)?(\w+?)(?:Servicer|Server|(?:Coroutine)?ImplBase|Base|Handler|\.Service)?"

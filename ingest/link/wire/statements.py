@@ -14,8 +14,8 @@ from ingest.link.program import Program
 from ingest.link.wire import sql
 from ingest.link.wire.named_calls import calls_named
 from ingest.resolve.flow import spelled
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Site, Unit
 
 _RUNNING = (
     r"\w*(exec|query|prepare|sql)\w*|raw|text|select|get|fetch(one|all|val|row)?|update|insert|delete|run"

@@ -8,9 +8,11 @@ from graph_model.expressions import Expr
 from ingest.link.libraries import name_of, plain, receiver_of
 from ingest.link.wire.conditions import PASSED_ON, Conditions
 from ingest.link.wire.flag_keys import FlagKeys
+from ingest.resolve.hooks import hooks_of
 from ingest.resolve.overloads import argument_for
 from ingest.resolve.text_functions import CASES, same_text
-from ingest.resolve.values import END, At, Body, External, Instance, Member, Site, Slot
+from ingest.resolve.units import END, At, Body, Site, Slot
+from ingest.resolve.values import External, Instance, Member
 
 _FOLLOWED = {"not", "and", "or", "||", "==", "!=", ">", "<=", "await", "as", "&", "*", "?"}
 _MAX_CALLERS = 12
@@ -52,7 +54,7 @@ class Suspects:
             case ex.Operation(operator, operands) if operator in _FOLLOWED:
                 inner = operands
             case ex.Operation():
-                slots = at.unit.semantics.slots_behind(self._resolver, expression, at)
+                slots = hooks_of(at.unit).slots_behind(self._resolver, expression, at)
                 return any(self._slot(slot, hops) for slot in slots)
         return any(self.may_be_switched(part, at, hops) for part in inner)
 

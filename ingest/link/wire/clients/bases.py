@@ -12,8 +12,9 @@ from ingest.link.wire.clients.model import BaseUrl
 from ingest.link.wire.clients.reading import FileCode, as_text, given, urls_of
 from ingest.link.wire.clients.url_flow import UrlFlow
 from ingest.resolve.flow import Template, constant
-from ingest.resolve.origins import Origin, Param, Term
-from ingest.resolve.values import At, Body, Class, Instance, Member, Site, Unit
+from ingest.resolve.terms import Origin, Param, Term
+from ingest.resolve.units import At, Body, Site, Unit
+from ingest.resolve.values import Class, Instance, Member
 
 _PROPERTIES = ("baseurl", "baseaddress", "baseuri", "urlprefix", "endpoint")
 _LONGEST_CHAIN = 12

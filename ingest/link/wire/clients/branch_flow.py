@@ -4,8 +4,8 @@ from graph_model import expressions as ex
 from graph_model.code import Guard
 from ingest.link.wire.clients.option_flow import NULL
 from ingest.link.wire.clients.subclass_flow import SubclassFlow
-from ingest.resolve.origins import Origin, Term
-from ingest.resolve.values import At, Slot, Unit
+from ingest.resolve.terms import Origin, Term
+from ingest.resolve.units import At, Slot, Unit
 
 _TRUTH: dict[ex.Expr, bool] = {ex.Scalar("true"): True, ex.Scalar("false"): False, NULL: False}
 

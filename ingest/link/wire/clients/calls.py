@@ -30,8 +30,8 @@ from ingest.link.wire.clients.tracing import Reading, Traced, Tracer
 from ingest.link.wire.clients.url_flow import UrlFlow
 from ingest.link.wire.paths import ANY
 from ingest.resolve.flow import Template
-from ingest.resolve.origins import Frame, Origin, Term
-from ingest.resolve.values import END, At, Body, Site, Unit
+from ingest.resolve.terms import Frame, Origin, Term
+from ingest.resolve.units import END, At, Body, Site, Unit
 
 _MOST_BASES = 4
 _INSTANCE = re.compile(r"(?i)api|http|client|axios|request|(?<!^is)instance|service|fetch|^ky")

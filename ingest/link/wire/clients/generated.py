@@ -15,8 +15,8 @@ from ingest.link.wire.clients.tracing import says_path
 from ingest.link.wire.clients.url_flow import UrlFlow
 from ingest.link.wire.clients.url_functions import written
 from ingest.resolve.flow import Template
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Site, Unit
 
 _PATH_VARIABLE = re.compile(r"localVar(iable)?Path|local_var_(path|uri_str)|\$?resourcePath|url_|uri_str")
 

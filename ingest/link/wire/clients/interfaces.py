@@ -11,8 +11,9 @@ from ingest.link.wire.clients.model import Request, Text
 from ingest.link.wire.clients.reading import FileCode, as_text, exact_verb, verb_named
 from ingest.link.wire.paths import ANY
 from ingest.resolve.flow import Env, constant
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Body, Instance
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Body
+from ingest.resolve.values import Instance
 
 _PLACEHOLDER = re.compile(r"\$\{([\w.\[\]-]+)(?::`?([^{}`]*)`?)?\}")
 

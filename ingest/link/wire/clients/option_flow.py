@@ -6,9 +6,10 @@ from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.link.libraries import name_of, plain
 from ingest.resolve.flow import Flow
-from ingest.resolve.origins import Frame, Origin, Param, Term
 from ingest.resolve.overloads import argument_for
-from ingest.resolve.values import At, Body, Member, Unit
+from ingest.resolve.terms import Frame, Origin, Param, Term
+from ingest.resolve.units import At, Body, Unit
+from ingest.resolve.values import Member
 
 NULL = ex.Scalar("null")
 _ASSIGN = ex.dotted("Object", "assign")

@@ -13,8 +13,8 @@ from ingest.link.wire.clients.option_flow import NULL
 from ingest.link.wire.clients.url_flow import UrlFlow
 from ingest.link.wire.paths import ANY, VERBS
 from ingest.resolve.flow import Env, Template, constant
-from ingest.resolve.origins import Origin, Param, Term
-from ingest.resolve.values import At, Site, Unit
+from ingest.resolve.terms import Origin, Param, Term
+from ingest.resolve.units import At, Site, Unit
 
 _VERB = re.compile(rf"\$?(?:http|method|try)?({'|'.join(VERBS)}|del(?![a-z]))")
 URL_KEYS = ("url", "uri", "path", "endpoint", "requesturi")

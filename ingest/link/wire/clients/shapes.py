@@ -17,8 +17,9 @@ from ingest.link.wire.clients.url_flow import UrlFlow
 from ingest.link.wire.clients.url_functions import is_written_path
 from ingest.link.wire.paths import VERBS
 from ingest.resolve.flow import Template, spelled
-from ingest.resolve.origins import Origin, Param, Term
-from ingest.resolve.values import END, At, Class, Function, Site
+from ingest.resolve.terms import Origin, Param, Term
+from ingest.resolve.units import END, At, Site
+from ingest.resolve.values import Class, Function
 
 _VERB_CALL = re.compile(
     rf"\$?(api|http|do|send|make)?({'|'.join(VERBS)}|del)"

@@ -3,8 +3,9 @@
 from graph_model import expressions as ex
 from ingest.link.libraries import Matcher, receiver_of
 from ingest.link.wire.clients.option_flow import OptionFlow
-from ingest.resolve.origins import Frame, Origin, Param, Term
-from ingest.resolve.values import At, Body, Function, Instance, Member, Site, Slot
+from ingest.resolve.terms import Frame, Origin, Param, Term
+from ingest.resolve.units import At, Body, Site, Slot
+from ingest.resolve.values import Function, Instance, Member
 
 
 class SubclassFlow(OptionFlow):

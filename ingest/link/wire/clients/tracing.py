@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ingest.link.wire.clients.index import TEXTS_KEPT
 from ingest.link.wire.clients.url_flow import UrlFlow, before_query
 from ingest.resolve.flow import Template, spelled
-from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import MAX_FRAMES, Frame, Param
-from ingest.resolve.values import At, Body
+from ingest.resolve.origins import MAX_FRAMES
+from ingest.resolve.terms import Frame, Param
+from ingest.resolve.units import At, Body
 
 _MOST_CALLS = 4000  # Chains of callers tried for one call.
 _MOST_VAIN_STEPS = 50_000  # Spent on those chains that gave no path.
@@ -90,7 +90,7 @@ class Tracer:
 
     def _by_receiver(self, at: At, here: list[Traced], frames: tuple[Frame, ...]) -> list[Traced]:
         """A method of a base class, as each caller's subclass or instance makes it."""
-        bodies = (Body(at.unit, index) for index in enclosing_scopes(at.unit, at.scope))
+        bodies = (Body(at.unit, index) for index in at.unit.enclosing(at.scope))
         method = next((body for body in bodies if body.facts.kind == "function" and body.definition), None)
         cls = self._flow.class_around(at)
         if method is None or cls is None:

@@ -13,10 +13,10 @@ from ingest.link.wire.clients.branch_flow import BranchFlow
 from ingest.link.wire.clients.model import ROUTE_NAME
 from ingest.link.wire.clients.option_flow import NULL
 from ingest.resolve.flow import UNKNOWN, Template, constant, merged, spelled
-from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import MAX_ORIGINS, Frame, Origin, Param, Term
+from ingest.resolve.origins import MAX_ORIGINS
 from ingest.resolve.overloads import argument_for
-from ingest.resolve.values import END, At, Body, Site, Slot
+from ingest.resolve.terms import Frame, Origin, Param, Term
+from ingest.resolve.units import END, At, Body, Site, Slot
 
 _MOST_SPREADS = 4
 _BUILDS_URL = re.compile(r"ur[li]|path|query|endpoint|params|route")
@@ -179,7 +179,7 @@ class UrlFlow(BranchFlow):
         origins = self.origins(term)
         listed = origins[0] if len(origins) == 1 and isinstance(origins[0], Term) else None
         if listed and isinstance(listed.expression, ex.Items) and listed.at.unit is term.at.unit:
-            is_near = listed.at.scope in enclosing_scopes(term.at.unit, term.at.scope)
+            is_near = listed.at.scope in term.at.unit.enclosing(term.at.scope)
             return listed.expression.items if is_near else None
         return None
 

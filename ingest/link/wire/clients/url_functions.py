@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.link.libraries import name_of, receiver_of
-from ingest.resolve.values import Site
+from ingest.resolve.units import Site
 
 _SLASH = ex.Text("/")
 _KEEP_RECEIVER = frozenset({

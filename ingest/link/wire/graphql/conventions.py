@@ -9,9 +9,9 @@ from graph_model.expressions import Expr
 from ingest.link.libraries import Matcher, name_of
 from ingest.link.wire.graphql.fields import Field, camel_case, type_named, type_of_class
 from ingest.link.wire.graphql.model import ROOTS
-from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Term
-from ingest.resolve.values import END, At, Body, Class, External, Function, Instance, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import END, At, Body, Site, Unit
+from ingest.resolve.values import Class, External, Function, Instance
 
 _MUTATING = ("perform_mutation", "mutate_and_get_payload", "mutate")
 _DEEPEST_SPREAD = 4
@@ -125,7 +125,7 @@ def _of_ruby(code: Matcher, unit: Unit) -> Iterator[Field]:
         given = site.call.arguments
         if name_of(site) != "field" or not (given and isinstance(name := given[0], ex.Text)):
             continue
-        around = (Body(unit, index) for index in enclosing_scopes(unit, site.call.scope))
+        around = (Body(unit, index) for index in unit.enclosing(site.call.scope))
         cls = next((body for body in around if body.facts.kind == "class"), None)
         if cls is None or not _is_graphql_class(code, cls):
             continue

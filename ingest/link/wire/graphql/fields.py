@@ -6,7 +6,7 @@ from typing import NamedTuple
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.link.wire.graphql.model import ROOTS
-from ingest.resolve.values import Body, Unit
+from ingest.resolve.units import Body, Unit
 
 # Root types are often put together from parts. `UserSubscription` is more likely something that is paid for.
 _ROOT_NAMES = (

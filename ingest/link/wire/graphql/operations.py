@@ -11,8 +11,8 @@ from ingest.link.program import Program
 from ingest.link.wire.graphql.model import Document, OperationUse
 from ingest.link.wire.graphql.parsing import parse_document
 from ingest.link.wire.named_calls import calls_named
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Site, Unit
 
 EXTENSIONS = (".graphql", ".graphqls", ".gql")
 _TAGS = ("gql", "graphql")

@@ -11,7 +11,8 @@ from ingest.link.program import Program
 from ingest.link.wire.graphql import conventions
 from ingest.link.wire.graphql.fields import Field, camel_case, type_named, type_of_class
 from ingest.link.wire.graphql.model import FieldResolver
-from ingest.resolve.values import Body, Class, Instance, Unit
+from ingest.resolve.units import Body, Unit
+from ingest.resolve.values import Class, Instance
 
 
 def find_resolvers(program: Program, unit: Unit) -> Iterator[FieldResolver]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from graph_model import expressions as ex
 from ingest.link.wire.messaging.reading import Reader
 from ingest.link.wire.messaging.records import BINDS, PUBLISHES, MessageUse
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Unit
 
 _SETTING = re.compile(r"(?:celery_?)?(?:(task_routes|(?<=celery_)routes)|beat_schedule)", re.IGNORECASE)
 

@@ -13,8 +13,9 @@ from ingest.link.program import Program
 from ingest.link.wire.messaging.reading import Reader, declared_in
 from ingest.link.wire.messaging.records import CONSUMES, PUBLISHES, MessageUse
 from ingest.link.wire.named_calls import calls_named
-from ingest.resolve.origins import Param, Term
-from ingest.resolve.values import At, Body, External, Instance, TypeVariable, Unit
+from ingest.resolve.terms import Param, Term
+from ingest.resolve.units import At, Body, Unit
+from ingest.resolve.values import External, Instance, TypeVariable
 
 _MAX_WRAPPERS = 3
 _MAX_CALLERS = 200

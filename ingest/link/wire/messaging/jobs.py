@@ -14,9 +14,8 @@ from ingest.link.program import Program
 from ingest.link.wire.messaging.celery import celery_settings
 from ingest.link.wire.messaging.reading import Reader, declared_in
 from ingest.link.wire.messaging.records import CONSUMES, PUBLISHES, MessageUse
-from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Body, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Body, Site, Unit
 
 _JOB_NAME = re.compile(r"[\w.:\\/-]{1,200}")
 _QUEUE_FIELDS = ("@queue", "queue")
@@ -108,7 +107,7 @@ class _Jobs(Reader):
         receiver = receiver_of(site)
         if receiver is not None:
             return self._jobs_in(Term(receiver, site.at))
-        around = (Body(site.unit, index) for index in enclosing_scopes(site.unit, site.call.scope))
+        around = (Body(site.unit, index) for index in site.unit.enclosing(site.call.scope))
         return [self.resolver.whole(body) for body in around if body.facts.kind == "class"][:1]
 
     def _jobs_in(self, term: Term) -> list[Body]:

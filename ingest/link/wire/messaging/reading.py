@@ -8,20 +8,9 @@ from ingest.link.libraries import Argument, Match, Matcher, Row, chain, name_of,
 from ingest.link.libraries.roles.messaging import NamesTopic
 from ingest.link.wire.messaging.records import Name
 from ingest.resolve.flow import Env, Template
-from ingest.resolve.origins import Param, Term
-from ingest.resolve.values import (
-    END,
-    At,
-    Body,
-    Class,
-    External,
-    Function,
-    Instance,
-    Member,
-    Site,
-    Slot,
-    Values,
-)
+from ingest.resolve.terms import Param, Term
+from ingest.resolve.units import END, At, Body, Site, Slot
+from ingest.resolve.values import Class, External, Function, Instance, Member, Values
 
 _LIST_MAKER = re.compile(r"\w*(list|set)(of)?|of|singleton|arrayof")
 _NAME_MEMBERS = ("name", "getname", "queue", "queuename", "method", "queueurl", "url")

@@ -7,7 +7,7 @@ from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.link.wire.messaging.records import CONSUMES, PUBLISHES, Action, TopicUse
 from ingest.resolve.annotations import annotations
-from ingest.resolve.values import Body, Unit
+from ingest.resolve.units import Body, Unit
 
 SYSTEM = "spring-stream"
 _SETTING = "spring.cloud.stream.bindings.{}.destination"

@@ -11,8 +11,8 @@ from ingest.link.libraries.row import listed
 from ingest.link.program import Program
 from ingest.link.wire.messaging.reading import Reader
 from ingest.link.wire.messaging.records import BINDS, CONSUMES, PUBLISHES, Action, Name, TopicUse
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Body, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Body, Unit
 
 _CLASS = "<class>"  # As a topic: that of the enclosing class's decorator.
 

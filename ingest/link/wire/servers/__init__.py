@@ -16,7 +16,7 @@ from ingest.link.wire.servers.reading import Reader
 from ingest.link.wire.servers.resources import find_named_controllers, find_resources
 from ingest.link.wire.servers.routers import Routers
 from ingest.link.wire.servers.symfony import find_symfony
-from ingest.resolve.values import Unit
+from ingest.resolve.units import Unit
 
 _F = TypeVar("_F", bound=Fact)
 _CONVENTIONS = (

@@ -8,9 +8,8 @@ from graph_model.expressions import Expr
 from ingest.link.libraries import HOLE, Argument, Match, Matcher, Row, name_of, plain, receiver_of
 from ingest.link.wire.paths import ANY, VERBS
 from ingest.resolve.flow import Env, Template
-from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Frame, Origin, Term
-from ingest.resolve.values import Body, Site
+from ingest.resolve.terms import Frame, Origin, Term
+from ingest.resolve.units import Body, Site
 
 MAX_DEPTH = 12
 _MAX_SPREADS = 4
@@ -72,7 +71,7 @@ class PathReader(Matcher):
         slots = (slot for slots in unit.tables.get(origin.at.scope, {}).values() for slot in slots)
         names = [ex.Name(slot.binding.name) for slot in slots if slot.binding.value is origin.expression]
         for later in unit.sites() if names else ():
-            is_inside = origin.at.scope in enclosing_scopes(unit, later.call.scope)
+            is_inside = origin.at.scope in unit.enclosing(later.call.scope)
             if is_inside and receiver_of(later) in names and name_of(later) in _APPENDING:
                 yield from (
                     Term(one, later.at, origin.frames, origin.detached) for one in later.call.arguments

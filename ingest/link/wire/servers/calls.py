@@ -16,9 +16,8 @@ from ingest.link.wire.servers.mounts import Mounting
 from ingest.link.wire.servers.reading import Context, Reader
 from ingest.link.wire.servers.resources import with_namespace
 from ingest.link.wire.servers.routers import Routers
-from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Term
-from ingest.resolve.values import At, Body, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import At, Body, Site, Unit
 
 _GO_PATTERN = re.compile(r"([A-Z]+)\s+(?:[\w.-]+(?=/))?(.*)")  # A method, perhaps a host, and a path.
 
@@ -205,7 +204,7 @@ class RoutingCalls:
         if action is None or action[0]:
             return action
         unit = handler.at.unit
-        for index in enclosing_scopes(unit, handler.at.scope):
+        for index in unit.enclosing(handler.at.scope):
             passed_to = unit.scopes[index].passed_to
             for step in chain(Site(unit, passed_to[0])) if passed_to else ():
                 given = step.call.arguments[:1] if name_of(step) == "controller" else ()

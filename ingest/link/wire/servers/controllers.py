@@ -10,8 +10,9 @@ from ingest.link.wire.paths import ANY
 from ingest.link.wire.servers.arguments import verb_of
 from ingest.link.wire.servers.facts import APPLICATION, Endpoint, Mount, Under, key_of
 from ingest.link.wire.servers.reading import Reader
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Body, Class, Function, Instance, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Body, Unit
+from ingest.resolve.values import Class, Function, Instance
 
 _LANGUAGES_WITH_INHERITED_MARKS = ("java", "kotlin", "csharp")  # An override keeps those of its base.
 

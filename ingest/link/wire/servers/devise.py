@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from graph_model import expressions as ex
 from ingest.link.wire.servers.reading import Reader
 from ingest.link.wire.servers.resources import singular
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Class, Site
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Site
+from ingest.resolve.values import Class
 
 # The module that a model turns on, the controller, its action, the method and the path.
 _ROUTES = (

@@ -3,7 +3,7 @@
 import msgspec
 
 from graph_model.place import Place
-from ingest.resolve.values import Body, Site, Unit
+from ingest.resolve.units import Body, Site, Unit
 
 ROOT = ""
 UNKNOWN = "unknown"  # A router that must be mounted somewhere.

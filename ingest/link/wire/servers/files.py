@@ -10,8 +10,8 @@ from ingest.link.wire.paths import ANY, VERBS
 from ingest.link.wire.servers.facts import Endpoint, Under
 from ingest.link.wire.servers.handlers import Handlers
 from ingest.link.wire.servers.reading import Reader
-from ingest.resolve.origins import Term
-from ingest.resolve.values import END, At, Body, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import END, At, Body, Unit
 
 _BY_VERB = {verb.upper(): verb.upper() for verb in VERBS}
 _SCRIPT = r"\.[cm]?[jt]sx?"

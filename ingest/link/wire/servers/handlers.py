@@ -10,8 +10,9 @@ from ingest.link.libraries.roles.routes import LimitsMethods, View
 from ingest.link.wire.paths import VERBS
 from ingest.link.wire.servers.arguments import verb_of
 from ingest.link.wire.servers.reading import Reader
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Body, Class, Function, Instance, Member, Site
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Body, Site
+from ingest.resolve.values import Class, Function, Instance, Member
 
 _MAX_WRAPPERS = 6
 _CALLED = ("ServeHTTP", "__invoke", "__call__", "handle")  # What runs when an object is the handler.

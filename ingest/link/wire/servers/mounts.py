@@ -13,8 +13,9 @@ from ingest.link.wire.servers.arguments import MAX_DEPTH
 from ingest.link.wire.servers.facts import UNKNOWN, Mount, Prefix, Under, key_of
 from ingest.link.wire.servers.reading import Context, Reader
 from ingest.link.wire.servers.routers import Routers, below, of_file
-from ingest.resolve.origins import Origin, Param, Term
-from ingest.resolve.values import END, At, Body, External, Instance, Site, Space, Unit
+from ingest.resolve.terms import Origin, Param, Term
+from ingest.resolve.units import END, At, Body, Site, Unit
+from ingest.resolve.values import External, Instance, Space
 
 _FIELD = re.compile(r"^(handler|router|mux|engine|app)$", re.IGNORECASE)
 _SCRIPTS = (".js", ".ts", ".mjs", ".cjs")

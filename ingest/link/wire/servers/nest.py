@@ -7,8 +7,8 @@ from ingest.link.libraries import HOLE, receiver_of
 from ingest.link.wire.servers.arguments import MAX_DEPTH
 from ingest.link.wire.servers.facts import APPLICATION, Mount, Under, Versioning, key_of
 from ingest.link.wire.servers.reading import Reader
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Body, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Body, Site, Unit
 
 _APPLICATION = APPLICATION + "nestjs"
 

@@ -7,9 +7,9 @@ from graph_model import expressions as ex
 from ingest.link.wire.paths import ANY, VERBS
 from ingest.link.wire.servers.facts import Endpoint, Mount, Under, key_of
 from ingest.link.wire.servers.reading import Reader
-from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Body, Class, Function, Site, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Body, Site, Unit
+from ingest.resolve.values import Class, Function
 
 _MACROS = (*VERBS, "match", "live", "resources", "forward")
 _ACTIONS = (
@@ -25,7 +25,7 @@ def find_phoenix(reader: Reader, unit: Unit) -> Iterator[Endpoint | Mount]:
     for site in unit.sites():
         callee = site.call.callee
         if isinstance(callee, ex.Name) and callee.id in _MACROS and len(site.call.arguments) > 1:
-            around = [Body(unit, index) for index in enclosing_scopes(unit, site.call.scope)]
+            around = [Body(unit, index) for index in unit.enclosing(site.call.scope)]
             modules = [body for body in around if body.facts.kind == "class"]
             if (
                 modules

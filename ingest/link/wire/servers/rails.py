@@ -15,7 +15,8 @@ from ingest.link.wire.servers.devise import devise_routes
 from ingest.link.wire.servers.facts import Endpoint, Mount, Under, key_of
 from ingest.link.wire.servers.reading import Reader
 from ingest.link.wire.servers.resources import singular
-from ingest.resolve.values import At, Body, Class, Instance, Site, Space, Unit
+from ingest.resolve.units import At, Body, Site, Unit
+from ingest.resolve.values import Class, Instance, Space
 
 _ACTIONS = (
     ("index", "GET", "collection", ""), ("create", "POST", "collection", ""),

@@ -9,8 +9,9 @@ from graph_model.expressions import Expr
 from ingest.link.libraries import receiver_of
 from ingest.link.wire.servers.arguments import MAX_DEPTH, PathReader
 from ingest.resolve.flow import first_parameter
-from ingest.resolve.origins import Frame, Param, Term
-from ingest.resolve.values import At, Member, Site
+from ingest.resolve.terms import Frame, Param, Term
+from ingest.resolve.units import At, Site
+from ingest.resolve.values import Member
 
 _MAX_CONTEXTS = 2000
 _MAX_FRAMES = 4

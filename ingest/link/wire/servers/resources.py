@@ -11,8 +11,9 @@ from ingest.link.wire.servers.facts import Controller, Endpoint
 from ingest.link.wire.servers.handlers import Handlers
 from ingest.link.wire.servers.reading import Reader
 from ingest.link.wire.servers.routers import Routers
-from ingest.resolve.origins import Term
-from ingest.resolve.values import Body, Instance, Unit
+from ingest.resolve.terms import Term
+from ingest.resolve.units import Body, Unit
+from ingest.resolve.values import Instance
 
 _NAMED_IN_TEXTS = ("php", "javascript", "typescript")  # Whose frameworks take a controller's name as a text.
 

@@ -8,10 +8,10 @@ from ingest.link.libraries import Argument, Match, Row, chain, receiver_of
 from ingest.link.libraries.roles.routes import Groups, MakesRouter, Mounts, On
 from ingest.link.wire.servers.facts import APPLICATION, UNKNOWN, Under, key_of
 from ingest.link.wire.servers.reading import Context, Reader
-from ingest.resolve.names import enclosing_scopes
-from ingest.resolve.origins import Frame, Origin, Param, Term
 from ingest.resolve.overloads import argument_for
-from ingest.resolve.values import At, Body, Class, Member, Site, Unit
+from ingest.resolve.terms import Frame, Origin, Param, Term
+from ingest.resolve.units import At, Body, Site, Unit
+from ingest.resolve.values import Class, Member
 
 _MAX_DEPTH = 40
 _MAX_PLACES = 64
@@ -177,7 +177,7 @@ class Routers:
         return self._reader.paths(Term(given, match.at, frames, detached or not frames))
 
     def _around(self, at: At) -> list[Under]:
-        for index in enclosing_scopes(at.unit, at.scope):
+        for index in at.unit.enclosing(at.scope):
             body = Body(at.unit, index)
             if body.facts.passed_to:
                 if self._reader.call(Site(at.unit, body.facts.passed_to[0]), Mounts):

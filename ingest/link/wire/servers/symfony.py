@@ -11,7 +11,7 @@ from ingest.link.wire.paths import ANY
 from ingest.link.wire.servers.arguments import MAX_DEPTH, verb_of
 from ingest.link.wire.servers.facts import Endpoint, Mount, Under, key_of
 from ingest.link.wire.servers.reading import Reader
-from ingest.resolve.values import Body, Unit
+from ingest.resolve.units import Body, Unit
 
 _COMMENTED = re.compile(r"""@(?:\w+\\)?(Route|Get|Post|Put|Patch|Delete)\(((?:"[^"]*"|[^")])*)\)""")
 _PATH = re.compile(r"""^[\s*]*"([^"]*)"|\bpath\s*=\s*"([^"]*)\"""")
