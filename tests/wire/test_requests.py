@@ -1,6 +1,7 @@
 """What the cases cannot say: faults in a document, what is parsed again, and the join at scale."""
 
 import time
+from unittest.mock import Mock
 
 from graph_model.graph import Graph
 from graph_model.place import Place
@@ -65,7 +66,9 @@ def test_thousands_of_requests_are_joined_without_trying_every_route():
     assert {key[:3] for key in graph.edges} == {(f"code{n}", "REQUESTS", f"route{n}") for n in range(count)}
 
 
-def test_a_helper_that_gives_only_slashes_after_long_following_makes_no_request(tmp_path):
+def test_a_helper_that_gives_only_slashes_after_long_following_makes_no_request(tmp_path, monkeypatch):
+    join = Mock(wraps=link_requests)
+    monkeypatch.setattr("ingest.link.wire.link_requests", join)
     setters = "".join(f"        def reset_{n}():\n            set_prefix(prefix() + '/')\n" for n in range(8))
     built = build(
         tmp_path,
@@ -98,3 +101,4 @@ def test_a_helper_that_gives_only_slashes_after_long_following_makes_no_request(
         """,
     )
     assert named_edges(built.graph, "REQUESTS") == {("test_orders", "GET /orders")}
+    assert [request.url for request in join.call_args.args[2]] == [(None, "/orders")]
