@@ -117,6 +117,8 @@ class _CallLinker:
         callee = site.call.callee
         if not isinstance(callee, ex.Name | ex.Attr):
             return {}
+        if isinstance(callee, ex.Attr) and not (isinstance(callee.base, ex.Name) or self._may_be_ours(site)):
+            return {}  # Only a module can give a constant another name.
         meanings = self._resolver.meanings(callee, site.at)
         return {
             id: slot.unit
