@@ -12,6 +12,7 @@ from graph_model.expressions import Expr
 from graph_model.graph import Confidence
 from ingest.link.libraries.arguments import Arguments, plain, receiver_of
 from ingest.link.libraries.catalog import Catalog, Kind, catalog_of
+from ingest.link.libraries.import_paths import import_paths
 from ingest.link.libraries.patterns import last_name
 from ingest.link.libraries.row import RECEIVER, Argument, Row
 from ingest.resolve.units import At, Body, Site, Slot, Unit
@@ -147,6 +148,9 @@ class Matcher(Arguments):
         values = self.resolver.callees(site).values if site else self.values(callee, at)
         is_guessed = self.resolver.memory.guesses != guesses
         meant = [self._rows_of(kind, value, at) for value in values]
+        if not any(rows for rows, _ in meant) and any(map(_is_of_library, values)):
+            paths = import_paths(self.resolver, callee, at)
+            meant = [named for path in paths if (named := self._rows_of(kind, External(path), at))[0]]
         if not any(rows for rows, _ in meant):
             name = _written_name(kind, callee)
             return [(row, name, "inferred") for row in self._guessed(kind, callee, at, values, role)]
@@ -262,6 +266,11 @@ def _opened(at: At) -> tuple[str, ...]:
         opened += [path for module in scope.opens if (path := _spelled(module))]
         index = scope.parent
     return tuple(opened)
+
+
+def _is_of_library(value: Value) -> bool:
+    """A library's source may be in the workspace, beside its tests or the applications that use it."""
+    return isinstance(value, Function | Class) and value.body.unit.modules.is_library(value.body.unit)
 
 
 def _spelled(module: Expr) -> str:
