@@ -119,7 +119,7 @@ def test_one_missing_object_is_one_finding_and_each_service_can_be_accepted(syst
     (finding,) = report.findings
     assert finding.services == ["api", "web"]
     assert finding.id == finding.ids[0] == "finding:missing-reference:api:default/ConfigMap/common"
-    assert finding.message.startswith("Each of 2 services needs default/ConfigMap/common")
+    assert finding.message.startswith("Each of 2 services needs ConfigMap/common")
     assert [one.service for one in report.accepted] == ["jobs"]
     assert report.counts["warning"] == 1
     assert "  missing-reference:*:default/ConfigMap/common  in" in run("check", "-w", system.name).stdout
