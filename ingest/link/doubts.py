@@ -9,6 +9,7 @@ import msgspec
 
 from graph_model import expressions as ex
 from ingest.languages import languages
+from ingest.link.django_settings import imported_settings
 from ingest.link.dynamic_calls import called_dynamically, in_options
 from ingest.link.finders import Finder
 from ingest.link.program import Program
@@ -51,6 +52,7 @@ def _doubts(program: Program, unit: Unit) -> Doubts:
                     *_called_from_outside(program, unit),
                     *called_dynamically(program, unit),
                     *in_options(program, unit),
+                    *imported_settings(program, unit),
                 )
             )
         ),

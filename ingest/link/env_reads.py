@@ -14,7 +14,7 @@ from ingest.link.deployment.variables import add_reads
 from ingest.link.env_tables import table_rows
 from ingest.link.finders import Finder
 from ingest.link.libraries import Matcher
-from ingest.link.libraries.roles.values import HoldsVariables
+from ingest.link.libraries.roles.values import BindsVariables, HoldsVariables
 from ingest.link.program import Program
 from ingest.resolve.flow import Env, Traced, constant
 from ingest.resolve.library_rules import Lookup
@@ -46,7 +46,7 @@ def give_env_prefixes(program: Program, unit: Unit) -> None:
 def find_env_reads(program: Program, unit: Unit) -> list[EnvRead]:
     """A read with no name is of a variable whose name cannot be worked out."""
     finder = _ReadFinder(program, unit)
-    reads = [*finder.declared(unit), *finder.looked_up(unit)]
+    reads = [*finder.declared(unit), *finder.looked_up(unit), *finder.bound_by_prefix(unit)]
     seen = {(read.place, read.name) for read in reads}
     reads += (read for read in finder.left_to_libraries(unit) if (read.place, read.name) not in seen)
     return [replace(read, default=read.default and redact_value(read.name, read.default)) for read in reads]
@@ -97,6 +97,19 @@ class _ReadFinder:
                         yield EnvRead(
                             name, self._program.actor(at), at.place, default, relaxed=lookup.relaxed
                         )
+
+    def bound_by_prefix(self, unit: Unit) -> Iterator[EnvRead]:
+        """With no prefix, or an unknown one, any variable may be read."""
+        code = Matcher(self._program)
+        for match in code.matches(unit, BindsVariables):
+            row, source, place = match.row, self._program.actor(match.at), match.at.place
+            given = code.argument(match, row.prefix)
+            prefix = row.default_prefix if given is None else code.text(given, match.at)
+            if prefix and _NAME.fullmatch(prefix):
+                start = prefix.removesuffix(row.separator) + row.separator
+                yield EnvRead(start, source, place, "", confidence="inferred", via=match.name, prefix=True)
+            else:
+                yield EnvRead("", source, place)
 
     def left_to_libraries(self, unit: Unit) -> Iterator[EnvRead]:
         """Calls of a helper whose code is not in the workspace, and whose name says what it does."""

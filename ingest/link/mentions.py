@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from graph_model.graph import Edge, EdgeKey, Graph, Node
@@ -29,6 +29,7 @@ _OF_OTHERS = re.compile(
     r"/(vendor(ed)?|third[_-]?party|node_modules|static|public|dist|docs?|wwwroot)/", re.I
 )
 _SOURCING = re.compile(r"(?:\bsource|(?<!\S)\.) +\S*?([\w.-]+\.(?:ba)?sh)\b")
+_PATH = re.compile(r"[\w./-]+")
 _USES = ("CALLS", "REFERENCES", "EXTENDS", "IMPLEMENTS", "CONTAINS")
 _CHECK = "Check the use by hand."
 
@@ -128,7 +129,9 @@ class _MentionLinker:
         if role != "test":
             self.used.update(symbol.id for symbol, _ in (*possible, *likely))
             self.used.update(id for module in mentions.modules for id in self._modules.get(module, ()))
-        if form == "configuration":  # A command that names its entry point is understood.
+        if form == "configuration":
+            self.used.update(self._named_by_path(file, mentions))
+            # A command that names its entry point is understood.
             likely = [use for use in likely if use[0].properties.get("entry") not in ("command", "script")]
         variables = {
             str(variable.properties["name"]): line
@@ -270,6 +273,30 @@ class _MentionLinker:
                 if qualifier in map(digest, _qualifiers_of(symbol)):
                     yield symbol, line
 
+    def _named_by_path(self, file: str, mentions: Mentions) -> Iterator[str]:
+        """A tool may use anything in a file that its configuration names, and that no code leads to."""
+        pairs = {(stem, suffix) for stem, suffix, _ in mentions.qualified}
+        sources = [source for pair in pairs for source in self._by_last_words.get(pair, ())]
+        written = set(_PATH.findall(self._tree.text(file))) if sources else ()
+        folders = (posixpath.dirname(file), self._project_of(file), split_key(file)[0])
+        paths = {posixpath.normpath(f"{folder}/{path}") for path in written for folder in folders}
+        for source in paths.intersection(sources):
+            id = file_id(source)
+            if "entry" not in self._graph.nodes[id].properties and id not in self._imported_files:
+                yield from (node.id for node in self._code.graphs[source].nodes.values() if node.owner == id)
+                yield id
+
+    @cached_property
+    def _by_last_words(self) -> dict[tuple[int, ...], list[str]]:
+        sources = defaultdict(list)
+        for file in self._code.graphs:
+            sources[_last_words(posixpath.basename(file))].append(file)
+        return sources
+
+    @cached_property
+    def _imported_files(self) -> set[str]:
+        return set[str]().union(*self._code.imports.values())
+
     def _sourced(self, file: str, mentions: Mentions) -> Iterator[tuple[Node, int]]:
         """A workflow or a Makefile that sources a script can call its functions by any plain word."""
         if self._script_names.isdisjoint((stem, suffix) for stem, suffix, _ in mentions.qualified):
@@ -283,8 +310,7 @@ class _MentionLinker:
 
     @cached_property
     def _script_names(self) -> set[tuple[int, ...]]:
-        """The last two words of each, as a file's qualified mentions have them."""
-        return {tuple(map(digest, re.findall(r"\w+", name)[-2:])) for name in self._shell_functions}
+        return set(map(_last_words, self._shell_functions))
 
     def _record(
         self, file: str, kind: Kind, reason: str, uses: Iterable[tuple[Node, int]], names: dict[str, int]
@@ -306,6 +332,12 @@ class _MentionLinker:
             add_unseen(
                 self._graph, Unseen(Place(file), kind, reason, _CHECK, scope, name_lines, symbol_lines)
             )
+
+
+@lru_cache(maxsize=1 << 17)
+def _last_words(name: str) -> tuple[int, ...]:
+    """The last two of a file's name, as qualified mentions have them."""
+    return tuple(map(digest, re.findall(r"\w+", name)[-2:]))
 
 
 def _file_of(node: Node) -> str:

@@ -105,6 +105,7 @@ class _ReferenceLinker:
         if scope.returns is not None:
             self._type(scope.returns, header)
         for base in scope.bases:
+            self._base(base.type.type if isinstance(base.type, ex.Typed) else base.type, header)
             for argument in base.type.arguments if isinstance(base.type, ex.Typed) else ():
                 self._type(argument, header)
         if scope.passed_to and body.definition and body.definition.kind == "function":
@@ -116,6 +117,18 @@ class _ReferenceLinker:
                 else decorator
             )
             self._read(named, At(body.unit, scope.parent, scope.line), source=self._program.actor(header))
+
+    def _base(self, named: Expr, at: At) -> None:
+        """The variables in `db.Model` or in a made `Base`. A class that is named has its EXTENDS."""
+        while isinstance(named, ex.Name | ex.Attr):
+            before = self._resolver.memory.guesses
+            meanings = self._resolver.meanings(named, at)
+            confidence: Confidence = "exact" if self._resolver.memory.guesses == before else "inferred"
+            for member in (meaning for meaning in meanings if isinstance(meaning, Member)):
+                for target in self._resolver.behind_aliases(member.slot, "value"):
+                    if _is_shared_value(target):
+                        self._add(at, target, confidence)
+            named = named.base if isinstance(named, ex.Attr) else ex.OPAQUE
 
     def _type(self, expression: Expr, at: At) -> None:
         if isinstance(expression, ex.Typed):

@@ -16,6 +16,11 @@ _BY_FRAMEWORKS = (
     "middleware.*",
     "instrumentation.*",
     "*.config.*",
+    "*.conf.*",
+    ".*rc.*",
+    "knexfile.*",
+    "[Gg]ulpfile.*",
+    "[Gg]runtfile.*",
     "*.stories.*",
 )
 

@@ -40,6 +40,8 @@ _FRAMEWORK_WORDS = {
     "laravel": "app auth bcrypt broadcast cache db filesystem log mail memcached queue redis session",
     "symfony": "app database mailer messenger trusted",
 }
+# A whole text such as "SHOP" or "SHOP_", or the fixed start of one such as `SHOP_${key}`.
+_PREFIX_LITERAL = re.compile(r"""["'`]\^?([A-Z][A-Z\d_]+)(?:["'`]|(?<=_)[{$%#*])""")
 _SHORTEST_TOOL = 5  # Whose name may start a word, as in PYLINTHOME.
 _JVM_OWNER = re.compile(r"/src/main/(?:java|kotlin|scala)/[a-z]{2,3}/(?:(?:gov|co|ac|org|com)/)?(\w+)/")
 
@@ -48,10 +50,23 @@ class OtherReaders:
     def __init__(self, code: Code, dependencies: DependencyNames) -> None:
         self._code, self._dependencies = code, dependencies
         self._has_library: dict[Deployed, bool] = {}
+        self._prefixes: dict[str, set[str]] = {}
 
     def mention(self, name: str) -> bool:
         """Whether any source or template has the name. A test that sets it shows that something needs it."""
         return name in self._words
+
+    def has_prefix_of(self, deployed: Deployed, name: str) -> bool:
+        """Whether its source has the start of the name as a text, to which a library may add the rest."""
+        starts = {name[: separator.start()] for separator in re.finditer("_", name)}
+        sources = filter(self._code.is_source, deployed.files)
+        return any(not starts.isdisjoint(self._prefixes_in(file)) for file in sources)
+
+    def _prefixes_in(self, file: str) -> set[str]:
+        if file not in self._prefixes:
+            literals = _PREFIX_LITERAL.findall(self._code.tree.text(file))
+            self._prefixes[file] = {literal.rstrip("_") for literal in literals}
+        return self._prefixes[file]
 
     def is_for_dependency(self, deployed: Deployed, name: str) -> bool:
         """Libraries and tools start the names of their variables with their own."""

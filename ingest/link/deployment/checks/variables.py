@@ -40,6 +40,7 @@ def unread_variables(topology: Topology, awareness: Awareness, unread: Unread) -
             and not readers.is_for_dependency(deployed, setting.name)
             and not readers.has_absent_library(deployed)
             and not readers.mention(setting.name)
+            and not readers.has_prefix_of(deployed, setting.name)
         ]
         is_sure = all(source.confidence == "exact" for source in deployed.sources)
         own = sum(not READ_BY_LIBRARIES.fullmatch(setting.name) for setting in given)

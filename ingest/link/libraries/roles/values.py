@@ -19,6 +19,16 @@ class ReadsVariable(Row, frozen=True):
     capitals_only: bool = False  # Other names are keys of something else.
 
 
+class BindsVariables(Row, frozen=True):
+    """It fills fields or keys from all the variables whose names start alike."""
+
+    role: ClassVar[str] = "binds_variables"
+
+    prefix: Argument | None = None
+    default_prefix: str = ""
+    separator: str = ""  # What it puts after the prefix.
+
+
 class HoldsVariables(Row, frozen=True):
     """An object whose subscripts are environment variables."""
 
