@@ -1,4 +1,4 @@
-"""Maven's resource filtering, which fills `@name@` in Spring's files while it builds."""
+"""Maven's resource filtering, which fills `@name@` in Spring's files, and the profile that it builds in."""
 
 import re
 
@@ -11,6 +11,22 @@ _PROFILE = re.compile(r"<profile>.*?</profile>", re.DOTALL)
 _PROPERTIES = re.compile(r"<properties>(.*?)</properties>", re.DOTALL)
 _PROPERTY = re.compile(r"<([\w.-]+)>\s*([^<\n$]*?)\s*</\1>")
 _ARTIFACT = re.compile(r"(?s)^(?:.*?</parent>)?.*?<artifactId>\s*([\w.-]+)")
+_IMAGE_PLUGIN = re.compile(r"<artifactId>\s*(?:docker|jib)-maven-plugin\b.*?</plugin>", re.DOTALL)
+_ACTIVE_PROFILES = re.compile(r"(?:spring\.profiles\.active=|<SPRING_PROFILES_ACTIVE>\s*)([\w,${}.-]+)")
+
+
+def image_options(tree: Tree, module: str) -> list[str]:
+    """The option that sets Spring's profiles in an image that a plugin builds, with no Dockerfile."""
+    names = sorted((f"{folder}/pom.xml" for folder in folders_above(f"{module}/pom.xml")), key=len)
+    poms = [_COMMENT.sub("", tree.text(pom)) for pom in names if pom in tree]
+    values = {name: value for pom in poms for name, value in _properties(pom).items()}
+    for pom in reversed(poms):
+        if stated := set(_ACTIVE_PROFILES.findall("".join(_IMAGE_PLUGIN.findall(pom)))):
+            profiles = re.sub(r"\$\{([\w.-]+)\}", lambda name: values.get(name[1], name[0]), min(stated))
+            return (
+                [f"-Dspring.profiles.active={profiles}"] if len(stated) == 1 and "$" not in profiles else []
+            )
+    return []
 
 
 def filtered(tree: Tree, file: str) -> str:

@@ -9,6 +9,7 @@ from graph_model.deployment import Candidate, Part
 from graph_model.place import Place, Problem
 from graph_model.tree import Tree, folders_above
 from infra_parsers import dotenv
+from infra_parsers.compose.halves import join_halves
 from infra_parsers.compose.model import Model, table, texts
 from infra_parsers.compose.project import Loader, default_profiles, read_variables
 
@@ -17,6 +18,12 @@ NAME = "compose"
 _FILE_NAME = re.compile(r"(?:(.+?)[._-])??(?:docker[-_])?compose(?:[._-](.+))?\.ya?ml")
 # In Compose's order of preference.
 _DEFAULTS = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
+_TEMPLATE_ENDING = re.compile(r"\.(j2|jinja2?)$")
+_JINJA = re.compile(r"\{%[-+]?\s*(if|for|set|include|extends|macro|block)\b|:\s+\{\{\s*\w")
+_RENDER = (
+    "what it deploys depends on Jinja variables, so its services and their dependencies are not known; "
+    "put a rendered copy in the workspace"
+)
 _BASES = ("", "base", "common")
 _PARTIAL_ENV_FILES = ("override", "local")
 
@@ -34,20 +41,24 @@ def discover(tree: Tree, problems: list[Problem]) -> list[Candidate]:
             if file not in pulled_in and (stack := _stack(tree, file, variants, models, problems))
         }
         candidates += _with_options(tree, folder, stacks, models)
-    return candidates
+    return join_halves(candidates, tree)
 
 
 def _read_all(tree: Tree, problems: list[Problem]) -> tuple[dict[str, Model], set[str]]:
     """The services of each file when loaded alone, and the files that are pieces of others."""
     models, pulled_in = {}, set()
-    for file in tree.named("*compose*.yaml", "*compose*.yml"):
-        if not _FILE_NAME.fullmatch(posixpath.basename(file).lower()) or "/.github/workflows/" in file:
+    for file in tree.named("*compose*.yaml", "*compose*.yml", "*compose*.j2", "*compose*.jinja*"):
+        name = posixpath.basename(file).lower()
+        plain = _TEMPLATE_ENDING.sub("", name)
+        if not _FILE_NAME.fullmatch(plain) or "/.github/workflows/" in file:
             continue
         met: list[Problem] = []
         loader = Loader(tree, met)
-        if services := table(loader.load([file])[0], "services"):
+        if plain == name and (services := table(loader.load([file])[0], "services")):
             models[file] = services
             pulled_in |= loader.pulled_in - {file}
+        elif plain != name or _JINJA.search(tree.text(file)):
+            problems.append(Problem(Place(file), "Compose template", _RENDER))
         else:
             # Faults of the other files are reported when they are assembled.
             problems += met
@@ -92,6 +103,10 @@ def _stack(
     base = next((base for base in (*related, *bases) if base != file), None)
     if base and not (is_complete and _restates(models[file], models[base])):
         return base, file
+    # Applications in one file may wait for the stores of another.
+    halves = [other for other in siblings.values() if _completes(models[other], models[file])]
+    if not is_complete and len(halves) == 1:
+        return halves[0], file
     if not is_complete:
         message = "it changes the services of another file; list both under [environments] in kg.toml"
         problems.append(Problem(Place(file), "Compose file without a base", message))
@@ -121,6 +136,10 @@ def _is_complete(services: Model) -> bool:
         ("image" in service or "build" in service) and table(service, "depends_on").keys() <= services.keys()
         for service in services.values()
     )
+
+
+def _completes(other: Model, services: Model) -> bool:
+    return other.keys().isdisjoint(services) and _is_complete(other | services)
 
 
 def _restates(services: Model, base: Model) -> bool:

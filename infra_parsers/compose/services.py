@@ -11,7 +11,8 @@ from graph_model.secrets import redact_value
 from graph_model.settings import Settings
 from graph_model.tree import Tree
 from infra_parsers import dockerfile, dotenv, flags, images
-from infra_parsers.compose.model import Model, items, scalar, table, texts
+from infra_parsers.compose.halves import container_names
+from infra_parsers.compose.model import Model, items, merge, scalar, table, texts
 from infra_parsers.compose.mounts import mounted_source, mounts_of
 from infra_parsers.compose.project import Loader, default_profiles, existing_file, path_of
 from infra_parsers.compose.variables import Text
@@ -25,10 +26,22 @@ _LOCAL_PORT = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d{1,5})$")
 
 def assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
     deployment = Deployment()
-    project, scope = Loader(tree, deployment.problems).load(part.paths, part.value_files)
-    profiles = part.options.get("profiles") or default_profiles(scope.variables)
+    beside = part.options.get("beside", [])
+    paths = part.paths[: len(part.paths) - sum(len(files) for files, _ in beside)]
+    project: Model = {}
+    active: Model = {}
+    containers: dict[str, str] = {}  # The service of each container's name.
+    for files, env_files in ((paths, part.value_files), *beside):
+        model, scope = Loader(tree, deployment.problems).load(files, env_files)
+        project = merge(project, model)
+        profiles = part.options.get("profiles") or default_profiles(scope.variables)
+        for name, own in table(model, "services").items():
+            if _is_active(own, profiles):
+                active[name] = own
+                names = (name, *container_names(name, own, scope.variables["COMPOSE_PROJECT_NAME"]))
+                containers |= dict.fromkeys(names, name)
     defined = table(project, "services")
-    active = {name: own for name, own in defined.items() if _is_active(own, profiles)}
+    active = {name: _with_external_links(own, containers) for name, own in active.items()}
     jobs = _run_to_completion(active)
     for name, own in active.items():
         service = _service(tree, name, own, project)
@@ -48,6 +61,16 @@ def assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
     _read_flags(deployment, tree)
     deployment.problems = list(dict.fromkeys(deployment.problems))
     return deployment
+
+
+def _with_external_links(service: Model, containers: dict[str, str]) -> Model:
+    """A link to a container of this environment is one to its service."""
+    links = [
+        link.derive(f"{containers[container]}:{link.partition(':')[2] or container}")
+        for link in texts(service.get("external_links"))
+        if (container := link.partition(":")[0]) in containers
+    ]
+    return service | {"links": [*texts(service.get("links")), *links]}
 
 
 def _is_active(service: Model, profiles: list[str]) -> bool:

@@ -16,6 +16,7 @@ from ingest.link.deployment.names import relax
 from ingest.link.deployment.other_makers import OtherMakers
 from ingest.link.deployment.other_readers import OtherReaders
 from ingest.link.deployment.other_setters import OtherSetters
+from ingest.link.deployment.products import unnamed_lookups
 from ingest.link.deployment.vendors import LOADS_AGENT, READ_BY_LIBRARIES
 
 __all__ = ["Awareness", "blind_spots", "origin_of", "receivers"]
@@ -183,6 +184,8 @@ def blind_spots(deployed: Deployed, code: Code) -> list[str]:
         found.append(
             "it may use addresses that are handed to many services, which only its source could tell"
         )
+    if registry := unnamed_lookups(deployed):
+        found.append(f"it may find other services through {registry}, under names that were not found")
     if deployed.service.unseen_settings:
         found.append("some of its settings come from outside the workspace")
     if deployed.unseen_config:

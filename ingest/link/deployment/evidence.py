@@ -51,6 +51,8 @@ def matches(deployed: Deployed, text: str, name: str, outside: bool) -> Iterator
                 match = Match(confidence="inferred", undeclared=Undeclared("workload", min(registry), ""))
         elif deployed.service.on_host and _PRIVATE.match(match.outside) and (server := implied_by(dialled)):
             match = Match(confidence="inferred", undeclared=server)
+        elif deployed.service.on_host and address.host == "0.0.0.0":
+            match = _dialled_anywhere(deployed, address, name)
         is_called = outside and not MENTIONED_HOSTS.fullmatch(match.outside)
         if (
             match.targets
@@ -59,6 +61,13 @@ def matches(deployed: Deployed, text: str, name: str, outside: bool) -> Iterator
             or (match.outside and (is_called or match.endpoint))
         ):
             yield address, match
+
+
+def _dialled_anywhere(deployed: Deployed, address: Address, name: str) -> Match:
+    """To dial `0.0.0.0` is to dial this machine. Mostly it is listened on, unless its key names a peer."""
+    listeners = deployed.site.at([deployed.site.hosts.machine.listener(address)])
+    named = [one.service.address for one in listeners if relax(one.name) in map(relax, words(name))]
+    return Match(tuple(named), "inferred") if named else Match()
 
 
 def configured(deployed: Deployed, text: str, name: str, outside: bool) -> Iterator[tuple[Address, Match]]:

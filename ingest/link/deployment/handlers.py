@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple, cast
 
+from graph_model.place import Place
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.model import Deployed
 
@@ -25,6 +26,7 @@ class _Piece(NamedTuple):
     is_registered: bool  # A framework calls it, or it is imported under any name.
     may_be_registered: bool  # It has a decorator, or a convention may call it.
     runs_on_import: bool  # A constant that calls something.
+    is_value: bool = False
 
 
 class Handlers:
@@ -59,6 +61,14 @@ class Handlers:
             starts.append(_Piece("", frozenset(), range(0), frozenset().union(*evaluated), True, True, True))
             self._idle[key] = self._beyond(starts, files, set())
         return self._idle[key]
+
+    def made_from(self, place: Place) -> list[_Piece]:
+        """The constant that is set on a line, and those of its file that are made from it."""
+        constants = [piece for piece in self._of(place.file)[0] if piece.is_value]
+        made = [piece for piece in constants if place.line in piece.lines]
+        for piece in made:
+            made += [other for other in constants if piece.name in other.words and other not in made]
+        return made
 
     def _unreached(self, deployed: Deployed, files: list[str]) -> dict[str, list[range]]:
         entries = filter(self._code.is_source, deployed.entries)
@@ -118,7 +128,7 @@ class Handlers:
                     pieces.append(
                         _Piece(
                             name, frozenset(families[name]), span, _words(own), is_registered,
-                            is_marked or name in ("init", "_"), is_value and "(" in own,
+                            is_marked or name in ("init", "_"), is_value and "(" in own, is_value,
                         )
                     )  # fmt: skip
                     for number in span:

@@ -74,7 +74,11 @@ class Libraries:
                 libraries |= self._inherited(folder)
             for name in list(libraries):
                 for module in self._modules.get(name, ()):
-                    libraries |= {**self._declared_in(module), **libraries}
+                    excluded = _excluded(self._tree.text(libraries[name].file), name)
+                    brought = {
+                        key: at for key, at in self._declared_in(module).items() if key not in excluded
+                    }
+                    libraries |= {**brought, **libraries}
         return self._declared[folder]
 
     def _inherited(self, folder: str) -> Iterator[tuple[str, Place]]:
@@ -93,6 +97,15 @@ class Libraries:
         for folder in dict.fromkeys(map(posixpath.dirname, self._tree.named(*_JVM, "*.csproj"))):
             modules.setdefault(posixpath.basename(folder).lower(), []).append(folder)
         return {name: folders for name, folders in modules.items() if len(folders) == 1}
+
+
+def _excluded(pom: str, module: str) -> list[str]:
+    """What a Maven dependency is told not to bring."""
+    within = r"(?:(?!</dependency>).)*?"
+    listed = re.search(
+        rf"(?is)<artifactId>\s*{re.escape(module)}\s*<{within}<exclusions>(.*?)</exclusions>", pom
+    )
+    return re.findall(r"<artifactid>\s*([\w.-]+)", listed[1].lower()) if listed else []
 
 
 def _kind(file: str) -> str:

@@ -19,8 +19,9 @@ _PORT = re.compile(r"(?:^|:)(\d{2,5})(?=$|[;/])")
 # A key of these words alone is about the program itself, and not about something that it calls.
 _OWN_WORDS = {
     "server", "http", "https", "rpc", "grpc", "tcp", "ws", "websocket", "socket", "web", "listen", "bind",
-    "on", "addr", "address", "port",
+    "on", "addr", "address", "port", "udp", "thrift", "jsonrpc", "quic", "tls",
 }  # fmt: skip
+_LISTENS = re.compile(r"\b(listen|bind)( (on|addr|address|port))?$")  # In whatever section.
 _IN_BROWSER = "react-dom vue @angular/core svelte solid-js preact"
 
 
@@ -55,7 +56,8 @@ def _own_addresses(deployed: Deployed) -> Iterator[Setting]:
             (":", "0.0.0.0:")
         )
         has_host = deployed.setting(re.sub(r"(?i)port$", "host", setting.name), relaxed=True)
-        if said <= _OWN_WORDS | name and (is_bound or ("port" in said and not has_host)):
+        is_own = said <= _OWN_WORDS | name and (is_bound or ("port" in said and not has_host))
+        if is_own or _LISTENS.search(" ".join(words(setting.name))):
             yield setting
 
 

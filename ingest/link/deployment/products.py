@@ -75,3 +75,9 @@ def drivers_of(deployed: Deployed) -> list[Product]:
     return [
         product for product in PRODUCTS.values() if product.is_driver and product.client_library(deployed)
     ]
+
+
+def unnamed_lookups(deployed: Deployed) -> str:
+    """A registry that it uses through a plain client, where code alone says what is looked up."""
+    libraries = (PRODUCTS[name].client_library(deployed) for name in ("zookeeper", "etcd", "consul"))
+    return next((one for one in libraries if one and not re.search("spring-cloud|dubbo|steeltoe", one)), "")

@@ -6,6 +6,12 @@ from collections import defaultdict
 from graph_model.place import Place
 from graph_model.usage import AddressLiteral
 from ingest.link.deployment.code import Code
+from ingest.link.deployment.frameworks import (
+    BROKER_SETTING,
+    STORE_SETTING,
+    celery_command,
+    keeps_schedule_in_database,
+)
 from ingest.link.deployment.handlers import Handlers
 from ingest.link.deployment.model import Deployed, Lead, handout
 from ingest.link.deployment.names import relax
@@ -40,6 +46,28 @@ class Sharing:
         sources.pop(None, None)
         for keys in sources.values():
             self._narrow({key: holders for key, holders in keys.items() if _are_different(holders)})
+        for deployed in filter(celery_command, readable):
+            self._keep_broker(deployed)
+
+    def _keep_broker(self, deployed: Deployed) -> None:
+        """Beat and Flower load all of the application's settings, and run none of its tasks."""
+        leads = [lead for lead in deployed.leads if lead.counts and lead.address]
+        brokers = [lead for lead in leads if self._sets(BROKER_SETTING, deployed, lead)]
+        has_database = celery_command(deployed) == "beat" and keeps_schedule_in_database(deployed, self._code)
+        for lead in leads if brokers else ():
+            kinds = {target.service.kind for target in deployed.site.at(list(lead.match.targets))}
+            is_store = self._sets(STORE_SETTING, deployed, lead) and "cache" not in kinds
+            lead.counts = (
+                lead in brokers or "broker" in kinds or (has_database and is_store) or lead.is_telemetry
+            )
+
+    def _sets(self, setting: re.Pattern[str], deployed: Deployed, lead: Lead) -> bool:
+        """Whether its value goes into a framework's setting."""
+        places = {read.place for read in deployed.reads if read.name == lead.via}
+        places.update(step.place for step in lead.steps if step.step in ("literal", "default"))
+        files = (place for place in places if place.file.endswith(".py"))
+        words = (word for place in files for piece in self._handlers.made_from(place) for word in piece.words)
+        return any(map(setting.fullmatch, (lead.via, *words)))
 
     def _narrow(self, keys: dict[str, _Holders]) -> None:
         users = {key: self._users(key, holders) for key, holders in keys.items()}
@@ -50,7 +78,9 @@ class Sharing:
         for key, holders in keys.items():
             for deployed, leads in holders.items() if users[key] or is_read_by_name else ():
                 for lead in leads:
-                    lead.counts = deployed in users[key]
+                    lead.counts = deployed in users[key] or any(
+                        self._sets(setting, deployed, lead) for setting in (BROKER_SETTING, STORE_SETTING)
+                    )
 
     def _users(self, key: str, holders: _Holders) -> set[Deployed]:
         step = next(iter(holders.values()))[0].steps[0]
@@ -86,6 +116,14 @@ class Sharing:
             made = (one for one in self._literals.get(file, ()) if one.kind == "key")
             places.update(one.place for one in made if set(parts) - _tokens(one.text) <= _generic(parts))
             places.update(self._lines_with(file, parts))
+        # Code uses `settings.SEARCH_URL`, which the settings module made from `SEARCH_HOST`.
+        sources = [file for file in deployed.files if self._code.is_source(file)]
+        reads = (
+            read.place for read in deployed.reads if read.name == lead.via and read.place.file in sources
+        )
+        names = {piece.name for place in reads for piece in self._handlers.made_from(place)[1:]}
+        for name in filter(str.isupper, names):
+            places.update(place for file in sources for place in self._lines_with(file, (relax(name),)))
         return places
 
     def _lines_with(self, file: str, parts: tuple[str, ...]) -> list[Place]:

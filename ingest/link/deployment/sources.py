@@ -16,6 +16,7 @@ from graph_model.settings import Settings
 from graph_model.tree import folders_above
 from graph_model.usage import CodeUsage
 from infra_parsers import dockerfile, images, skaffold
+from infra_parsers.app_config import maven
 from infra_parsers.dockerfile import Copy, Image
 from ingest.link.deployment.artifacts import project_of
 from ingest.link.deployment.code import Code
@@ -97,6 +98,8 @@ class Sources:
                 or self._guessed(service, container, claims)
             )
             if source := self._of_archive(service, container, source) or source:
+                if container.image and not source.dockerfile and source.via != "its archive":
+                    source.image = Image(entrypoint=maven.image_options(self._tree, source.home))
                 yield source
 
     def _of_archive(self, service: Service, container: Container, source: Source | None) -> Source | None:
