@@ -13,7 +13,9 @@ from infra_parsers.compose.model import Model, scalar, table, texts
 from infra_parsers.compose.project import Loader
 from infra_parsers.naming import is_scaffolding, is_tooling, stage_of
 
-# The host of a URL, of `host:port`, or a value that is one word.
+MAX_PROJECTS = 20  # More on one network are a catalogue of applications behind one proxy.
+
+# The host of a URL or of `host:port`.
 _HOST = re.compile(r"(?:://|@)([\w.-]+)(?=[:/]|$)|(?:^|,)([\w.-]+):\d{2,5}\b")
 _HOST_VARIABLE = re.compile(r"(HOST(NAME)?|SERVER|ADDR(ESS)?)S?$", re.IGNORECASE)
 
@@ -98,6 +100,8 @@ def _system_of(head: _Project, projects: list[_Project]) -> frozenset[_Project]:
         latest = [other for other in near if all(times[name] == 1 for name in other.services)]
         free = [other for other in free if other not in near]
         system += latest
+        if len(system) > MAX_PROJECTS:
+            return frozenset([head])
     return frozenset(system)
 
 

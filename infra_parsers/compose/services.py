@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from graph_model.deployment import UNKNOWN, Container, Deployment, Endpoint, Link, Part, Service, Setting
 from graph_model.place import Problem
@@ -29,7 +30,7 @@ def assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
     beside = part.options.get("beside", [])
     paths = part.paths[: len(part.paths) - sum(len(files) for files, _ in beside)]
     project: Model = {}
-    active: Model = {}
+    active: dict[Any, Model] = {}
     containers: dict[str, str] = {}  # The service of each container's name.
     for files, env_files in ((paths, part.value_files), *beside):
         model, scope = Loader(tree, deployment.problems).load(files, env_files)
