@@ -16,6 +16,7 @@ from pathlib import Path
 from cypher.progress import silent
 from graph_model.graph import changed_owners
 from ingest.cache import Cache
+from ingest.extract import EXTRACTED
 from ingest.pipeline import build
 from ingest.scan.survey import Survey
 from ingest.state import State
@@ -29,7 +30,7 @@ def git(folder: Path, *arguments: str) -> str:
 def replay(copy: Path, commits: list[str], check_every: int) -> int:
     """Gives the number of graphs that differ from a clean link."""
     roots, cache = {copy.name: copy}, Cache(copy.parent / "cache.sqlite")
-    state, clean_state = State(), State()
+    state = State()
     seconds, shares, wrong = [], [], 0
     for number, commit in enumerate(commits):
         git(copy, "checkout", "--quiet", "--force", commit)
@@ -42,7 +43,8 @@ def replay(copy: Path, commits: list[str], check_every: int) -> int:
         shares.append(linked / sources)
         print(f"{commit[:10]} {linked:5} of {sources} files {seconds[-1]:6.2f} s", flush=True)
         if number % check_every == 0:
-            clean_state.extracted, clean_state.linker = state.extracted, None  # It need not parse again.
+            clean_state = State()
+            EXTRACTED.set(clean_state, EXTRACTED.of(state) or {})  # It need not parse again.
             clean = build(Survey(roots, None, Cache(None)), silent, 0, clean_state)
             differing = changed_owners(clean.linked.graph, updated.linked.graph)
             if differing or clean.problems != updated.problems:

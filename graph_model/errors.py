@@ -1,5 +1,7 @@
 """Failures that a user can act on. Each message names the cause and what to do."""
 
+INTERRUPTED = 130  # The exit code after Ctrl-C.
+
 
 class KgError(Exception):
     """The base of every error that kg reports without a traceback."""

@@ -22,9 +22,10 @@ from ingest.link.mentions import Unread
 from ingest.link.sources import Facts
 from ingest.scan.survey import Survey
 from ingest.search.documents import Part, searchable_part
-from ingest.state import State
+from ingest.state import Kept, State
 
 LINKING = "Linking"
+_LINKER = Kept[Linker]()
 _FRAMES = 10_000
 
 
@@ -51,7 +52,7 @@ def link_sources(sources: Sources, state: State, progress: Progress, workers: in
         Unread(mentions, survey.scan.skipped),
     )
     facts = Facts(extraction.packed_facts, extraction.facts, extraction.heads)
-    linker = state.linker = state.linker or Linker()
+    linker = _LINKER.of(state) or _LINKER.set(state, Linker())
     processes = 1 if workers == 0 or sys.platform != "linux" else workers
     with deep_stack():
         return linker.update(workspace, facts, survey.cache, lambda: progress(LINKING, 0, 0), processes)

@@ -1,40 +1,39 @@
 """What one update of a workspace leaves in memory for the next. Losing it costs time and nothing else."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
-    from ingest.assemble import Assembled
-    from ingest.extract import Encoded
-    from ingest.extract.mentions import Mentions
     from ingest.extract.workers import Worker
-    from ingest.link.linker import Linker
-    from ingest.write.stored import Stored
+
+_T = TypeVar("_T")
+
+
+class Kept(Generic[_T]):
+    """A stage's place in the state. The stage checks what it finds there against its inputs of today."""
+
+    def of(self, state: "State") -> _T | None:
+        return state.kept.get(self)
+
+    def set(self, state: "State", value: _T) -> _T:
+        state.kept[self] = value
+        return value
 
 
 class State:
-    """Each stage has a field, and checks what it finds there against its inputs of today."""
-
     def __init__(self) -> None:
         self.lock = threading.Lock()  # Held for the whole of an update.
         self.idle_workers: list[Worker] = []
-        self.clear()
+        self.kept: dict[Kept[Any], Any] = {}
 
     def clear(self) -> None:
-        self.extracted: dict[str, tuple[str, Encoded]] = {}  # By file, each with its stamp.
-        self.mentions: dict[str, tuple[str, Mentions | None]] = {}
-        self.assembled: Assembled | None = None
-        self.history: dict[str, tuple[str, list[list[str]]]] = {}  # By repo, each with its last commit.
-        self.linker: Linker | None = None
-        self.stored: Stored | None = None
+        self.kept.clear()
 
     @contextmanager
     def cleared_on_failure(self) -> Iterator[None]:
-        """A stage that is cut short may leave its field half changed, or ahead of the next stage's."""
+        """A stage that is cut short may leave its part half changed, or ahead of the next stage's."""
         try:
             yield
         except BaseException:

@@ -4,11 +4,9 @@ import gc
 import os
 import sys
 
-from graph_model.errors import KgError
+from graph_model.errors import INTERRUPTED, KgError
 from kg.resident import client
 from kg.resident.slots import QUESTIONS, UPDATES
-
-INTERRUPTED = 130
 
 # The other commands have nothing to keep, or stay and hand over their work piece by piece.
 _LANES = {

@@ -19,7 +19,7 @@ from infra_parsers import environments
 from infra_parsers.render_cache import RenderCache
 from ingest.cache import Cache, fingerprints
 from ingest.scan import Scan
-from ingest.state import State
+from ingest.state import Kept, State
 
 Question = tuple[str, ...]  # The name of a lookup, then its arguments.
 
@@ -61,13 +61,16 @@ def may_pass(problems: Iterable[Problem]) -> bool:
     return any(problem.kind in _PASSING_FAULTS for problem in problems)
 
 
+_KEPT = Kept[Assembled]()
+
+
 def assemble(scan: Scan, settings: Settings, cache: Cache, state: State, progress: Progress) -> Assembly:
     def discover(tree: Tree, renderings: RenderCache) -> _Plan:
         faults: list[Problem] = []
         return _Plan(environments.plan(tree, settings, faults, renderings), faults)
 
     progress("Finding environments", 0, 0)
-    results = _Results(scan, settings, cache, state.assembled)
+    results = _Results(scan, settings, cache, _KEPT.of(state))
     # What kg.toml lists is quick to plan, and may hold secrets among its values.
     plan = (
         discover(scan.tree, RenderCache()) if settings.environments else results.of("plan", _Plan, discover)
@@ -81,7 +84,7 @@ def assemble(scan: Scan, settings: Settings, cache: Cache, state: State, progres
             for unit in units
         ]
         assembled.append(environments.combine(name, units, deployments))
-    state.assembled = results.save()
+    _KEPT.set(state, results.save())
     return Assembly(assembled, plan.problems)
 
 

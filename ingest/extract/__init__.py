@@ -14,7 +14,7 @@ from ingest.extract.file import Extracted, extract_file, is_extracted
 from ingest.extract.search_text import SearchText
 from ingest.extract.workers import in_workers, worker_count
 from ingest.scan import Scan
-from ingest.state import State
+from ingest.state import Kept, State
 
 T = TypeVar("T")
 
@@ -28,6 +28,7 @@ class Encoded(msgspec.Struct, array_like=True, gc=False):
     problem: Problem | None
 
 
+EXTRACTED = Kept[dict[str, tuple[str, Encoded]]]()  # By file, each with its stamp.
 _NOTHING = msgspec.Raw(msgspec.msgpack.encode(None))
 _ENCODED, _FACTS, _SEARCH_TEXT = map(msgspec.msgpack.Decoder, (Encoded, FileFacts, SearchText))
 
@@ -48,7 +49,7 @@ def extract(
     scan: Scan, cache: Cache, state: State, progress: Progress, workers: int | None = None
 ) -> Extraction:
     """With 0 workers, files are parsed in this process and a parser's failure is raised."""
-    stamps, earlier = stamps_of(scan.tree.digests), state.extracted
+    stamps, earlier = stamps_of(scan.tree.digests), EXTRACTED.of(state) or {}
     files = {file: earlier[file] for file, stamp in stamps.items() if earlier.get(file, ("",))[0] == stamp}
     renewed = {file: stamp for file, stamp in stamps.items() if file not in files}
     for file, value in cache.load("facts", renewed).items():
@@ -73,7 +74,7 @@ def extract(
     finally:
         if fresh or earlier.keys() != stamps.keys():
             cache.save("facts", stamps, fresh)
-    state.extracted = files
+    EXTRACTED.set(state, files)
     encoded = {file: files[file][1] for file in stamps}
 
     def facts_of(file: str) -> FileFacts:

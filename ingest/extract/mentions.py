@@ -19,7 +19,7 @@ from ingest.languages.csharp.razor_projects import is_razor
 from ingest.languages.language import extension_of
 from ingest.languages.templates import is_template
 from ingest.scan import Scan
-from ingest.state import State
+from ingest.state import Kept, State
 
 Form = Literal["code", "template", "configuration"]
 
@@ -38,6 +38,7 @@ class Mentions(msgspec.Struct, array_like=True, gc=False):
     modules: list[int] = []  # The last parts of the paths that it imports.
 
 
+_KEPT = Kept[dict[str, tuple[str, Mentions | None]]]()  # By file, each with its stamp.
 _DECODER = msgspec.msgpack.Decoder(Mentions | None)
 _WEB, _JVM, _C = ("javascript", "typescript"), ("java", "kotlin"), ("c", "cpp")
 _DIALECTS = {
@@ -141,7 +142,7 @@ def hosts_of(language: str) -> tuple[str, ...]:
 
 
 def extract_mentions(scan: Scan, parsed: Container[str], cache: Cache, state: State) -> dict[str, Mentions]:
-    tree, extractor, earlier = scan.tree, fingerprints.of_extraction(), state.mentions
+    tree, extractor, earlier = scan.tree, fingerprints.of_extraction(), _KEPT.of(state) or {}
     stamps = {
         file: tree.digests[file] + extractor
         for file in tree.files
@@ -161,7 +162,7 @@ def extract_mentions(scan: Scan, parsed: Container[str], cache: Cache, state: St
         cache.save("mentions", stamps, {file: fresh[file] for file in fresh if file not in scan.unsettled})
     for file, value in (encoded | fresh).items():
         files[file] = "" if file in scan.unsettled else stamps[file], _DECODER.decode(value)
-    state.mentions = files
+    _KEPT.set(state, files)
     return {file: mentions for file in stamps if (mentions := files[file][1])}
 
 

@@ -9,22 +9,23 @@ from graph_model.change import Commit
 from graph_model.secrets import redact_text
 from ingest.scan import Scan
 from ingest.scan.git import GitError, git, is_shallow
-from ingest.state import State
+from ingest.state import Kept, State
 
 MAX_COMMITS = 1000
 _RECENT = 5
+_KEPT = Kept[dict[str, tuple[str, list[list[str]]]]]()  # By repo, each with its last commit.
 
 
 def read_history(scan: Scan, state: State) -> dict[str, list[list[str]]]:
     """The commits of each root that has any. git is asked again when another commit is checked out."""
-    earlier = state.history
-    state.history = {
+    earlier = _KEPT.of(state) or {}
+    logs = {
         repo: earlier[repo]
         if earlier.get(repo, ("",))[0] == head
         else (head, commits(scan.roots[repo], repo))
         for repo, head in scan.commits.items()
     }
-    return {repo: log for repo, (_, log) in state.history.items()}
+    return {repo: log for repo, (_, log) in _KEPT.set(state, logs).items()}
 
 
 def commits(root: Path, repo: str) -> list[list[str]]:

@@ -19,13 +19,15 @@ from ingest.extract import Extraction
 from ingest.request import Request
 from ingest.scan.survey import Survey
 from ingest.search import index as search_index
-from ingest.state import State
+from ingest.state import Kept, State
 from ingest.write import drafts
 from ingest.write.plan import Plan, known_of, plan, shares_of
 from ingest.write.stored import Stored, version_of
 from ingest.write.summary import summarise
 
 _MOST_NODES_COMPARED = 50_000  # Beyond that, two versions of each would take too much memory.
+
+_STORED = Kept[Stored]()
 
 
 class Destination:
@@ -37,10 +39,11 @@ class Destination:
         self._writer, self._store = writer, writer.store
         self._survey, self._progress = survey, progress
         self._search_options = request.search
-        if state.stored is None or state.stored.version != version_of(self._store):
+        stored = _STORED.of(state)
+        if stored is None or stored.version != version_of(self._store):
             digests = self._store.digests()
-            state.stored = Stored(dict.fromkeys(digests, "") if request.rebuild else digests)
-        self._stored = state.stored
+            stored = _STORED.set(state, Stored(dict.fromkeys(digests, "") if request.rebuild else digests))
+        self._stored = stored
         self._drafting: drafts.Background | None = None
         self._documents: list[Document] = []  # Of the owners to write.
         self._known = Known()

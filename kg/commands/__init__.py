@@ -9,8 +9,7 @@ from typing import Any
 
 import click
 
-from graph_model.errors import KgError
-from kg.cli import INTERRUPTED
+from graph_model.errors import INTERRUPTED, KgError
 from kg.kept import Kept
 from kg.render.plain import printable
 from kg.resident.slots import SWITCH

@@ -131,7 +131,7 @@ def test_a_link_that_fails_changes_nothing_and_is_not_built_upon(ingested, tmp_p
         patch.setattr(workspace, "progress", fail_in_linking)
         workspace.refresh()
     assert (dump(workspace.store), workspace.finished) == (stored, True)
-    assert (workspace.state.linker, workspace.state.stored) == (None, None)
+    assert workspace.state.kept == {}
     workspace.refresh()
     assert_clean(workspace)
     assert workspace.search("waive a late fee").results[0].name == "waive_late_fee"
