@@ -150,7 +150,7 @@ class Matcher(Arguments):
         meant = [self._rows_of(kind, value, at) for value in values]
         if not any(rows for rows, _ in meant) and any(map(_is_of_library, values)):
             paths = import_paths(self.resolver, callee, at)
-            meant = [named for path in paths if (named := self._rows_of(kind, External(path), at))[0]]
+            meant = [pair for path in paths if (pair := self._rows_of(kind, External(path), at))[0]]
         if not any(rows for rows, _ in meant):
             name = _written_name(kind, callee)
             return [(row, name, "inferred") for row in self._guessed(kind, callee, at, values, role)]
