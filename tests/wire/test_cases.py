@@ -1,7 +1,8 @@
 """Runs cases/*.txt. `=== title` starts a case, `--- path` a file, and `--> ` a line of what it must give.
 
 `--> TYPE source > target` lists every edge of that type, and `--> TYPE none` says that there is none.
-`~` marks one that is not exact. `--> FINDS rule subject` lists every finding.
+`~` marks one that is not exact. `--> FINDS rule subject` lists every finding,
+and `--> ROLE route role` every route.
 """
 
 import re
@@ -33,6 +34,8 @@ def described(graph):
     for node in graph.nodes.values():
         if node.label == "Finding":
             yield f"FINDS {node.properties['name']} {node.properties['subject']}"
+        elif node.label == "Route":
+            yield f"ROLE {node.properties['name']} {node.properties.get('role')}"
         elif node.label == "Table" and "columns" in node.properties:
             yield f"COLUMNS {node.properties['name']} {' '.join(node.properties['columns'])}"
 

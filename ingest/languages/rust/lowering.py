@@ -13,6 +13,8 @@ from ingest.languages.lowering import spaces
 from ingest.languages.rust.expressions import Expressions
 from ingest.languages.syntax import all_of, child, field, members
 
+_ONLY_IN_TESTS = re.compile(r"#\[cfg\(\s*(all\(([^()]*,)?\s*)?test\s*[,)]")
+_BEFORE_ITEM = ("attribute_item", "line_comment", "block_comment")
 _TRAITS: dict[str, Trait] = {"test": "test", "rstest": "test", "bench": "test", "deprecated": "deprecated"}
 _SAFETY = re.compile(rb'unsafe(?= extern (?:"[\w-]+" )?\{)|safe(?<=\ssafe)(?= (?:fn|static) )')
 _KINDS = {"trait_item": "interface", "enum_item": "enum"}
@@ -33,9 +35,12 @@ class RustLowering(Expressions):
     def _above(self, node: Node) -> list[Node]:
         """An item's attributes, the nearest first."""
         found = []
-        while (before := node.prev_named_sibling) and before.type == "attribute_item":
+        while (before := node.prev_named_sibling) and before.type in _BEFORE_ITEM:
             found.append(node := before)
-        return found
+        return [part for part in found if part.type == "attribute_item"]
+
+    def _is_for_tests(self, node: Node) -> bool:
+        return self._in_tests or any(_ONLY_IN_TESTS.match(self.text(item)) for item in self._above(node))
 
     def _attributes(self, node: Node) -> list[Expr]:
         written = (part for item in self._above(node) for part in all_of(item, "attribute"))
@@ -50,10 +55,11 @@ class RustLowering(Expressions):
         traits = [*more, *self.traits_of(map(self.called_name, attributes), _TRAITS)]
         marks: dict[Trait, bool] = {
             "public": self.text(child(node, "visibility_modifier")) == "pub",
-            "test": self._in_tests,
+            "test": self._is_for_tests(node),
         }
         traits += [trait for trait, holds in marks.items() if holds]
-        outer = [node, *self._above(node)][-1]
+        follows_doc = self.text(node.prev_named_sibling).startswith(("///", "/**"))
+        outer = node if follows_doc else [node, *self._above(node)][-1]
         return self.define(
             self.name_of(node), kind, node, outer=outer, body=field(node, "body"), traits=traits, owner=owner
         )
@@ -85,7 +91,7 @@ class RustLowering(Expressions):
             return
         scope = self.new_scope("namespace", node)
         self.bind(name, node, ex.Defined(scope))
-        around, self._in_tests = self._in_tests, self._in_tests or "cfg(test)" in above
+        around, self._in_tests = self._in_tests, self._is_for_tests(node)
         with self.inside(scope) as module:
             module.name = f"{inline}/{name}".lstrip("/")
             self.children(body)

@@ -31,6 +31,8 @@ def link_routes(graph: Graph, topology: Topology, files: Sequence[FileRoutes]) -
                 id = make_id(
                     "route", *split_key(place.file), endpoint.method, path.replace("{", ":").replace("}", "")
                 )
+                if id in routes and routes[id].role != file.role:
+                    continue  # A test in the same file repeats the route.
                 names = (*routes[id].names, *endpoint.names) if id in routes else endpoint.names
                 route = Target(
                     id,

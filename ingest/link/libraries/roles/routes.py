@@ -29,6 +29,7 @@ class Serves(Row, frozen=True):
     method: str = "ANY"  # Unless `methods` or the callee's own name gives one.
     name: Argument = "name"  # By which code asks for the route's URL.
     each: Argument = NONE  # A list of objects, each of which has the path, the methods and the handler.
+    described: Argument = NONE  # A call that lists handlers, each with a `describes` decorator.
     regex: bool = False
     optional_path: bool = False
     needs_block: bool = False  # The handler is written in place.
@@ -36,6 +37,15 @@ class Serves(Row, frozen=True):
     more_paths: bool = False  # The positions after `path` are paths too.
     absolute: tuple[str, ...] = ()  # How a path starts that takes no prefix from its controller.
     joins_as_text: bool = False  # No slash is put between the prefix of its controller and the path.
+
+
+class Describes(Row, frozen=True):
+    """A decorator with a handler's path and methods. It counts once a router is given the handler."""
+
+    role: ClassVar[str] = "describes"
+
+    path: Argument = "path"
+    prefix: Argument = NONE
 
 
 class Resources(Row, frozen=True):

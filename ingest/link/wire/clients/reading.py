@@ -11,6 +11,7 @@ from ingest.link.libraries.row import RECEIVER
 from ingest.link.wire.clients.model import Sender, Text
 from ingest.link.wire.clients.option_flow import NULL
 from ingest.link.wire.clients.url_flow import UrlFlow
+from ingest.link.wire.inline_tests import is_inline_test
 from ingest.link.wire.paths import ANY, VERBS
 from ingest.resolve.flow import Env, Template, constant
 from ingest.resolve.terms import Origin, Param, Term
@@ -52,8 +53,9 @@ class FileCode:
 
     def sender(self, at: At, id: str = "") -> Sender:
         unit = at.unit
+        role = "test" if is_inline_test(at) else unit.role
         return Sender(
-            id or self.code.program.actor(at), at.place, unit.role, unit.modules.project_of(unit),
+            id or self.code.program.actor(at), at.place, role, unit.modules.project_of(unit),
             unit.language, self._imported(unit) if unit.role == "test" else (),
         )  # fmt: skip
 

@@ -43,14 +43,19 @@ def find_routes(program: Program, unit: Unit) -> list[FileRoutes]:
     ]
     for find in _CONVENTIONS:
         facts += find(reader, unit)
-    if not facts:
-        return []
+    by_role: dict[str, list[Fact]] = {unit.role: [], "test": []}  # The file's own come first.
+    for fact in facts:
+        is_test = isinstance(fact, Endpoint | Mount) and fact.is_inline_test
+        by_role["test" if is_test else unit.role].append(fact)
+    return [_file_routes(unit, role, held) for role, held in by_role.items() if held]
 
+
+def _file_routes(unit: Unit, role: str, facts: list[Fact]) -> FileRoutes:
     def only(kind: type[_F]) -> tuple[_F, ...]:
         return tuple(dict.fromkeys(fact for fact in facts if isinstance(fact, kind)))
 
     kinds = only(Endpoint), only(Mount), only(Prefix), only(Versioning), only(Controller)
-    return [FileRoutes(unit.file, unit.modules.project_of(unit), unit.role, unit.facts.language, *kinds)]
+    return FileRoutes(unit.file, unit.modules.project_of(unit), role, unit.facts.language, *kinds)
 
 
 ROUTES = Finder("routes", FileRoutes, find_routes)

@@ -7,7 +7,8 @@ from dataclasses import replace
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.link.libraries import HOLE, Match, chain, name_of
-from ingest.link.libraries.roles.routes import LimitsMethods, Mounts, Serves
+from ingest.link.libraries.roles.routes import Describes, LimitsMethods, Mounts, Serves
+from ingest.link.wire.inline_tests import is_inline_test
 from ingest.link.wire.paths import ANY, from_regex
 from ingest.link.wire.servers.arguments import verb_of
 from ingest.link.wire.servers.facts import Endpoint, Under
@@ -34,7 +35,7 @@ class RoutingCalls:
         served: set[tuple[Site | None, At]] = set()
         for match in self._reader.matches(self._unit, Serves):
             if match.row.on != "class" and (match.site, match.at) not in served and not match.slot:
-                endpoints = list(self._listed(match) if match.row.each != () else self._declared(match))
+                endpoints = list(self._of_match(match))
                 if endpoints:  # A guess may fit the rows of several libraries.
                     served.add((match.site, match.at))
                 yield from endpoints
@@ -46,6 +47,25 @@ class RoutingCalls:
                 one.site: one for one in self._reader.called_decorators(self._unit, Serves)
             }.values():
                 yield from self._declared(match)
+
+    def _of_match(self, match: Match[Serves]) -> Iterator[Endpoint]:
+        if match.row.described != ():
+            return self._described(match)
+        return self._listed(match) if match.row.each != () else self._declared(match)
+
+    def _described(self, match: Match[Serves]) -> Iterator[Endpoint]:
+        """`router.routes(routes!(list, add))`, where each handler's attribute has its path and methods."""
+        reader = self._reader
+        given = reader.argument(match, match.row.described)
+        for context in reader.contexts(match.site, match.at, None, given) if given else ():
+            for origin in reader.origins(reader.term(given or ex.OPAQUE, match.at, context)):
+                listed = list(chain(origin.site))[-1].call.arguments if origin.site else ()
+                for handler in map(origin.of, listed):
+                    bodies = self._handlers.bodies(handler)
+                    for mark in (mark for body in bodies for mark in reader.decorators(body, Describes)):
+                        prefix = "".join(reader.given_paths(mark, mark.row.prefix)[:1])
+                        paths = [prefix + path for path in reader.given_paths(mark, mark.row.path) or [HOLE]]
+                        yield from self._endpoints(match, context, match.at, paths, _verbs_in(mark), handler)
 
     def _by_computed_verb(self, site: Site, callee: ex.Index) -> Iterator[Endpoint]:
         """`router[method](path, handler)`"""
@@ -151,6 +171,7 @@ class RoutingCalls:
         if handler and not (handlers or action) and isinstance(handler.expression, ex.Scalar | ex.Entries):
             return
         is_sure = is_sure and (len(paths) == 1 or len({one.id for one in handlers if not one.verb}) < 2)
+        is_test = is_inline_test(at) or bool(match.body and at.unit.role != "test" and match.body.has("test"))
         ids: dict[str, list[str]] = {}
         for verb, id in handlers:
             if verb is None or ANY in methods or verb in methods or methods == [row.method]:
@@ -165,7 +186,10 @@ class RoutingCalls:
                     actor = reader.program.actor(at)
                     known = tuple(filter(None, sources))
                     names = self._names(match, place)
-                    yield Endpoint(own or method, under, at.place, actor, known, is_sure, action, names=names)
+                    yield Endpoint(
+                        own or method, under, at.place, actor, known, is_sure, action,
+                        names=names, is_inline_test=is_test,
+                    )  # fmt: skip
 
     def _names(self, match: Match[Serves], place: Under) -> tuple[str, ...]:
         """Flask puts a blueprint's name first, and Django its module's `app_name`."""
@@ -211,6 +235,15 @@ class RoutingCalls:
                 for cls in (*given, *filter(None, [self._reader.option(step, "controller")])):
                     return (cls.value if isinstance(cls, ex.Text) else ex.last_name(cls)), action[1]
         return None
+
+
+def _verbs_in(mark: Match[Describes]) -> list[str]:
+    """Of `get` or `method(get, head)`."""
+    words: list[Expr] = []
+    for argument in mark.site.call.arguments if mark.site else ():
+        inner = Site(mark.at.unit, argument.call) if isinstance(argument, ex.Result) else None
+        words += inner.call.arguments if inner and name_of(inner) == "method" else [argument]
+    return [verb for word in words if (verb := verb_of(ex.last_name(word)))] or [ANY]
 
 
 def _decorated_by(site: Site) -> Body | None:

@@ -37,12 +37,14 @@ class Endpoint(_Fact, frozen=True):
     is_optional: bool = False  # It exists only if the controller has that method.
     version: str | None = None  # None for the application's default.
     names: tuple[str, ...] = ()
+    is_inline_test: bool = False
 
 
 class Mount(_Fact, frozen=True):
     child: str  # UNKNOWN when it could not be followed.
     under: Under
     replaces: bool = False
+    is_inline_test: bool = False
 
 
 class Prefix(_Fact, frozen=True):

@@ -8,6 +8,7 @@ from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.link.libraries import HOLE, Match
 from ingest.link.libraries.roles.routes import Mounts, Serves, SetsPrefix
+from ingest.link.wire.inline_tests import is_inline_test
 from ingest.link.wire.paths import from_regex
 from ingest.link.wire.servers.arguments import MAX_DEPTH
 from ingest.link.wire.servers.facts import UNKNOWN, Mount, Prefix, Under, key_of
@@ -79,7 +80,7 @@ class Mounting:
             for child in (key for one in given for key in self.children(reader.term(one, at, context))):
                 for place in places:
                     if child != place.key:
-                        yield Mount(child, place, row.replaces and any(paths))
+                        yield Mount(child, place, row.replaces and any(paths), is_inline_test(at))
             yield from self._autoloaded(match, places)
 
     def _autoloaded(self, match: Match[Mounts], places: list[Under]) -> Iterator[Mount]:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
 from ingest.link.libraries import receiver_of
+from ingest.link.wire.inline_tests import is_inline_test
 from ingest.link.wire.servers.arguments import MAX_DEPTH, PathReader
 from ingest.resolve.flow import first_parameter
 from ingest.resolve.terms import Frame, Param, Term
-from ingest.resolve.units import At, Site
+from ingest.resolve.units import At, Body, Site
 from ingest.resolve.values import Member
 
 _MAX_CONTEXTS = 2000
@@ -34,11 +35,18 @@ class Reader(PathReader):
                 return
             frames = waiting.pop()
             parameter = self._parameter(at, frames, path, others) if len(frames) < _MAX_FRAMES else None
-            callers = list(self.flow.callers(parameter.body, at.unit)) if parameter else []
+            callers = self.callers(parameter.body, at) if parameter else []
             if callers := [caller for caller in callers if caller not in frames]:
                 waiting += ((caller, *frames) for caller in reversed(callers))
             elif not (site and frames and self._is_skipped(site, frames)):
                 yield from self._turns(at, frames, path or (*others, None)[0])
+
+    def callers(self, body: Body, asked_from: At) -> list[Frame]:
+        """What a test passes says nothing of production."""
+        callers = list(self.flow.callers(body, asked_from.unit))
+        if is_inline_test(asked_from):
+            return callers
+        return [caller for caller in callers if not is_inline_test(caller.site.at)]
 
     def _is_skipped(self, site: Site, frames: tuple[Frame, ...]) -> bool:
         """Whether what these callers pass keeps a call from running, as in `if prefix: ... else: ...`."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from graph_model import expressions as ex
-from ingest.link.libraries import Argument, Match, Row, chain, receiver_of
+from ingest.link.libraries import Argument, Match, Row, chain, name_of, receiver_of
 from ingest.link.libraries.roles.routes import Groups, MakesRouter, Mounts, On
 from ingest.link.wire.servers.facts import APPLICATION, UNKNOWN, Under, key_of
 from ingest.link.wire.servers.reading import Context, Reader
@@ -93,10 +93,14 @@ class Routers:
             return self._of_call(origin, origin.site)
         if isinstance(origin.expression, ex.Attr):  # Such as `app.router`.
             return self.of(origin.of(origin.expression.base))
+        if isinstance(origin.expression, ex.Index):  # `let (router, api) = described.split_for_parts()`.
+            wholes = self._reader.origins(origin.of(origin.expression.base))
+            splits = (whole for whole in wholes if whole.site and name_of(whole.site) == "splitforparts")
+            return [place for split in splits for place in self.of_origin(split)]
         return self._of_extended(origin)
 
     def _callers(self, body: Body) -> list[Frame]:
-        return list(self._reader.flow.callers(body, body.unit))
+        return self._reader.callers(body, At(body.unit, body.scope, body.facts.line))
 
     def _of_extended(self, origin: Term) -> list[Under]:
         """The `this` parameter of an extension method."""
