@@ -22,6 +22,7 @@ from ingest.link.deployment.model import Deployed, Site, Topology
 from ingest.link.deployment.nodes import SiteNodes
 from ingest.link.deployment.outside import add_outside_services
 from ingest.link.deployment.overrides import Overrides
+from ingest.link.deployment.own_templates import OwnTemplates
 from ingest.link.deployment.product_leads import add_product_leads, drop_unselected_stores
 from ingest.link.deployment.rpc_leads import add_rpc_dependencies
 from ingest.link.deployment.sharing import Sharing
@@ -70,6 +71,7 @@ def link_deployment(
             drop_unselected_stores(deployed)
             deployed.leads += leads_by_name(deployed, literals)
         sharing.narrow(services)
+        OwnTemplates(code).narrow(services)
         add_product_leads(services)
         add_leads_to_registered(services)
         add_dubbo_leads(services, code)

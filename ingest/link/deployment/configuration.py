@@ -203,7 +203,9 @@ class Configuration:
             for file, copy in source.copied.items():
                 name = posixpath.basename(file)
                 is_named = file.endswith("/" + copy.source)
-                if copy.final and (is_named or not has_code) and not _BUILD_INPUT.fullmatch(name):
+                # `COPY . .` also takes the file that deploys it, with the addresses of all other services.
+                is_config = is_named or not (has_code or file == deployed.service.place.file)
+                if copy.final and is_config and not _BUILD_INPUT.fullmatch(name):
                     is_renamed = is_named and "." in posixpath.basename(copy.destination)
                     yield Mount(copy.destination if is_renamed else file, Place(file))
 

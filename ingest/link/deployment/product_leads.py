@@ -1,5 +1,7 @@
 """Servers that a client library needs, where no setting that kg can see says where they are."""
 
+import posixpath
+
 from graph_model.deployment import Setting
 from ingest.link.deployment import backing
 from ingest.link.deployment.addresses import Address
@@ -7,6 +9,7 @@ from ingest.link.deployment.evidence import local_servers
 from ingest.link.deployment.hosts import Match
 from ingest.link.deployment.model import Deployed, Lead, Step
 from ingest.link.deployment.products import PRODUCTS, Product, drivers_of
+from ingest.link.deployment.sharing import is_framework_key
 
 _SELECTORS = ("_DRIVER", "_CONNECTION", "_STORE")
 _EMBEDDED_DATABASE = ("jdbc:h2", "jdbc:hsqldb", "jdbc:derby", "jdbc:sqlite", "sqlite:")
@@ -24,6 +27,8 @@ def add_product_leads(services: list[Deployed]) -> None:
             if not library or client in servers or not _is_open(client, product, servers, bool(stated)):
                 continue
             if match := _meant(client, product, servers):
+                if not stated and _is_left_out(client, product, clients):
+                    match = match._replace(confidence="ambiguous")
                 step = stated or Step("default", library, client.libraries[library])
                 client.leads.append(Lead(None, match, "config", [step], is_telemetry=product.is_telemetry))
 
@@ -62,6 +67,26 @@ def _is_open(client: Deployed, product: Product, servers: list[Deployed], is_sta
         or (lead.match.outside and not servers and _is_about(lead, product))
         for lead in client.leads
         if lead.counts
+    )
+
+
+def _is_left_out(client: Deployed, product: Product, clients: list[Deployed]) -> bool:
+    """Whether the file of another program says where the server is, and its own beside that does not."""
+    files = {setting.place.file for setting in client.config}
+    folders = set(map(posixpath.dirname, files))
+    return (
+        client.service.on_host
+        and any(
+            step.step == "config"
+            and step.place.file not in files
+            and posixpath.dirname(step.place.file) in folders
+            and not is_framework_key(step.via)  # A framework has a default for it.
+            and _is_about(lead, product)
+            for other in clients
+            for lead in other.leads
+            if lead.address
+            for step in lead.steps[:1]
+        )
     )
 
 

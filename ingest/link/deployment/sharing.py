@@ -73,7 +73,7 @@ class Sharing:
         users = {key: self._users(key, holders) for key, holders in keys.items()}
         # Where code takes its keys by name, one that none names is left over.
         is_read_by_name = any(
-            users[key] and users[key] != keys[key].keys() for key in keys if not _is_foreign(key)
+            users[key] and users[key] != keys[key].keys() for key in keys if not is_framework_key(key)
         )
         for key, holders in keys.items():
             for deployed, leads in holders.items() if users[key] or is_read_by_name else ():
@@ -93,7 +93,7 @@ class Sharing:
         if product := next((one for one in PRODUCTS.values() if one.owns_key(key)), None):
             names = f"{product.clients} {product.readers} {product.marks}"
             return {one for one in holders if library_of(one, names) or not one.libraries}
-        if _is_foreign(key) or (step.step == "set" and READ_BY_LIBRARIES.fullmatch(key)):
+        if is_framework_key(key) or (step.step == "set" and READ_BY_LIBRARIES.fullmatch(key)):
             return set(holders)
         is_variable = step.step != "config"
         for parts in _spellings(key):
@@ -165,7 +165,7 @@ def _are_different(holders: _Holders) -> bool:
     return any(other.entries != first.entries or other.files.keys() != first.files.keys() for other in others)
 
 
-def _is_foreign(key: str) -> bool:
+def is_framework_key(key: str) -> bool:
     return _FRAMEWORK_KEY.match(key) is not None
 
 
