@@ -36,9 +36,7 @@ _HIDDEN = re.compile(
 
 def drift(graph: Graph, tree: Tree, topology: Topology, coverages: Sequence[Coverage]) -> Iterator[Finding]:
     # A file that is mostly unserved is another system's, or its routes were not read.
-    judged = [
-        one for one in coverages if one.described and 2 * len(one.unserved) <= len(one.contract.operations)
-    ]
+    judged = [coverage for coverage in coverages if coverage.described and _is_mostly_served(coverage)]
     judged.sort(key=lambda coverage: (-len(coverage.described), len(coverage.unserved)))
     # One that adds nothing to a better one is a copy, an excerpt or an earlier release.
     current = [
@@ -58,6 +56,12 @@ def drift(graph: Graph, tree: Tree, topology: Topology, coverages: Sequence[Cove
             title, place = f"{route.method} {route.path}", Place(route.file, route.line)
             message = f"{title} is served, and {posixpath.basename(file)} lacks it."
             yield code_finding(topology, "contract-drift", "note", title, message, place)
+
+
+def _is_mostly_served(coverage: Coverage) -> bool:
+    """A library often serves the operational paths, so they do not count against a file."""
+    missing = sum(not _OPERATIONAL.search(operation.path) for operation in coverage.unserved)
+    return 2 * missing <= len(coverage.contract.operations)
 
 
 def _unserved(coverage: Coverage) -> Iterator[Target]:
