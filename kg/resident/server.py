@@ -134,6 +134,7 @@ class Resident:
 
     def _limit_memory(self) -> None:
         """A full collection takes seconds in a large workspace, so it waits for a pause or a need."""
+        gc.collect()  # Only what the last job made is not frozen. Its cycles would hold a whole graph.
         gc.freeze()
         gc.enable()
         size = psutil.Process().memory_info().rss
