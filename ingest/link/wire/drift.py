@@ -59,8 +59,12 @@ def drift(graph: Graph, tree: Tree, topology: Topology, coverages: Sequence[Cove
 
 
 def _is_mostly_served(coverage: Coverage) -> bool:
-    """A library often serves the operational paths, so they do not count against a file."""
-    missing = sum(not _OPERATIONAL.search(operation.path) for operation in coverage.unserved)
+    """What a library may serve, or a route serves after a prefix, does not count against a file."""
+    paths = (operation.path.partition("?")[0] for operation in coverage.unserved)
+    missing = sum(
+        not (_OPERATIONAL.search(path) or any(route.path.endswith(path) for route in coverage.routes))
+        for path in paths
+    )
     return 2 * missing <= len(coverage.contract.operations)
 
 
