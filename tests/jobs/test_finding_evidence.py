@@ -161,6 +161,8 @@ app = FastAPI()
 serve(app, "reports")
 @app.get("/api/cart")
 def cart(): ...
+@app.get("/api/wish")
+def wish(): ...
 @app.get("/api/v2/mail")
 def mail(): ...
 @app.get("/api/new")
@@ -169,7 +171,15 @@ def new(): ...
 openapi: 3.1.0
 paths:
 """
-    paths = ("/api/cart", "/api/cart?short=1", "/v2/mail", "/api/reports", "/health", "/api/gone")
+    paths = (
+        "/api/cart",
+        "/api/wish",
+        "/api/cart?short=1",
+        "/v2/mail",
+        "/api/reports",
+        "/health",
+        "/api/gone",
+    )
     fixture += "".join(f'  "{path}": {{get: {{}}}}\n' for path in paths)
     assert findings(build(tmp_path, fixture)) == {("GET /api/new", "note"), ("GET /api/gone", "warning")}
 
