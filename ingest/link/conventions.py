@@ -1,5 +1,6 @@
 """What frameworks run with no call in the code: by a decorator, a base class, or the path of its file."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
@@ -22,6 +23,7 @@ class _Loaded(NamedTuple):
     languages: tuple[str, ...]
     path: str
     names: str = ""
+    beside: str = ""  # A file that its folder must have.
 
 
 _LOADED = (
@@ -38,6 +40,8 @@ _LOADED = (
     _Loaded(_SCRIPTS, rf"/\+[\w.@]+{_SCRIPT}$", "load|actions|entries"),
     _Loaded(_SCRIPTS, rf"/src/hooks\.(server|client){_SCRIPT}$", r"handle\w*|init"),
     _Loaded(_SCRIPTS, rf"/server/(middleware|plugins|tasks)/.*{_SCRIPT}$", "default"),
+    _Loaded(_SCRIPTS, rf"/index{_SCRIPT}$", "default|run|index", beside="function.json"),  # Azure Functions.
+    _Loaded(("python",), r"/__init__\.py$", "main", beside="function.json"),
     _Loaded(("ruby",), r"/config/(initializers|environments)/[^/]+\.rb$|\.rake$"),
 )
 
@@ -47,6 +51,8 @@ def called_by_frameworks(program: Program, unit: Unit) -> dict[int, str]:
     entries: dict[int, str] = {}
     for loaded in _LOADED:
         if unit.language in loaded.languages and re.search(loaded.path, unit.file):
+            if loaded.beside and f"{posixpath.dirname(unit.file)}/{loaded.beside}" not in program.tree:
+                continue
             entries |= dict.fromkeys((FILE, *_named(program, unit, loaded.names)), "framework")
     for match in Matcher(program).matches(unit, CalledByFramework):
         if match.body:

@@ -139,3 +139,36 @@ def test_what_settings_bases_and_configuration_use_is_not_dead(tmp_path):
     referenced = {target for _, target in named_edges(graph, "REFERENCES")}
     assert {"ma", "Base"} <= referenced
     assert "Plain" not in referenced
+
+
+def test_a_model_whose_base_is_made_by_a_decorator_has_its_table(tmp_path):
+    fixture = """
+        --- models.py
+        from sqlalchemy.orm import Session, as_declarative
+        @as_declarative()
+        class Base: ...
+        class Guest(Base):
+            __tablename__ = "guests"
+        def first(db: Session):
+            return db.query(Guest).first()
+        """
+    graph = build(tmp_path, fixture).graph
+    assert named_edges(graph, "READS_TABLE") == {("first", "guests")}
+
+
+def test_the_script_beside_a_function_json_is_an_entry_point(tmp_path):
+    fixture = """
+        --- package.json
+        {"private": true}
+        --- Info/function.json
+        {"bindings": []}
+        --- Info/index.ts
+        export default function start() {}
+        --- Other/index.ts
+        export default function idle() {}
+        """
+    nodes = build(tmp_path, fixture).graph.nodes.values()
+    entries = {
+        node.properties["name"] for node in nodes if node.label == "Symbol" and "entry" in node.properties
+    }
+    assert entries == {"start"}

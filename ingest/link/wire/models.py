@@ -16,6 +16,7 @@ from ingest.link.program import Program
 from ingest.resolve.units import END, At, Body, Site, Unit
 from ingest.resolve.values import Class, External, Instance, Listed, Values
 
+_DECLARED = MapsTable(field="__tablename__")
 _TAGGED = MapsTable(field="TableName", naming="snake_plural")  # A struct with `gorm:` tags.
 _IRREGULAR = {"person": "people", "child": "children", "media": "media", "series": "series", "news": "news"}
 
@@ -64,6 +65,11 @@ class _Models(Matcher):
             if any(isinstance(tag, ex.Entries) and "gorm" in dict(tag.entries) for tag in binding.decorators):
                 cls = Body(unit, binding.scope)
                 yield cls, Match(_TAGGED, "", "exact", cls.header)
+        # SQLAlchemy's base may be made by a decorator, and then no ancestor is the library's.
+        for binding in unit.facts.bindings if unit.language == "python" else ():
+            if binding.name == _DECLARED.field and isinstance(binding.value, ex.Text):
+                cls = Body(unit, binding.scope)
+                yield cls, Match(_DECLARED, "", "exact", cls.header)
 
     def table(self, cls: Body, match: Match[MapsTable]) -> str | None:
         row = match.row
