@@ -19,7 +19,6 @@ from ingest.languages.language import extension_of
 from ingest.link.doubts import Doubts
 from ingest.link.file_graphs import FileGraphs
 
-KINDS = ("text", "code", "file")
 _MOST_NAMESAKES = 12  # With more, a record keeps their name in place of their ids.
 _MANIFESTS = (
     "*.csproj", "*.fsproj", "*.vbproj", "package.json", "pyproject.toml", "setup.py", "manage.py", "gemfile",

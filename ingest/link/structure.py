@@ -2,7 +2,8 @@
 
 import posixpath
 
-from graph_model.graph import Graph, Node
+from graph_model.code import Definition
+from graph_model.graph import Graph, Node, Property
 from graph_model.ids import file_id, folder_id, repo_id
 from graph_model.place import split_key
 from graph_model.tree import Tree
@@ -41,7 +42,6 @@ def add_file(graph: Graph, file: str, judgement: Judgement) -> Node:
 def add_source(program: Program, unit: Unit) -> None:
     graph, role = program.graph, program.judgement.role
     add_file(graph, unit.file, program.judgement)
-    repo, path = split_key(unit.file)
     ids, definitions = unit.own_symbol_ids, unit.facts.definitions
     tests = {definition.qualified_name for definition in definitions if "test" in definition.traits}
     for id, definition in zip(ids, definitions, strict=True):
@@ -49,23 +49,32 @@ def add_source(program: Program, unit: Unit) -> None:
             continue
         is_deprecated = "deprecated" in definition.traits
         own_role = "test" if definition.qualified_name in tests else "legacy" if is_deprecated else role
-        graph.add_node(
-            "Symbol",
-            id,
-            unit.id,
-            definition.name,
-            kind=definition.kind,
-            qualified_name=definition.qualified_name,
-            repo=repo,
-            path=path,
-            language=unit.language,
-            line=definition.line,
-            start_line=definition.start_line,
-            end_line=definition.end_line,
-            signature=definition.signature or None,
-            doc=definition.doc or None,
-            deprecated=is_deprecated or None,
-            role=own_role if role == "production" else role,
-        )
+        add_symbol(
+            graph, id, unit.file, unit.language, definition,
+            deprecated=is_deprecated or None, role=own_role if role == "production" else role,
+        )  # fmt: skip
         parent = ids[definition.parent] if definition.parent >= 0 else ""
         graph.add_edge(parent or unit.id, "CONTAINS", id, line=definition.line)
+
+
+def add_symbol(
+    graph: Graph, id: str, file: str, language: str, definition: Definition, **more: Property | None
+) -> None:
+    repo, path = split_key(file)
+    graph.add_node(
+        "Symbol",
+        id,
+        file_id(file),
+        definition.name,
+        kind=definition.kind,
+        qualified_name=definition.qualified_name,
+        repo=repo,
+        path=path,
+        language=language,
+        line=definition.line,
+        start_line=definition.start_line,
+        end_line=definition.end_line,
+        signature=definition.signature or None,
+        doc=definition.doc or None,
+        **more,
+    )

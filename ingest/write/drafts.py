@@ -15,6 +15,7 @@ from graph_model.graph import Graph
 from graph_model.ids import file_id, symbol_ids
 from graph_model.place import split_key
 from ingest.extract import Extraction
+from ingest.link.structure import add_symbol
 from ingest.search.documents import Part, searchable_part
 
 FEWEST_FILES = 300  # With fewer, writing each node twice costs more than it saves.
@@ -27,18 +28,15 @@ def drafts_of(extraction: Extraction) -> Part:
     graph, ids_by_file = Graph(), {}
     for file in extraction.texts:
         (repo, path), owner, facts = split_key(file), file_id(file), extraction.facts.get(file)
-        shared = {"repo": repo, "path": path, "language": facts.language if facts else None}
-        graph.add_node("File", owner, owner, posixpath.basename(path), **shared)
+        language = facts.language if facts else None
+        graph.add_node(
+            "File", owner, owner, posixpath.basename(path), repo=repo, path=path, language=language
+        )
         definitions = facts.definitions if facts else []
         ids = ids_by_file[file] = symbol_ids(file, definitions)
         for id, definition in zip(ids, definitions, strict=True):
-            if id:
-                graph.add_node(
-                    "Symbol", id, owner, definition.name, **shared, kind=definition.kind,
-                    qualified_name=definition.qualified_name, line=definition.line,
-                    start_line=definition.start_line, end_line=definition.end_line,
-                    signature=definition.signature or None, doc=definition.doc or None,
-                )  # fmt: skip
+            if id and facts:
+                add_symbol(graph, id, file, facts.language, definition)
     return searchable_part(graph, None, ids_by_file, extraction.texts)
 
 
