@@ -10,8 +10,9 @@ from graph_model import code
 from graph_model import expressions as ex
 from graph_model.code import FileFacts, ScopeKind
 from graph_model.expressions import Expr
-from ingest.languages.lowering import Lowering, first_error, parse
+from ingest.languages.lowering import Lowering
 from ingest.languages.markup import Lines, Piece
+from ingest.languages.parsing import first_error, parse
 from ingest.languages.unread import unread_names
 
 _DEEPEST_UNCLOSED = 50

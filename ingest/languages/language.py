@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from graph_model.code import FileFacts
-from ingest.languages.lowering import Lowering, parse
+from ingest.languages.lowering import Lowering
+from ingest.languages.parsing import parse
 from ingest.languages.unread import errors
 from ingest.resolve.modules import ModuleSystem
 from ingest.resolve.semantics import Semantics

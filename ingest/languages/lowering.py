@@ -4,15 +4,15 @@ each kind of node that matters, and any other node is searched for those."""
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, ClassVar, Literal
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node
 
 from graph_model import code
 from graph_model import expressions as ex
 from graph_model.code import FileFacts, Scope, ScopeKind, Trait
 from graph_model.expressions import OPAQUE, Expr
+from ingest.languages.parsing import first_error, last_line_of, line_of
 from ingest.languages.unread import unread_names
 
 MAX_SIGNATURE = 300
@@ -28,31 +28,6 @@ _ROUTE = re.compile(r"(?:[A-Z]+ )?/\S{0,200}")
 _RELATIVE_ROUTE = re.compile(r"\S{1,200}")  # Or the name of a constant that holds the path.
 _ROUTER = re.compile(r"[Rr]outer\.|^app\.|\.Map[A-Z]")
 _READS = (ex.Name, ex.Attr, ex.Index)
-
-
-def parse(grammar: str, source: bytes) -> Node:
-    return _parser(grammar).parse(source).root_node
-
-
-@cache
-def _parser(grammar: str) -> Parser:
-    from tree_sitter_language_pack import get_parser
-
-    return get_parser(grammar)  # type: ignore[arg-type]
-
-
-def spaces(code: bytes) -> bytes:
-    """As many bytes, with the same line ends."""
-    return re.sub(rb"[^\n]", b" ", code)
-
-
-def line_of(node: Node) -> int:
-    return node.start_point[0] + 1
-
-
-def last_line_of(node: Node) -> int:
-    row, column = node.end_point
-    return row + 1 if column or row == node.start_point[0] else row
 
 
 class Lowering:
@@ -457,15 +432,3 @@ def _is_imported(value: Expr | None) -> bool:
     while isinstance(value, ex.Attr):
         value = value.base
     return isinstance(value, ex.Module)
-
-
-def first_error(node: Node) -> int:
-    """A semicolon that Kotlin's grammar wants before a brace on the same line is hidden, and is no error."""
-    waiting = [node] if node.has_error else []
-    while waiting:
-        node = waiting.pop()
-        inner = [child for child in node.children if child.has_error]
-        if node.is_error or not (inner or node.type in ("class_body", "enum_class_body")):
-            return line_of(node)
-        waiting += reversed(inner)
-    return 0

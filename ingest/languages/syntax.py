@@ -10,7 +10,8 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import Base, Parameter, Scope, Trait
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.lowering import Lowering, line_of
+from ingest.languages.lowering import Lowering
+from ingest.languages.parsing import line_of
 
 NULL = ex.Scalar("null")
 Keywords = list[tuple[str, Expr]]

@@ -2,7 +2,7 @@
 
 import re
 
-from ingest.languages.lowering import spaces
+from ingest.languages.parsing import spaces
 
 _MISLEADING = re.compile(
     rb"""

@@ -5,7 +5,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import FileFacts, Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.lowering import last_line_of
+from ingest.languages.parsing import last_line_of
 from ingest.languages.syntax import Syntax, all_of, child, field
 from ingest.resolve.modules import GLOBAL
 

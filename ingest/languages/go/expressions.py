@@ -7,7 +7,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.go.types import MAP, Types, is_container
-from ingest.languages.lowering import spaces
+from ingest.languages.parsing import spaces
 
 NULL = ex.Scalar("null")
 _MAY_BE_TYPE = ("identifier", "selector_expression", "unary_expression")

@@ -9,7 +9,7 @@ from graph_model.code import Store
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.go.expressions import NULL, Expressions
 from ingest.languages.go.scopes import RECEIVER
-from ingest.languages.lowering import line_of
+from ingest.languages.parsing import line_of
 
 _NEVER_RETURNS = re.compile(r"(?:panic|os\.Exit|[\w.]+\.(?:Fatal|Panic)(?:f|ln|w)?)\(")
 _ZEROS = (NULL, ex.Text(""), ex.Scalar("0"), ex.Scalar("false"))

@@ -8,7 +8,7 @@ from graph_model import expressions as ex
 from graph_model.code import Base, Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.go.scopes import Scopes
-from ingest.languages.lowering import line_of
+from ingest.languages.parsing import line_of
 from ingest.languages.syntax import unescaped
 
 # No code can declare these names.

@@ -9,7 +9,7 @@ from graph_model.code import Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.java.expressions import Expressions
 from ingest.languages.java.packages import TRAITS
-from ingest.languages.lowering import spaces
+from ingest.languages.parsing import spaces
 from ingest.languages.syntax import all_of, child, field
 
 _KINDS = {

@@ -2,7 +2,7 @@
 
 import re
 
-from ingest.languages.lowering import spaces
+from ingest.languages.parsing import spaces
 
 _MULTI_DOLLAR = re.compile(rb'(?<![\w"$\\{])(\${2,})(""".*?"{3,}|"(?:[^"\\\n]|\\.)*")', re.DOTALL)
 _CONSTRUCTOR_BELOW = re.compile(

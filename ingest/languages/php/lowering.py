@@ -7,7 +7,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import Base, FileFacts, Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.lowering import line_of, spaces
+from ingest.languages.parsing import line_of, spaces
 from ingest.languages.php.expressions import Expressions
 from ingest.languages.syntax import all_of, child, field, has_token
 

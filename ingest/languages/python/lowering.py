@@ -9,7 +9,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import Base, FileFacts, Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.lowering import line_of
+from ingest.languages.parsing import line_of
 from ingest.languages.python.annotations import ALIAS_FORMS
 from ingest.languages.python.expressions import Expressions
 

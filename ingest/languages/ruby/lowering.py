@@ -5,7 +5,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import Base, FileFacts, Trait
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.lowering import line_of
+from ingest.languages.parsing import line_of
 from ingest.languages.ruby.expressions import Expressions
 from ingest.languages.syntax import Keywords, field
 from ingest.resolve.modules import GLOBAL

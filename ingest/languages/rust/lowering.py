@@ -9,7 +9,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.lowering import spaces
+from ingest.languages.parsing import spaces
 from ingest.languages.rust.expressions import Expressions
 from ingest.languages.syntax import all_of, child, field, members
 

@@ -7,8 +7,8 @@ from tree_sitter import Node
 
 from graph_model.code import FileFacts
 from ingest.languages.fragments import Fragments
-from ingest.languages.lowering import parse
 from ingest.languages.markup import Lines, Piece, blanked, closing, only, split
+from ingest.languages.parsing import parse
 from ingest.languages.php.lowering import PhpLowering
 
 _INERT = re.compile(r"\{\{--.*?(?:--\}\}|\Z)|@verbatim\b.*?(?:@endverbatim|\Z)|@\{\{.*?\}\}|@@\w+", re.DOTALL)

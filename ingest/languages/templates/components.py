@@ -11,8 +11,8 @@ from graph_model import code
 from graph_model import expressions as ex
 from graph_model.code import FileFacts
 from graph_model.expressions import Expr
-from ingest.languages.lowering import parse
 from ingest.languages.markup import EndTag, Lines, Piece, Tag, only, pascal_case
+from ingest.languages.parsing import parse
 from ingest.languages.typescript.markup import MarkupLowering
 
 Token = Tag | EndTag | Piece

@@ -9,8 +9,8 @@ from graph_model import expressions as ex
 from graph_model.code import FileFacts
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.fragments import Fragments
-from ingest.languages.lowering import line_of, parse
 from ingest.languages.markup import Lines, Piece, only, pascal_case
+from ingest.languages.parsing import line_of, parse
 from ingest.languages.ruby.lowering import RubyLowering
 from ingest.languages.syntax import Keywords
 

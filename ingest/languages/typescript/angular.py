@@ -9,8 +9,8 @@ from graph_model import code
 from graph_model import expressions as ex
 from graph_model.code import FileFacts
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.lowering import line_of
 from ingest.languages.markup import EndTag, Lines, Piece, Tag, braced, closing, split, tokens
+from ingest.languages.parsing import line_of
 from ingest.languages.syntax import all_of, field
 from ingest.languages.typescript.markup import MarkupLowering
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import FileFacts
 from graph_model.expressions import OPAQUE, Expr
-from ingest.languages.lowering import spaces
+from ingest.languages.parsing import spaces
 from ingest.languages.syntax import Syntax, all_of, child, field, has_token
 from ingest.languages.typescript.definitions import FUNCTIONS, Definitions, outermost
 
