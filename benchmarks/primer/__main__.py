@@ -3,7 +3,8 @@
     python -m benchmarks.primer OLD [NEW] --clones '../clones/{owner}/{name}' [--only PATTERN]
 
 OLD and NEW are revisions of this repository, and NEW is the working tree by default. projects.toml lists the
-applications. Each needs a clone that has its commit. It ends with 1 if NEW crashes, or a clone is missing.
+applications. Each needs a clone that has its commit; files that a partial clone lacks are left out and named.
+It ends with 1 if NEW crashes, or a clone is missing.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import tomllib
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -23,10 +25,22 @@ SECONDS_A_PROJECT = 900
 Snapshot = dict[str, list[str]]
 
 
-def export(repository: Path, revision: str, folder: Path) -> Path:
-    archive = subprocess.run(["git", "-C", repository, "archive", revision], capture_output=True, check=True)
+def git(repository: Path, *arguments: str) -> bytes:
+    return subprocess.run(["git", "-C", repository, *arguments], capture_output=True, check=True).stdout
+
+
+def absent_files(repository: Path, revision: str) -> list[str]:
+    """Those that a commit lists and whose contents the clone lacks, as a partial clone may."""
+    objects = git(repository, "rev-list", "--objects", "--missing=print", f"{revision}^{{tree}}")
+    absent = {line[1:] for line in objects.splitlines() if line.startswith(b"?")}
+    entries = (entry.partition(b"\t") for entry in git(repository, "ls-tree", "-rz", revision).split(b"\0"))
+    return [os.fsdecode(path) for head, _, path in entries if head.rpartition(b" ")[2] in absent]
+
+
+def export(repository: Path, revision: str, folder: Path, without: Iterable[str] = ()) -> Path:
+    archive = git(repository, "archive", revision, "--", *(f":(exclude,literal){path}" for path in without))
     folder.mkdir(parents=True)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return folder
 
 
@@ -82,7 +96,8 @@ def main() -> None:
                 clone = Path(given.clones.format(owner=owner, name=name)).expanduser()
                 with tempfile.TemporaryDirectory() as holder:
                     try:
-                        project = export(clone, commit, Path(holder, name))
+                        absent = absent_files(clone, commit)
+                        project = export(clone, commit, Path(holder, name), absent)
                     except subprocess.CalledProcessError:
                         print(f"{repository}: {clone} does not have {commit}")
                         is_sound = False
@@ -90,6 +105,8 @@ def main() -> None:
                     before, after = snapshot(old, project), snapshot(new, project)
                 is_sound &= "crashes" not in after
                 report = differences(before, after, given.examples) or ["  no difference"]
+                if absent:
+                    report.insert(0, f"  read without what the clone lacks: {', '.join(map(ascii, absent))}")
                 print(f"{repository} ({language})", *report, sep="\n", flush=True)
     sys.exit(not is_sound)
 
