@@ -26,6 +26,7 @@ Trait = Literal[
     "declaration",  # A prototype or an overload's signature, whose body is elsewhere.
     "interface",
     "deprecated",
+    "hidden",  # It is kept for code that is already compiled, and no call in the source means it.
     "test",
     "entry",  # The runtime or a framework calls it.
     "override",  # It is marked as overriding something, perhaps outside the workspace.

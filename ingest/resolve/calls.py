@@ -89,7 +89,10 @@ class Calls(Members):
 
     def _callees(self, site: Site) -> Callees:
         call = site.call
-        values = self.concrete(self.evaluate(call.callee, site.at, "call" if call.form == "call" else "type"))
+        constructed: Want = "value" if site.unit.semantics.constructs_values else "type"
+        values = self.concrete(
+            self.evaluate(call.callee, site.at, "call" if call.form == "call" else constructed)
+        )
         functions: list[Function] = []
         for value in values:
             if isinstance(value, Function):

@@ -46,6 +46,9 @@ class Names(ABC):
     @abstractmethod
     def implicit_member(self, body: Body, name: str, want: Want) -> list[Meaning]: ...
 
+    @abstractmethod
+    def extension_members(self, type_name: str | None, name: str, unit: Unit) -> list[Meaning]: ...
+
     def space_of(self, body: Body) -> Space:
         modules = body.unit.modules
         return Space(modules.space_of(body.unit, body.facts.name), modules)
@@ -173,8 +176,11 @@ class Names(ABC):
         for opened in reversed(self._opens(body)):
             if isinstance(opened, Space):
                 found = self.in_space(opened, name, unit, want, seen)
+            elif isinstance(opened, External):
+                is_receiver = unit.semantics.extension_methods and opened.path.endswith("()")
+                found = self.extension_members(opened.name, name, unit) if is_receiver else []
             else:
-                found = [] if isinstance(opened, External) else self.member(opened, name, unit, want)
+                found = self.member(opened, name, unit, want)
             found = [meaning for meaning in found if not isinstance(meaning, External)]
             if found:
                 return found

@@ -7,6 +7,7 @@ from ingest.resolve.rules import Rules
 from ingest.resolve.units import Body, Site
 from ingest.resolve.values import (
     Callback,
+    Class,
     External,
     Function,
     Instance,
@@ -19,6 +20,7 @@ from ingest.resolve.values import (
 
 # How well an argument suits a parameter.
 _UNSUITED, _UNKNOWN, _LOOSE, _CONVERTS, _SAME = -1000, 0, 1, 2, 4
+_DEFAULT_USED = 1 / 1024  # It only breaks ties.
 
 
 def argument_for(call: Call, function: Function, position: int) -> Expr | None:
@@ -54,35 +56,42 @@ def choose_overloads(members: Members, site: Site, functions: list[Function]) ->
     """The overloads that suit a call best. More than one is left when the arguments cannot tell."""
     call = site.call
     count = len(call.arguments) + len(call.keywords)
+    functions = [function for function in functions if not function.body.has("hidden")] or functions
     possible = [found for found in functions if _takes(found.body.facts.parameters, count - found.shift)]
     if stated := len(call.type_arguments) * (call.form == "call"):
         possible = [
             found for found in possible if len(found.body.facts.type_parameters) == stated
         ] or possible
-    if named := {keyword for keyword, _ in call.keywords}:
-        possible = [f for f in possible if named <= {p.name for p in f.body.facts.parameters}] or possible
+    if call.keywords:
+        possible = [function for function in possible if _takes_keywords(site, function)] or possible
     possible = _without_overridden(members, possible or functions)
     if len(possible) < 2:
         return possible
     given = [members.evaluate(argument, site.at) for argument in call.arguments]
+    named = {keyword: members.evaluate(argument, site.at) for keyword, argument in call.keywords}
     semantics = site.unit.semantics
 
     def score(function: Function) -> float:
+        parameters = function.body.facts.parameters
+        passed = [
+            (position_for(site, function, index), values)
+            for index, values in enumerate(given[function.shift :], function.shift)
+        ]
+        passed += ((position, named[p.name]) for position, p in enumerate(parameters) if p.name in named)
         fits = [
             max(
                 (
                     _fit(members, semantics, value, wanted)
                     for value in members.concrete(values)
-                    for wanted in parameter_types(members, function, position_for(site, function, index))
-                    or (None,)
+                    for wanted in parameter_types(members, function, position) or (None,)
                 ),
                 default=_UNKNOWN,
             )
-            for index, values in enumerate(given[function.shift :], function.shift)
+            for position, values in passed
         ]
-        parameters = function.body.facts.parameters
         needs_filling = len(parameters) != count - function.shift or any(p.variadic for p in parameters)
-        return sum(fits) - 0.5 * needs_filling
+        defaults = sum(parameter.default is not None for parameter in parameters[len(passed) :])
+        return sum(fits) - 0.5 * needs_filling - _DEFAULT_USED * defaults
 
     scores = [score(function) for function in possible]
     return [function for function, own in zip(possible, scores, strict=True) if own == max(scores)]
@@ -128,6 +137,18 @@ def _takes(parameters: list[Parameter], count: int) -> bool:
     return needed <= count and (count <= len(parameters) or any(p.variadic for p in parameters))
 
 
+def _takes_keywords(site: Site, function: Function) -> bool:
+    """It has each parameter that is named, and each that it needs is given."""
+    parameters, named = function.body.facts.parameters, {keyword for keyword, _ in site.call.keywords}
+    filled = {position_for(site, function, index) for index in range(len(site.call.arguments))}
+    needed = {
+        parameter.name
+        for position, parameter in enumerate(parameters)
+        if position not in filled and parameter.default is None and not parameter.variadic
+    }
+    return needed <= named <= {parameter.name for parameter in parameters}
+
+
 def _same_type(left: Values, right: Values) -> bool:
     if not left or not right:
         return not any(isinstance(value, Instance | External) for value in left + right)
@@ -156,14 +177,33 @@ def _fit(members: Members, semantics: Rules, given: Value, wanted: Value | None)
         return _descent(members, given, wanted) if _group(semantics, wanted) is None else _UNSUITED
     if isinstance(given, Listed):
         return _CONVERTS if wanted.arguments else _UNKNOWN
+    if wanted.name == semantics.class_type and _is_class(given):
+        return _SAME
     if not isinstance(given, External) or not given.path.endswith("()"):
         return _UNKNOWN
     if given.name == wanted.name:
-        return _SAME
+        return _CONVERTS if _elements_differ(members, semantics, given, wanted) else _SAME
     groups = _group(semantics, given), _group(semantics, wanted)
     if groups == (None, None):
         return _LOOSE + (bool(given.arguments) == bool(wanted.arguments)) / 2 - 1
     return _CONVERTS if groups[0] == groups[1] else _UNSUITED / 2
+
+
+def _is_class(value: Value) -> bool:
+    if isinstance(value, External):
+        return not value.path.endswith("()") and value.name[:1].isupper() and not value.name.isupper()
+    return isinstance(value, Class)
+
+
+def _elements_differ(members: Members, semantics: Rules, given: External, wanted: External) -> bool:
+    """As those of `List<Order>` and `List<Line>` do."""
+    fits = [
+        _fit(members, semantics, element, wanted_element)
+        for elements, wanted_elements in zip(given.arguments, wanted.arguments, strict=False)
+        for element in elements
+        for wanted_element in wanted_elements
+    ]
+    return bool(fits) and max(fits) < _UNKNOWN
 
 
 def _function_fit(semantics: Rules, given: Function | Callback, wanted: Value) -> float:

@@ -34,6 +34,7 @@ class Rules:
     # Calls
     overloads = False
     calls_construct = False  # Calling a class makes an instance, so a capitalised outside callee is one.
+    constructs_values = False  # What `new` is given may be a variable that holds a class.
     subscripts_give_types = False  # `f[T]` is f.
     trailing_lambdas = False  # A lambda that ends the arguments is for the last parameter.
     multiple_results = False  # `a, b := f()` takes separate results, the value first.
@@ -45,6 +46,7 @@ class Rules:
     # Groups of simple types. A value converts within its group, and to no other.
     simple_types: tuple[frozenset[str], ...] = ()
     transparent_types: frozenset[str] = frozenset()  # They have the members of their first argument.
+    class_type = ""  # That of a class which is passed as a value.
     function_types: ClassVar[Mapping[str, bool]] = {}  # Whether the last argument of each is its result.
     awaitable_types: frozenset[str] = frozenset()  # The operation "await" gives their first argument.
     container_methods: ClassVar[Mapping[str, Yield]] = {}

@@ -50,7 +50,10 @@ class Expressions(Packages):
     def name_of(self, node: Node | None) -> str:
         return self.text(child(node, "simple_identifier", "type_identifier")).strip("`")
 
-    on_simple_identifier = on_interpolated_identifier = Syntax.name
+    def on_simple_identifier(self, node: Node) -> Expr:
+        return ex.Name(self.text(node).strip("`"))
+
+    on_interpolated_identifier = on_simple_identifier
     on_integer_literal = on_real_literal = on_boolean_literal = Syntax.scalar
     on_null_literal = Syntax.null
     on_parenthesized_expression = on_postfix_expression = Syntax.inner

@@ -36,7 +36,10 @@ class KotlinLowering(Expressions):
     def _traits(self, node: Node, annotations: list[Expr]) -> list[Trait]:
         words = [self.text(part) for part in self.parts(child(node, "modifiers"))]
         words += [] if {"private", "internal"} & set(words) else ["public"]
-        return self.traits_of([*words, *map(self.called_name, annotations)], TRAITS)
+        return self.traits_of([*words, *map(self.called_name, annotations)], TRAITS) + self._hidden(node)
+
+    def _hidden(self, node: Node) -> list[Trait]:
+        return ["hidden"] if "DeprecationLevel.HIDDEN" in self.text(child(node, "modifiers")) else []
 
     def _type_parameters(self, node: Node) -> list[Parameter]:
         listed = self.parts(child(node, "type_parameters"))
@@ -111,7 +114,8 @@ class KotlinLowering(Expressions):
                 self.bind(parameter.name, node, ex.Name(parameter.name), parameter.type, holder=cls)
 
     def _constructor(self, node: Node) -> int:
-        definition = self.define("constructor", "method", node, traits=["constructor", "public"])
+        traits: list[Trait] = ["constructor", "public", *self._hidden(node)]
+        definition = self.define("constructor", "method", node, traits=traits)
         return self.declare("function", node, definition)
 
     def on_secondary_constructor(self, node: Node) -> None:
@@ -125,7 +129,9 @@ class KotlinLowering(Expressions):
     def on_enum_entry(self, node: Node) -> None:
         name = self.name_of(node)
         definition = self.define(name, "constant", node, traits=["public"])
-        self.arguments(node)
+        arguments, keywords = self.arguments(node)
+        if child(node, "value_arguments"):
+            self.call(node, ex.Receiver("class"), arguments, keywords, form="new")
         self.bind(name, node, ex.Typed(ex.Defined(self.scope)), definition=definition)
         if body := child(node, "class_body"):
             enum = ex.Typed(ex.Defined(self.scope))

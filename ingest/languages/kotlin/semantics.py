@@ -20,6 +20,7 @@ class KotlinSemantics(JavaSemantics):
         "distinctBy",
         "sortedByDescending", "takeWhile", "indexOfFirst", "singleOrNull", "collect", "mapTo",
     }  # fmt: skip
+    class_type = "KClass"
     call_member = "invoke"
     index_member = "get"
     literal_types = {

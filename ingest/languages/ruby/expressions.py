@@ -1,11 +1,17 @@
 """Ruby's expressions. Whatever is not a variable or a constant is a call."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
 from tree_sitter import Node
 
 from graph_model import expressions as ex
 from graph_model.code import Parameter
 from graph_model.expressions import OPAQUE, Expr
+from ingest.languages.ruby.type_tests import instance_of, proven_types, selected_by_type
 from ingest.languages.syntax import Keywords, Syntax, all_of, child, field, position
+
+_EVALUATING = ("instance_eval", "instance_exec")  # Their receiver is `self` in their block.
 
 
 class Expressions(Syntax):
@@ -19,6 +25,7 @@ class Expressions(Syntax):
         self.receiver: Expr | None = None  # None outside any class.
         self.method_name = ""
         self._variables: set[tuple[int, str]] = set()
+        self._narrowed: dict[str, Expr] = {}  # The variables whose class a test around this code has shown.
 
     on_string = on_bare_string = on_bare_symbol = on_delimited_symbol = Syntax.string
     on_integer = on_float = on_true = on_false = Syntax.scalar
@@ -98,6 +105,7 @@ class Expressions(Syntax):
     def on_call(self, node: Node) -> Expr:
         written, method = field(node, "receiver"), field(node, "method")
         owner, given = self.visit(written) if written else None, self.parts(field(node, "arguments"))
+        owner = self._narrowed.get(owner.id, owner) if isinstance(owner, ex.Name) else owner
         arguments = list(self.values(part for part in given if part.type != "pair"))
         keywords = [self._pair(part) for part in given if part.type == "pair"]
         if self.text(method) == "mount" and keywords and not (arguments or keywords[0][0]):
@@ -105,12 +113,16 @@ class Expressions(Syntax):
                 [self.visit(field(given[0], "key"))],
                 [("at", keywords[0][1])],
             )  # `App => "/path"`
+        around, name = self.receiver, self.text(method) or "call"
+        self.receiver = owner if owner and name in _EVALUATING else around
         arguments += self.values(filter(None, [field(node, "block")]))
+        self.receiver = around
         for symbol in (
             all_of(child(field(node, "arguments"), "block_argument"), "simple_symbol") if owner else ()
         ):
             self.call(symbol, ex.Attr(ex.Element(owner or OPAQUE), self.text(symbol)[1:]))  # `map(&:total)`
-        return self.send(method or node, owner, self.text(method) or "call", arguments, keywords)
+        result = self.send(method or node, owner, name, arguments, keywords)
+        return selected_by_type(self.facts, name, arguments) or result
 
     def send(
         self, node: Node, owner: Expr | None, name: str, arguments: list[Expr], keywords: Keywords
@@ -131,7 +143,8 @@ class Expressions(Syntax):
         with self.inside(scope):
             for destructured in all_of(field(node, "parameters"), "destructured_parameter"):
                 self.unpack(destructured, destructured, OPAQUE)
-        return self.fill_function(scope, parameters, None, inner)
+        with self._narrowing((parameter.name, ex.Name(parameter.name)) for parameter in parameters):
+            return self.fill_function(scope, parameters, None, inner)
 
     on_do_block = on_lambda = on_block
 
@@ -146,6 +159,22 @@ class Expressions(Syntax):
         ]
 
     # Statements
+
+    @contextmanager
+    def branch(self, node: Node, condition: Expr = OPAQUE, outcome: bool = True) -> Iterator[None]:
+        with (
+            super().branch(node, condition, outcome),
+            self._narrowing(proven_types(self.facts, condition) if outcome else ()),
+        ):
+            yield
+
+    @contextmanager
+    def _narrowing(self, types: Iterable[tuple[str, Expr]]) -> Iterator[None]:
+        """An assignment ends what is known of a variable, also for the code after this."""
+        around, added = self._narrowed, dict(types)
+        self._narrowed = around | added
+        yield
+        self._narrowed = {name: type for name, type in around.items() if name in self._narrowed}
 
     def lower_body(self, body: Node | None) -> None:
         self.returns(self.value(body))
@@ -177,7 +206,13 @@ class Expressions(Syntax):
         for arm in all_of(node, "when", "else", "in_clause"):
             labels = [self.inner_value(pattern) for pattern in all_of(arm, "pattern")]
             is_plain = len(labels) == 1 and isinstance(labels[0], ex.Text)
-            with self.branch(arm, ex.Operation("==", (subject, labels[0])) if is_plain else OPAQUE):
+            type = (
+                instance_of(labels[0]) if len(labels) == 1 and not ex.last_name(labels[0]).isupper() else None
+            )
+            with (
+                self.branch(arm, ex.Operation("==", (subject, labels[0])) if is_plain else OPAQUE),
+                self._narrowing([(subject.id, type)] if type and isinstance(subject, ex.Name) else ()),
+            ):
                 results.append(self.value(arm if arm.type == "else" else field(arm, "body")))
         return ex.Choice(tuple(results))
 
@@ -213,6 +248,7 @@ class Expressions(Syntax):
         elif target.type == "identifier":
             holder = self.holder_of(name) if self.is_local(name) else self.scope
             self._variables.add((holder, name))
+            self._narrowed.pop(name, None)
             self.bind(name, node, value, holder=holder)
         elif target.type == "call":
             self.send(

@@ -7,12 +7,12 @@ from graph_model.code import Base, FileFacts, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.parsing import line_of
 from ingest.languages.ruby.expressions import Expressions
+from ingest.languages.ruby.type_tests import CORE_CLASSES
 from ingest.languages.syntax import Keywords, field
 from ingest.resolve.modules import GLOBAL
 
 _CLASS = ex.Receiver("class")
 EXTENDED = "(extended)"  # The member that holds the modules whose methods are the class's own.
-_CORE_CLASSES = ("String", "Array", "Hash", "Integer", "Float", "Symbol")
 _CALLBACKS = ("before_", "after_", "around_", "validate", "helper_method", "rescue_from")
 
 
@@ -27,7 +27,7 @@ class RubyLowering(Expressions):
 
     def on_class(self, node: Node) -> None:
         written = field(node, "name")
-        if self.current.kind == "namespace" and self.text(written) in _CORE_CLASSES:
+        if self.current.kind == "namespace" and self.text(written) in CORE_CLASSES:
             self._reopen(node, self.text(written))
             return
         if written is None or (outer := field(written, "scope")) is None:

@@ -17,6 +17,7 @@ class RubySemantics(Semantics):
     open_classes = True
     separate_statics = True
     untyped_parameters = True
+    constructs_values = True
     implicit_methods = re.compile(
         r"\W+|to_\w+|each|inspect|hash|eql\?|\w+_missing\??|included|extended|inherited|\w+="
     )
