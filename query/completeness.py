@@ -140,7 +140,10 @@ def _broken_source(store: Store, scope: Scope) -> list[UnseenItem]:
 
 def broken_files(store: Store) -> dict[str, UnseenItem]:
     """The source files that were not parsed whole, by id."""
-    problems = msgspec.json.decode(store.note(PROBLEMS_NOTE) or "[]", type=list[Problem])
+    return broken_among(msgspec.json.decode(store.note(PROBLEMS_NOTE) or "[]", type=list[Problem]))
+
+
+def broken_among(problems: Iterable[Problem]) -> dict[str, UnseenItem]:
     remedy = "Mend the file, or check by hand what it reads and calls."
     return {
         file_id(one.place.file): UnseenItem(

@@ -64,8 +64,11 @@ def chosen(store: Store, name: str | None) -> list[str]:
         return known
     if name in known:
         return [name]
+    raise unknown(name, known, completeness.doubt(completeness.of_environments(store, [OTHERS], NEEDS)))
+
+
+def unknown(name: str, known: list[str], doubt: str = "") -> UnknownNameError:
     advice = f"The environments are: {', '.join(known)}." if known else NONE_FOUND
-    advice += completeness.doubt(completeness.of_environments(store, [OTHERS], NEEDS))
-    raise UnknownNameError(
-        f"No environment is named {name!r}. {advice}", difflib.get_close_matches(name, known)
+    return UnknownNameError(
+        f"No environment is named {name!r}. {advice}{doubt}", difflib.get_close_matches(name, known)
     )

@@ -37,9 +37,10 @@ class Changes(Session):
             raise KgError("Give either names or a revision to compare the working tree with.")
         from query.impact import report, targets
         from query.impact.network import network_of
+        from query.impact.subject import Stored
 
         network = network_of(self.store)
-        answer = partial(report.impact, self.store, environment=environment, depth=depth, limit=limit)
+        answer = partial(report.impact, Stored(self.store), environment=environment, depth=depth, limit=limit)
         if diff is None:
             starts, unlinked = targets.named(self.store, network, names)
             starts += range(network.size, network.size + len(unlinked))

@@ -34,12 +34,50 @@ class Test(msgspec.Struct):
     depth: int
     confidence: str
     names: list[str]
+    runner: str | None = None  # None where kg cannot tell, and no command runs the file.
+
+
+class TestCommand(msgspec.Struct):
+    runner: str
+    repo: str
+    folder: str  # To run in, from the root.
+    arguments: list[str]  # The program first.
+    command: str  # The same, quoted for a shell.
+    files: int  # How many of `tests` it runs.
+
+
+class Use(msgspec.Struct):
+    line: int
+    source: str | None  # Redacted. None if the file has changed since the ingest, or is not on this machine.
+
+
+class User(msgspec.Struct):
+    id: str
+    name: str
+    kind: str
+    repo: str | None
+    path: str | None
+    line: int | None  # Of its first use.
+    confidence: str
+    role: str | None
+    used: str  # The name of what changed, or of the route or setting that leads there.
+    edge: str | None
+    uses: list[Use]
 
 
 class Service(msgspec.Struct):
     name: str
     environments: list[str]
     depth: int
+    affected: int = 0  # How much of the affected code it runs.
+    entry_points: list[str] = []  # The ids of those in `Impact.entry_points` that it serves.
+    entry_points_total: int = 0
+
+
+class Folder(msgspec.Struct):
+    repo: str | None
+    folder: str
+    affected: int
 
 
 class Companion(msgspec.Struct):
@@ -65,3 +103,8 @@ class Impact(msgspec.Struct):
     notes: list[str]
     unseen: list[UnseenItem]  # What kg could not read, and may use what is reached.
     unseen_total: int
+    users: list[User] = []  # The code that uses what changed directly, with tests last.
+    users_total: int = 0
+    further_total: int = 0  # How many of `total` are not direct users.
+    folders: list[Folder] = []  # Of those, the code that no known service runs.
+    test_commands: list[TestCommand] = []

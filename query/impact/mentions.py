@@ -4,21 +4,20 @@ import re
 
 import numpy as np
 
-from cypher.store import Store
 from graph_model.adjacency import WHOLE, Nodes, Numbers
 from graph_model.unseen import Scope
 from graph_model.unseen_terms import NEEDS, OTHERS
-from query import completeness
 from query.impact.answer import Service
 from query.impact.spread import Spread
-from query.unseen import UnseenItem, touching
+from query.impact.subject import Subject
+from query.unseen import UnseenItem
 
 _SETTING = re.compile(
     r"(?i:(config\w*|settings)(/\w+)?\.\w+:(\w+\.)?|:\w*(config|settings)\.)[A-Z][A-Z\d_]+$"
 )
 
 
-def unseen_users(store: Store, nodes: Nodes, changed: Numbers, reached: Numbers) -> list[UnseenItem]:
+def unseen_users(subject: Subject, nodes: Nodes, changed: Numbers, reached: Numbers) -> list[UnseenItem]:
     symbols = reached[nodes.label.among(reached, "Symbol") & ~nodes.role.among(reached, "test")]
     variables = changed[nodes.label.among(changed, "EnvVar")]
     deployed = reached[nodes.label.among(reached, "Service", "Resource", "Setting")]
@@ -30,12 +29,12 @@ def unseen_users(store: Store, nodes: Nodes, changed: Numbers, reached: Numbers)
     )
     # What seems to be at the top of a broken file may be in a function that was lost with its callers.
     files = np.setdiff1d(reached[nodes.label.among(reached, "File")], changed)
-    broken = completeness.broken_files(store) if len(files) else {}
-    return [*touching(store, scope), *(broken[id] for id in _ids(nodes, files) if id in broken)]
+    broken = subject.broken_files() if len(files) else {}
+    return [*subject.unseen(scope), *(broken[id] for id in _ids(nodes, files) if id in broken)]
 
 
 def unseen_services(
-    store: Store, nodes: Nodes, reached: Numbers, services: list[Service], chosen: list[str]
+    subject: Subject, nodes: Nodes, reached: Numbers, services: list[Service], chosen: list[str]
 ) -> list[UnseenItem]:
     """What may deploy the reached code in the environments where no service is known to run it.
 
@@ -45,7 +44,7 @@ def unseen_services(
     running = {name for service in services for name in service.environments}
     elsewhere = tuple(name for name in chosen if name not in running)
     scope = Scope(elsewhere, (OTHERS, *(service.name for service in services)), (NEEDS,))
-    return touching(store, scope) if is_code.any() and elsewhere else []
+    return subject.unseen(scope) if is_code.any() and elsewhere else []
 
 
 def unread_settings(spread: Spread, changed: Numbers, reached: Numbers) -> list[str]:

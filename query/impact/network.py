@@ -42,7 +42,7 @@ class Steps(NamedTuple):
 
 class Network:
     def __init__(self, adjacency: Adjacency, linked: int | None = None) -> None:
-        self._whole = adjacency
+        self.adjacency = adjacency
         self.nodes, self._steps, self.unresolved = adjacency.nodes, adjacency.steps, adjacency.unresolved
         self.size = len(self.nodes.title)
         self._linked = self.size if linked is None else linked  # Those after it are in no order.
@@ -81,6 +81,15 @@ class Network:
             *(column.take(places) for column in (all.way, all.confidence, all.line)),
         )
 
+    def neighbours(self, origin: int, ways: Mask) -> list[int]:
+        """Quicker than `steps` for one node."""
+        span = slice(self._steps.first[origin], self._steps.first[origin + 1])
+        neighbours: list[int] = self._steps.node[span][ways[self._steps.way[span]]].tolist()
+        return neighbours
+
+    def labelled(self, label: str) -> Numbers:
+        return np.flatnonzero(self.nodes.label.among(np.arange(self.size), label))
+
     def is_code(self, nodes: Numbers) -> Mask:
         return self.nodes.label.among(nodes, "Symbol", "File")
 
@@ -96,8 +105,17 @@ class Network:
 
     @cached_property
     def _files(self) -> tuple[Numbers, Numbers]:
-        files = np.flatnonzero(self.nodes.label.among(np.arange(self.size), "File"))
+        files = self.labelled("File")
         return self.places(files), files
+
+    @cached_property
+    def folders(self) -> dict[str, list[str]]:
+        """The names of the files in each folder, by its key."""
+        folders: dict[str, list[str]] = {}
+        for file in self._files[1].tolist():
+            folder, _, name = f"{self.nodes.repo.of(file)}/{self.nodes.title[file]}".rpartition("/")
+            folders.setdefault(folder, []).append(name)
+        return folders
 
     @cached_property
     def called_names(self) -> Numbers:
@@ -108,7 +126,7 @@ class Network:
         """With ways for these types, which may have no edge."""
         absent = sorted(set(types).difference(self._steps.types))
         steps = replace(self._steps, types=self._steps.types + absent)
-        return Network(replace(self._whole, steps=steps), self._linked) if absent else self
+        return Network(replace(self.adjacency, steps=steps), self._linked) if absent else self
 
     def with_nodes(self, nodes: Sequence[Node]) -> "Network":
         """With these, which have no edges, after its own."""
@@ -126,7 +144,7 @@ class Network:
             **columns,
         )
         steps = replace(self._steps, first=np.pad(self._steps.first, (0, len(nodes)), "edge"))
-        return Network(replace(self._whole, nodes=more, steps=steps), self._linked)
+        return Network(replace(self.adjacency, nodes=more, steps=steps), self._linked)
 
 
 _loaded: WeakKeyDictionary[Store, tuple[str, Network]] = WeakKeyDictionary()

@@ -1,0 +1,76 @@
+"""What `kg impact` says, on graphs in memory."""
+
+from graph_model.adjacency import packed
+from graph_model.change import FormerUse, OldSide
+from query.impact.in_memory import InMemory
+from tests.support.impacts import impact_of, in_memory
+
+SYSTEM = """
+    --- compose.yaml
+    services:
+      api: {build: api}
+      web: {build: web, environment: {API: "http://api"}}
+    --- api/Dockerfile
+    FROM python
+    --- api/app.py
+    from flask import Flask
+    app = Flask(__name__)
+
+    def fee(password=""): ...
+
+    @app.get("/total")
+    def total():
+        first = fee()
+        return first + fee(password="s3cr3t-Xk29fj3kQ")
+    --- api/test_app.py
+    from app import fee
+    def test_fee(): fee()
+    --- web/Dockerfile
+    FROM python
+    --- web/page.py
+    import os, requests
+    def load():
+        return requests.get(os.environ["API"] + "/total")
+    def show(): load()
+"""
+
+
+def test_direct_users_have_each_line_without_its_secrets(tmp_path):
+    found = impact_of(in_memory(tmp_path, SYSTEM), "fee")
+    assert [(user.name, [use.line for use in user.uses]) for user in found.users] == [
+        ("total", [8, 9]),
+        ("test_fee", [2]),
+    ]
+    first, second = (use.source for use in found.users[0].uses)
+    assert first == "first = fee()"
+    assert second.startswith("return first + fee(password=") and "s3cr3t" not in second
+
+
+def test_the_rest_is_summed_up_by_service_and_entry_point(tmp_path):
+    found = impact_of(in_memory(tmp_path, SYSTEM), "fee")
+    (route,) = found.entry_points
+    assert [(service.name, service.affected, service.entry_points) for service in found.services] == [
+        ("api", 1, [route.id]),
+        ("web", 2, []),
+    ]
+    assert (found.total, found.further_total, found.folders) == (4, 3, [])
+
+
+def test_a_requester_is_a_direct_user_of_a_handler(tmp_path):
+    found = impact_of(in_memory(tmp_path, SYSTEM), "total")
+    assert [(user.name, user.used, user.line) for user in found.users] == [("load", "GET /total", 3)]
+
+
+def test_an_update_packs_as_a_clean_graph_does_and_leaves_the_earlier_one(tmp_path):
+    before = in_memory(tmp_path / "before", SYSTEM)
+    clean = in_memory(
+        tmp_path / "after", SYSTEM.replace("def fee(", "def rate(") + "    def more(): show()\n"
+    )
+    after = before.updated(clean.graph, clean.tree)
+    assert packed(after.network.adjacency) == packed(InMemory(clean.graph, clean.tree).network.adjacency)
+    assert impact_of(before, "fee").total == 4
+
+    gone, user = "sym:repo:api/app.py:fee", "sym:repo:api/app.py:total"
+    found = after.impact([], OldSide({gone: "fee"}, [FormerUse(user, "CALLS", gone, 8)]))
+    assert [(user.name, user.uses[0].source) for user in found.users] == [("total", "first = fee()")]
+    assert "more" in [item.name for item in found.affected]
