@@ -24,6 +24,10 @@ class Cache:
     def of_workspace(cls, home: Path, workspace: str) -> "Cache":
         return cls(home / "workspaces" / f"{digest_of(workspace.encode())}.sqlite")
 
+    def read_only(self) -> "Cache":
+        """For work on other contents than the workspace's, which must not displace what is kept of those."""
+        return _ReadOnlyCache(self._path if self.exists() else None)
+
     def load(self, kind: str, stamps: Mapping[str, str]) -> dict[str, bytes]:
         """The values of the keys whose stamps still hold."""
         with self._surviving_faults(), closing(self._connect()) as database:
@@ -75,3 +79,12 @@ class Cache:
             yield
         except (sqlite3.Error, OSError, UnicodeDecodeError):
             self.clear()
+
+
+class _ReadOnlyCache(Cache):
+    def save(self, kind: str, stamps: Mapping[str, str], values: Mapping[str, bytes]) -> None:
+        pass
+
+    def exists(self) -> bool:
+        """Nothing that is saved would last."""
+        return False

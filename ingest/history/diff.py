@@ -3,7 +3,6 @@
 import difflib
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import cast
@@ -17,7 +16,7 @@ from graph_model.errors import KgError
 from graph_model.ids import file_id, symbol_id, symbol_ids
 from graph_model.place import Place
 from graph_model.unseen import Scope, Unseen, unseen_in
-from ingest.history.revision import Revision, is_plain_path
+from ingest.history.revision import Revision, is_plain_path, substitutes_for
 from ingest.scan.git import GitError, git, in_repository
 
 _LARGEST = 2_000_000
@@ -165,14 +164,11 @@ def old_side(
     from ingest.pipeline import build
     from ingest.scan.survey import Survey
 
-    with tempfile.TemporaryDirectory() as scratch:
-        old = dict(roots)
-        for repo, revision in revisions.items():
-            old[repo] = Path(scratch, repo)
-            old[repo].mkdir()
-            revision.export(old[repo])
+    with substitutes_for(revisions) as substitutes:
         # The kg.toml of that revision is not the one that the user chose to ingest.
-        graph = build(Survey(old, None, Cache(None), untrusted=True), progress).graph
+        graph = build(
+            Survey(roots, None, Cache(None), untrusted=True, substitutes=substitutes), progress
+        ).graph
     names = {id: str(graph.nodes[id].properties["name"]) for id in sorted(removed) if id in graph.nodes}
     uses = [
         FormerUse(edge.source, edge.type, edge.target, cast(int, edge.properties.get("line")))

@@ -3,7 +3,9 @@
 import io
 import os
 import shlex
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,20 +45,23 @@ class Revision:
         except git.GitError:
             raise _incomplete_clone(blob.repository, blob.commit, f"This clone lacks {path}") from None
 
-    def export(self, folder: Path) -> None:
-        """Blob by blob, since `git archive` would run the repository's filters."""
-        for repository, commit in {(blob.repository, blob.commit) for blob in self.blobs.values()}:
-            ids = {
-                path: blob.id
-                for path, blob in self.blobs.items()
-                if blob.repository == repository and not blob.is_link
-            }
+    def export(self, folder: Path) -> dict[str, Path | None]:
+        """Writes the files that may differ in the working tree, and gives each one's copy, if it has one.
+
+        Blob by blob, since `git archive` would run the repository's filters.
+        """
+        copies: dict[str, Path | None] = dict.fromkeys(filter(_is_utf8, self.candidates))
+        blobs = {path: blob for path in copies if (blob := self.blobs.get(path)) and not blob.is_link}
+        for repository, commit in {(blob.repository, blob.commit) for blob in blobs.values()}:
+            ids = {path: blob.id for path, blob in blobs.items() if blob.repository == repository}
             try:
                 for path, content in zip(ids, _contents(repository, list(ids.values())), strict=True):
-                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                    (folder / path).write_bytes(content)
+                    copy = copies[path] = folder / path
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    copy.write_bytes(content)
             except git.GitError:
                 raise _incomplete_clone(repository, commit, "This clone lacks some files") from None
+        return copies
 
     def _add_repository(self, prefix: str, commit: str | None) -> None:
         """With no commit, the repository is new, and so are all its files."""
@@ -93,9 +98,25 @@ class Revision:
             )
 
 
+@contextmanager
+def substitutes_for(revisions: Mapping[str, Revision]) -> Iterator[dict[str, Path | None]]:
+    """What makes a scan of the working trees one of these revisions. The copies last until it ends."""
+    with tempfile.TemporaryDirectory(prefix="kg-") as scratch:
+        yield {
+            f"{repo}/{path}": copy
+            for repo, revision in revisions.items()
+            for path, copy in revision.export(Path(scratch, repo)).items()
+        }
+
+
 def is_plain_path(path: Path) -> bool:
     """Whether no link lies on the way to it."""
     return os.path.realpath(path) == str(path)
+
+
+def _is_utf8(path: str) -> bool:
+    """The scan reads no file of another name."""
+    return path.encode(errors="replace").decode() == path
 
 
 def _is_folder(path: Path) -> bool:

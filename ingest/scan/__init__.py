@@ -23,9 +23,16 @@ _ARCHIVES = re.compile(r"(^|/)charts/[^/]+\.tgz$")
 
 class Scan:
     def __init__(
-        self, roots: Mapping[str, Path], settings: ScanSettings, cache: Cache, untrusted: bool = False
+        self,
+        roots: Mapping[str, Path],
+        settings: ScanSettings,
+        cache: Cache,
+        untrusted: bool = False,
+        substitutes: Mapping[str, Path | None] = {},
     ) -> None:
+        """`substitutes` make it a scan of another revision: for a file, the path to read instead, or None."""
         self.roots = roots
+        self._substitutes = substitutes
         self.outside: dict[str, Path] = {}  # Each link that was followed out of the roots, and where to.
         self._boundary = Boundary(roots.values(), is_closed=untrusted)
         self.digests: dict[str, str] = {}
@@ -43,7 +50,7 @@ class Scan:
 
     def path_of(self, file: str) -> Path:
         repo, path = split_key(file)
-        return self.roots[repo] / path
+        return self._substitutes.get(file) or self.roots[repo] / path
 
     def _scan_root(
         self, repo: str, settings: ScanSettings, contents: Contents, ignore_files: IgnoreFiles
@@ -51,6 +58,9 @@ class Scan:
         root = self.roots[repo]
         require_readable(root, "Check the path and its permissions.")
         listing = Listing(repo, root, settings, ignore_files, self._boundary)
+        for file, substitute in self._substitutes.items():
+            if split_key(file)[0] == repo:
+                listing.substitute(split_key(file)[1], substitute)
         before = len(self.digests)
         for path in listing.files:
             try:
@@ -72,7 +82,7 @@ class Scan:
         if status.st_size > largest:
             listing.skip(path, "too large", f"It is over `max_file_bytes` under [scan], {largest:,} bytes.")
             return
-        content = contents.of(file, self.roots[repo], path, status)
+        content = contents.of(file, status, self.path_of)
         if content.nature == "binary" and not _ARCHIVES.search(path):
             listing.skip(path, "binary", "It is not text.")
         elif content.nature == "minified" and path not in listing.include:

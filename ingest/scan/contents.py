@@ -3,7 +3,7 @@
 import codecs
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -39,12 +39,12 @@ class Contents:
         self._settled: dict[str, Content] = {}
         self._started = time.time_ns()
 
-    def of(self, file: str, root: Path, path: str, status: os.stat_result) -> Content:
+    def of(self, file: str, status: os.stat_result, path_of: Callable[[str], Path]) -> Content:
         signature = signature_of(status)
         content = self._known.get(file)
         if content is None or content.status != signature:
-            data = (root / path).read_bytes()
-            content = Content(signature, digest_of(data), nature_of(path, data))
+            data = path_of(file).read_bytes()
+            content = Content(signature, digest_of(data), nature_of(file, data))
             if content.nature != "binary":
                 _, encoding, content.is_lossy = decode(data)
                 content.guessed_encoding = "" if encoding.startswith("utf") else encoding

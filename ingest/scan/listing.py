@@ -91,6 +91,13 @@ class Listing:
         shown = path.encode(errors="replace").decode()
         self.skipped.add(Problem(Place(f"{self._repo}/{shown}".rstrip("/")), kind, message))
 
+    def substitute(self, path: str, other: Path | None) -> None:
+        """Lists another file under this path, or with None nothing."""
+        self.files.pop(path, None)
+        self.skipped -= {problem for problem in self.skipped if problem.place.path == path}
+        if other and not (self._exclude and self._excluded(path, is_folder=False)):
+            self.files[path] = other.stat()
+
     def _list_folder(self, folder: str, use_git: bool) -> None:
         listing = self._ask_git(folder) if use_git else None
         # git lists nothing in a folder that an outer repository ignores, yet the user asked for it.

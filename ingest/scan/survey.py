@@ -30,6 +30,7 @@ class Survey:
         observations: Sequence[Observation] = (),
         *,
         untrusted: bool = False,
+        substitutes: Mapping[str, Path | None] = {},
     ) -> None:
         """In an `untrusted` workspace, nothing is read from outside the roots and nothing is downloaded."""
         self.observations = observations
@@ -37,6 +38,10 @@ class Survey:
         self.cache = cache
         self.untrusted = untrusted
         self.settings, outside = _settings_of(roots, config, untrusted)
+        if config is None and (other := substitutes.get(f"{next(iter(roots))}/{FILE_NAME}")):
+            # Only the file that the user has before them may allow downloads and links out of the roots.
+            scan, render = self.settings.scan, self.settings.render
+            self.settings = msgspec.structs.replace(read_settings(other), scan=scan, render=render)
         barred = []
         if untrusted and self.settings.render.fetch:
             self.settings = msgspec.structs.replace(self.settings, render=RenderSettings(fetch=False))
@@ -45,7 +50,7 @@ class Survey:
                 Problem(Place(next(iter(roots)) + ("" if config else f"/{FILE_NAME}")), "barred", message)
             )
         self.settings_digest = fingerprints.fingerprint(self.settings)
-        self.scan = Scan(roots, self.settings.scan, cache, untrusted)
+        self.scan = Scan(roots, self.settings.scan, cache, untrusted, substitutes)
         self.scan.skipped += barred
         self.scan.outside |= outside
 
