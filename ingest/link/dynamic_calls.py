@@ -5,12 +5,24 @@ from itertools import repeat
 
 from graph_model import expressions as ex
 from graph_model.expressions import Expr
+from ingest.link.dynamic_modules import exported
 from ingest.link.program import Program
 from ingest.resolve.units import At, Body, Site, Unit
-from ingest.resolve.values import Class, Instance, Record, Space, Value
+from ingest.resolve.values import Class, Instance, Record, Space, Value, Values
 
 _SENDING = ("send", "public_send", "__send__", "method", "try")  # Ruby's, which take the name first.
 _LOOKING_UP = ("getattr", "method_exists", "methodcaller")  # These take the object and then the name.
+_REFLECTING = (
+    "getMethod",
+    "getDeclaredMethod",
+    "getMethods",
+    "getDeclaredMethods",
+    "GetMethod",
+    "GetMethods",
+)
+_CLASS_OF = ("getClass", "GetType")
+_NAMESPACES = ("globals", "locals", "vars")
+_OWN_MODULE = ex.Module("")
 _TESTING = ("isinstance", "issubclass", "is_a?", "raise")  # They run nothing of a class that they get.
 _CONSTANTS = (ex.Text, ex.Scalar)
 _LITERALS = (ex.Items, ex.Entries)
@@ -18,23 +30,32 @@ _LITERALS = (ex.Items, ex.Entries)
 
 def called_dynamically(program: Program, unit: Unit) -> Iterator[tuple[str, str]]:
     """Pairs of ids: the second may run once the first does."""
-    if not unit.semantics.untyped_parameters:
-        return
+    is_dynamic = unit.semantics.untyped_parameters
     lookups = [
         (At(unit, use.scope, use.line), use.expression.base, use.expression.key)
         for use in unit.facts.uses
-        if isinstance(use.expression, ex.Index) and _may_hold_code(use.expression.base)
+        if isinstance(use.expression, ex.Index) and _may_hold_code(unit, use.expression.base)
     ]
     for number, call in enumerate(unit.facts.calls):
         name = ex.last_name(call.callee)
+        if name in _REFLECTING and isinstance(call.callee, ex.Attr):
+            key = call.arguments[0] if call.arguments and not name.endswith("s") else ex.OPAQUE
+            lookups.append((Site(unit, number).at, _reflected(unit, call.callee.base), key))
+        if not is_dynamic:
+            continue
         if name in _LOOKING_UP or name in _SENDING or isinstance(call.callee, ex.Index):
             lookups += _looked_up(Site(unit, number))
+        elif name in ("__subclasses__", "subclasses", "descendants") and isinstance(call.callee, ex.Attr):
+            yield from _subclasses(program, call.callee.base, Site(unit, number).at)
         is_given = (call.arguments or call.keywords) and name not in _TESTING
         if is_given and (ids := _handed_over(program, unit, number)):
             yield from zip(repeat(program.actor(At(unit, call.scope, call.line))), ids)
     for at, owner, key in lookups:
         if not isinstance(key, ex.Text | ex.Scalar):
-            for value in program.resolver.concrete(program.resolver.evaluate(owner, at)):
+            values = _owners(program, owner, at)
+            spaces = (value for value in values if isinstance(value, Space))
+            yield from zip(repeat(program.actor(at)), exported(program, spaces, _start_of(key)))
+            for value in values:
                 for method in _methods(program, value):
                     if method.name.startswith(_start_of(key)):
                         yield from _pair(program, at, method)
@@ -78,8 +99,41 @@ def _pair(program: Program, at: At, body: Body) -> Iterator[tuple[str, str]]:
         yield program.actor(at), id
 
 
-def _may_hold_code(owner: Expr) -> bool:
-    return isinstance(owner, ex.Receiver) or (isinstance(owner, ex.Name) and owner.id[:1].isupper())
+def _may_hold_code(unit: Unit, owner: Expr) -> bool:
+    is_named = isinstance(owner, ex.Receiver) or (isinstance(owner, ex.Name) and owner.id[:1].isupper())
+    return (is_named and unit.semantics.untyped_parameters) or _is_own_module(unit, owner)
+
+
+def _is_own_module(unit: Unit, owner: Expr) -> bool:
+    """As `globals()` and `sys.modules[__name__]` are."""
+    if isinstance(owner, ex.Result):
+        call = unit.facts.calls[owner.call]
+        return ex.last_name(call.callee) in _NAMESPACES and not call.arguments
+    return owner == _OWN_MODULE or (isinstance(owner, ex.Index) and owner.key == ex.Name("__name__"))
+
+
+def _owners(program: Program, owner: Expr, at: At) -> Values:
+    resolver = program.resolver
+    if _is_own_module(at.unit, owner):
+        return (resolver.space_of(Body(at.unit, 0)),)
+    return resolver.concrete(resolver.evaluate(owner, at))
+
+
+def _reflected(unit: Unit, cls: Expr) -> Expr:
+    """What `Jobs.class`, `typeof(Jobs)` or `jobs.getClass()` stands for."""
+    if isinstance(cls, ex.Result) and ex.last_name(callee := unit.facts.calls[cls.call].callee) in _CLASS_OF:
+        return callee.base if isinstance(callee, ex.Attr) else ex.SELF
+    if isinstance(cls, ex.Typed) and cls.arguments:
+        return cls.arguments[0]
+    while isinstance(cls, ex.Attr) and cls.name in ("class", "java"):
+        cls = cls.base
+    return cls
+
+
+def _subclasses(program: Program, base: Expr, at: At) -> Iterator[tuple[str, str]]:
+    for value in _owners(program, base, at):
+        for subclass in program.resolver.subclasses(value.body) if isinstance(value, Class) else ():
+            yield from _pair(program, at, subclass)
 
 
 def _looked_up(site: Site) -> Iterator[tuple[At, Expr, Expr]]:
@@ -100,8 +154,6 @@ def _start_of(key: Expr) -> str:
 
 def _methods(program: Program, value: Value) -> list[Body]:
     resolver = program.resolver
-    if isinstance(value, Space):
-        return [method for body in resolver.bodies_of(value) for method in body.unit.methods(body.scope)]
     if isinstance(value, Record):
         values = (slot.binding.value for slots in value.table.values() for slot in slots)
         return [Body(value.at.unit, one.scope) for one in values if isinstance(one, ex.Defined)]

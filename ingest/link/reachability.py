@@ -142,12 +142,14 @@ def _past_interfaces(graph: Graph, overrides: list[tuple[str, str]]) -> Iterator
 
 def _doubtful(file: str, code: list[Node], doubts: Doubts) -> Iterator[tuple[str, str]]:
     """What may lead where. A name is a step."""
-    stem = f"name:{posixpath.splitext(posixpath.basename(file))[0]}"
+    whole, folder = f"all:{file}", posixpath.dirname(file).lower()
+    yield f"name:{posixpath.splitext(posixpath.basename(file))[0]}", whole
+    yield from ((f"folder:{name}", whole) for name in (folder, *folder.split("/")[1:]))
     steps = [*doubts.steps, *(f"call:{name}" for name in (*doubts.unread, *doubts.keys))]
     yield from ((code[0].id, step) for step in steps)
     yield from doubts.held
     for node in code:
-        yield stem, node.id
+        yield whole, node.id
         if node.label == "Symbol":
             yield f"name:{node.properties['name']}", node.id
             yield f"call:{node.properties['name']}", node.id

@@ -89,10 +89,24 @@ class _ReferenceLinker:
             for value in callees.values:
                 if isinstance(value, Class):
                     self._add(at, value.body, confidence)
+        if any(function.body.name != ex.last_name(call.callee) for function in callees.functions):
+            self._called_variable(site, confidence)
         if constant := self._initialised.get((at.scope, at.line)):
             for value in callees.values:
                 if isinstance(value, Class | Function):
                     self._add(at, value.body, confidence, constant)
+
+    def _called_variable(self, site: Site, confidence: Confidence) -> None:
+        """After `var now = clock.Now`, the call `now()` CALLS the function and also reads the variable."""
+        callee = site.call.callee
+        if not isinstance(callee, ex.Name | ex.Attr) or site.call.form != "call":
+            return
+        members = (m for m in self._resolver.meanings(callee, site.at, "call") if isinstance(m, Member))
+        for slot in (
+            slot for member in members for slot in self._resolver.behind_aliases(member.slot, "call")
+        ):
+            if slot.definition and slot.definition.kind in ("variable", "constant") and not slot.is_function:
+                self._add(site.at, slot, confidence)
 
     def _declaration(self, body: Body) -> None:
         scope, header = body.facts, body.header

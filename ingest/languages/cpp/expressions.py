@@ -65,7 +65,15 @@ class Expressions(Syntax):
     on_identifier = on_type_identifier = on_namespace_identifier = on_primitive_type = Syntax.name
     on_field_identifier = on_destructor_name = on_operator_name = Syntax.name
     on_string_literal = on_raw_string_literal = on_concatenated_string = Syntax.string
-    on_number_literal = on_true = on_false = Syntax.scalar
+
+    def on_true(self, node: Node) -> Expr:
+        """The grammar also takes `TRUE` and `FALSE` for literals, though they are macros."""
+        if self.text(node).isupper():
+            self.use(self.name(node), node)
+        return self.scalar(node)
+
+    on_false = on_true
+    on_number_literal = Syntax.scalar
     on_null = Syntax.null
     on_this = Syntax.this
     on_parenthesized_expression = on_template_type = on_template_function = on_template_method = Syntax.inner

@@ -114,8 +114,7 @@ class Expressions(Syntax):
     on_as_expression = on_default_expression = on_array_creation_expression = on_cast_expression
 
     def on_typeof_expression(self, node: Node) -> Expr:
-        self.on_cast_expression(node)
-        return ex.Typed(ex.Name("Type"))
+        return ex.Typed(ex.Name("Type"), (self.on_cast_expression(node),))
 
     def on_declaration_pattern(self, node: Node) -> Expr:
         self.bind(self.name_of(node), node, None, self.declared_type(node))

@@ -17,6 +17,8 @@ _NEWER_THAN_GRAMMAR = re.compile(
     rb"\(void\)(?= ?[\w$\\])|\bfinal(?= (?:public|protected) [^;{(=]*\$\w+\s*[,)=])"
 )
 _CLONE_WITH = re.compile(rb"\bclone(?=\([^()]*,)")
+_ANNOTATION = re.compile(r"(?<=[\s*])@[A-Z]")
+_IN_ANNOTATIONS = re.compile(r'@([A-Z]\w+)\b(?!\\)|(?<![\w\\])(\w+)::|"([a-z]+[A-Z]\w*)"')
 _VAGUE = ("", "array", "?array", "iterable", "mixed", "object")
 
 
@@ -30,6 +32,13 @@ class PhpLowering(Expressions):
         if self.file.endswith(("/index.php", "/artisan.php")) or self.source.startswith(b"#!"):
             self.facts.traits.append("entry")
         return super().lower(root)
+
+    def on_comment(self, node: Node) -> None:
+        """Doctrine's annotations are code in a comment: `@Guarded(Admin::class, setter="setItems")`."""
+        written = self.source[node.start_byte : node.end_byte].decode(errors="replace")
+        if written.startswith("/**") and (first := _ANNOTATION.search(written)):
+            for annotation, cls, method in _IN_ANNOTATIONS.findall(written, first.start()):
+                self.use(ex.Attr(OPAQUE, method) if method else ex.Name(annotation or cls), node)
 
     def on_namespace_definition(self, node: Node) -> None:
         self.open_namespace(self.name_of(node).replace("\\", "."), node)

@@ -10,7 +10,8 @@ from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.syntax import Keywords, Syntax, all_of, child, field, position
 
 _THROUGH = ("reference_type", "pointer_type", "abstract_type", "dynamic_type")
-_CAPTURED = re.compile(r"\{([a-z_]\w*)[:}]")
+_CAPTURED = re.compile(r"\{\{|\{([^\W\d]\w*)\s*(?::([^{}]*))?\}")
+_WIDTH = re.compile(r"([^\W\d]\w*)\$")
 _MAX_MACRO = 20_000  # Bytes of arguments that are read as code.
 
 
@@ -129,8 +130,12 @@ class Expressions(Syntax):
         arguments, keywords = self.tokens(tokens)
         if name == ex.Name("vec"):
             return ex.Items(tuple(arguments))
-        if arguments and isinstance(arguments[0], ex.Text):
-            keywords += [(found, ex.Name(found)) for found in _CAPTURED.findall(arguments[0].value)]
+        pattern = next((argument.value for argument in arguments if isinstance(argument, ex.Text)), "")
+        given = {keyword for keyword, _ in keywords}
+        for captured in _captured_names(pattern):
+            if captured not in given:
+                keywords.append((captured, ex.Name(captured)))
+                self.use(ex.Name(captured), node)
         return self.call(node, ex.Name(ex.last_name(name) + "!"), arguments, keywords)
 
     def tokens(self, node: Node | None) -> tuple[list[Expr], Keywords]:
@@ -245,3 +250,9 @@ class Expressions(Syntax):
         else:
             for index, part in enumerate(parts):
                 self.unpack(part, node, position(value, index) if kind == "tuple_pattern" else value)
+
+
+def _captured_names(pattern: str) -> list[str]:
+    """The variables that a format string reads by itself, as `{total:>WIDTH$}` does."""
+    names = (name for value, spec in _CAPTURED.findall(pattern) for name in (value, *_WIDTH.findall(spec)))
+    return list(dict.fromkeys(filter(None, names)))

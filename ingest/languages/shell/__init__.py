@@ -18,6 +18,8 @@ _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]+")
 _SHELLS_OWN = re.compile(
     r"BASH\w*|PWD|OLDPWD|IFS|RANDOM|LINENO|SECONDS|OPTARG|OPTIND|E?UID|PPID|REPLY|PIPESTATUS|FUNCNAME"
 )
+_COMPUTED = re.compile(r"([\w:-]*)\$\{?([\w@*]+)[^/]*")
+_RUNNING = ("eval", "time")  # Unlike `exec` and `command`, they can run a function.
 _OPTIONAL, _REQUIRED = "$", "$?"
 
 
@@ -51,6 +53,15 @@ class ShellLowering(Syntax):
                 ex.Name(name),
                 [OPAQUE if "$" in word else self.literal(word.strip("\"'")) for word in words],
             )
+        if name not in ("source", "."):
+            self._dispatch(node, words[0] if name in _RUNNING and words else name)
+
+    def _dispatch(self, node: Node, command: str) -> None:
+        """A command whose name is computed, as in `"$@"` or `cmd_$1`, may be any function that fits."""
+        computed = _COMPUTED.fullmatch(command.replace('"', ""))
+        # A variable of the environment, such as `$PYTHON`, names a program.
+        if computed and (computed[2] in self._assigned or not _VARIABLE.fullmatch(computed[2])):
+            self.use(ex.Index(ex.Module(""), ex.Concat((ex.Text(computed[1]), OPAQUE))), node)
 
     def on_variable_assignment(self, node: Node) -> None:
         self.value(field(node, "value"))
@@ -84,6 +95,8 @@ class ShellLowering(Syntax):
 class ShellModules(ModuleSystem):
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
         """What a variable or a command gives before the path is taken for the script's own folder."""
+        if not spec:
+            return unit.file
         path = re.sub(r"^.*(?:\$\w+|[)}])/", "", spec)
         found = self.tree.join(posixpath.dirname(unit.file), path)
         return found if any(other.file == found for other in self.units) else Outside(spec)

@@ -12,6 +12,7 @@ from graph_model.tree import Tree, folders_above
 from ingest.languages.manifests import by_folder, owner, table, texts
 from ingest.languages.typescript.angular import COMPONENT_FILE
 from ingest.languages.typescript.bundlers import bundler_aliases
+from ingest.languages.typescript.platforms import PLATFORM_EXTENSIONS
 from ingest.languages.typescript.tsconfig import Configs, best_match
 from ingest.resolve.modules import ModuleSystem, Outside, Package
 from ingest.resolve.units import Unit
@@ -227,6 +228,7 @@ def _spellings(path: str) -> Iterator[str]:
     yield path
     for stem in dict.fromkeys((path, _EXTENSION.sub("", path), path + "/index")):
         yield from (stem + extension for extension in _EXTENSIONS)
+    yield from (stem + extension for stem in (path, path + "/index") for extension in PLATFORM_EXTENSIONS)
 
 
 def _passed_on(unit: Unit) -> Iterator[str]:
