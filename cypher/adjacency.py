@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from cypher.writer import Writer
 
 
-_EDGE_PROPERTIES = ("confidence", "line")
+_EDGE_PROPERTIES = ("confidence", "line", "whole")
 _MOST_PATCHES = 32
 _MOST_NODES_IN_A_PATCH = 5_000
 
@@ -109,8 +109,8 @@ def _from_stored_graph(store: Store) -> Adjacency:
         for row in store.rows("impact/all_nodes", labels=labels, keys=list(PROPERTIES))
     ]
     edges = [
-        Edge(row["source"], type, target, {"confidence": confidence, "line": line})
+        Edge(row["source"], type, target, {"confidence": confidence, "line": line, "whole": whole})
         for row in store.rows("impact/all_edges", confidences=list(CONFIDENCES))
-        for type, target, confidence, line in row["edges"]
+        for type, target, confidence, line, whole in row["edges"]
     ]
     return spliced(EMPTY, (), nodes, edges)

@@ -12,6 +12,7 @@ from graph_model.adjacency import (
     INWARD_ONLY,
     NO_LINE,
     NONE,
+    PARTLY,
     WHOLE,
     Adjacency,
     Calls,
@@ -98,7 +99,10 @@ def _steps(old: Steps, added: Sequence[Edge], order: _Order) -> Steps:
     source = np.append(order.renumbered[old.node[kept]], order.numbers([edge.source for edge in added]))
     targets = np.repeat(order.renumbered, np.diff(old.first))
     target = np.append(targets[kept], order.numbers([edge.target for edge in added]))
-    type = Column(old.types, old.way[kept] >> 1).extended(edge.type for edge in added)
+    added_types = (
+        edge.type + PARTLY if edge.properties.get("whole") is False else edge.type for edge in added
+    )
+    type = Column(old.types, old.way[kept] >> 1).extended(added_types)
     confidence = np.append(old.confidence[kept], numbers_of(_DOUBTS[own["confidence"]] for own in held))
     line = np.append(old.line[kept], _lines(held))
 

@@ -15,6 +15,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 LAYOUT = 2  # Raise it when the packed bytes or their patches change their meaning.
 CONFIDENCES = ("observed", "exact", "inferred", "ambiguous")
 INWARD_ONLY = ("CALLS", "REFERENCES", "IMPORTS")  # Most edges are these, and no change flows along them.
+PARTLY = " partly"  # After the type of an edge that uses only some columns of a table.
 NONE = -1  # In place of a node or a way.
 NO_LINE = -1
 WHOLE = " "  # No id holds one.

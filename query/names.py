@@ -16,8 +16,8 @@ from graph_model.place import split_key
 _MOST_LISTED = 20
 _VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "ANY")
 _SEPARATORS = re.compile(r"::|[.#]")
-# These carry the name of the variable or the service that they describe, which is the one meant.
-_SECONDARY = {"Setting", "Resource", "Directory", "Repo", "Package"}
+# These carry the name of the variable, the service or the field that they describe, which is the one meant.
+_SECONDARY = {"Setting", "Resource", "Directory", "Repo", "Package", "Column"}
 _HOSTING = {"queue", "topic", "stream"}  # Services that are named for the one topic that they host.
 
 

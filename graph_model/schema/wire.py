@@ -5,6 +5,13 @@ from graph_model.schema.terms import EdgeType, NodeType
 _CODE = ("File", "Symbol")
 BRANCHES = {"branches": "The lines of the source that run only in one state, as `12-15 flag NAME on`."}
 _MESSAGES = {"environments": "Where the name resolves to this topic.", "queue": "That of a job."}
+_LINES = {"lines": "All of them, when there are several."}
+_DROPPED = {"dropped": "Each column that it names and a migration has dropped or renamed, as `name:line`."}
+_TABLE_USE = {
+    **_LINES,
+    "whole": "True when it loads, adds or removes whole rows, or its columns cannot be told.",
+    **_DROPPED,
+}
 
 NODES = [
     NodeType(
@@ -35,6 +42,16 @@ NODES = [
         "A table of one project. One that code uses and nothing defines has no place.",
         "table:shop/orders:orders",
         {"columns": "After all migrations."},
+    ),
+    NodeType(
+        "Column",
+        "A column that a table has after all migrations. One that only code names has no place.",
+        "col:shop/orders:orders.status",
+        {
+            "qualified_name": "With its table: `orders.status`.",
+            "type": "In the words of the migration or the model that defines it.",
+            "required": "Whether it is NOT NULL with no default in the database. Absent when not known.",
+        },
     ),
     NodeType(
         "Observation",
@@ -97,9 +114,30 @@ EDGES = [
         {"keys": "The patterns that a key must match. Absent for all messages."},
     ),
     EdgeType("HOSTED_BY", ("Topic",), ("Service",), "The deployed queue, topic or stream."),
-    EdgeType("READS_TABLE", _CODE, ("Table",), "By SQL or through a model."),
-    EdgeType("WRITES_TABLE", _CODE, ("Table",), "By SQL or through a model."),
-    EdgeType("MAPS", _CODE, ("Table",), "A model class or a Prisma schema, and its table."),
+    EdgeType("READS_TABLE", _CODE, ("Table",), "By SQL or through a model.", _TABLE_USE),
+    EdgeType(
+        "WRITES_TABLE",
+        _CODE,
+        ("Table",),
+        "By SQL or through a model.",
+        {**_TABLE_USE, "inserts": "The lines that run an `INSERT` with a known list of columns."},
+    ),
+    EdgeType("HAS_COLUMN", ("Table",), ("Column",), "A table and its column."),
+    EdgeType(
+        "READS_COLUMN",
+        _CODE,
+        ("Column",),
+        "By SQL, a query builder's argument or a model's field.",
+        {**_LINES, "via": "`*` when the code does not name the column."},
+    ),
+    EdgeType("WRITES_COLUMN", _CODE, ("Column",), "In the same ways.", _LINES),
+    EdgeType(
+        "MAPS",
+        _CODE,
+        ("Table", "Column"),
+        "A model class and its table, or a field and its column. A Prisma schema maps both.",
+        _DROPPED,
+    ),
     EdgeType("OWNS", ("Service",), ("Table",), "The service's own source defines the table."),
     EdgeType(
         "OBSERVED",

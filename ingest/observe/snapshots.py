@@ -12,7 +12,7 @@ from infra_parsers import documents
 from infra_parsers.documents import mapping, sequence, text
 from infra_parsers.flags import read_embedded
 from infra_parsers.redaction import redact_flag
-from ingest.link.wire import sql
+from ingest.link.wire.database.schema_files import script_changes
 from ingest.observe.reading import Reading
 
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob")
@@ -35,9 +35,8 @@ def read(name: str, content: str) -> Reading | None:
         return Reading(Observation("flags", flags={flag.key: state_of(flag) for flag in flags}), "")
     if is_cluster:
         return Reading(Observation("cluster"), f"it has no object of the kinds {', '.join(_WORKLOADS)}")
-    tables: dict[str, list[str]] = {}
-    for _, statement in sql.definitions(content):
-        tables.update((e.table, list(e.names)) for e in sql.effects(statement) or () if e.action == "create")
+    created = (change for change in script_changes(name, content) if change.action == "create")
+    tables = {change.table: [column.name for column in change.columns] for change in created}
     return Reading(Observation("schema", tables=tables), "") if tables else None
 
 

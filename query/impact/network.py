@@ -16,6 +16,7 @@ from graph_model.adjacency import (
     INWARD_ONLY,
     NO_LINE,
     NONE,
+    PARTLY,
     WHOLE,
     Adjacency,
     Mask,
@@ -59,10 +60,15 @@ class Network:
         """For each way, and last for NONE, whether it is one of these."""
         if unkept := set(outward).intersection(INWARD_ONLY):
             raise ValueError(f"The adjacency has no outward {min(unkept)}")
-        return np.array([*(type in side for type in self._steps.types for side in (outward, inward)), False])
+        types = (type.removesuffix(PARTLY) for type in self._steps.types)
+        return np.array([*(type in side for type in types for side in (outward, inward)), False])
+
+    def partial_ways(self) -> Mask:
+        """Those between a table and code that uses only some of its columns."""
+        return np.array([*(type.endswith(PARTLY) for type in self._steps.types for _ in range(2)), False])
 
     def type_of(self, way: int) -> str | None:
-        return None if way == NONE else self._steps.types[way // 2]
+        return None if way == NONE else self._steps.types[way // 2].removesuffix(PARTLY)
 
     def inward_way(self, type: str) -> int:
         return 2 * self._steps.types.index(type) + 1

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from graph_model.adjacency import CONFIDENCES, NO_LINE, NONE, Mask, Numbers, numbers_of
-from query.impact.arrays import distinct, firsts
+from query.impact.arrays import distinct, firsts, looked_up
 from query.impact.network import Network, Steps
 
 OBSERVED, EXACT, INFERRED, AMBIGUOUS = range(len(CONFIDENCES))
@@ -21,17 +21,19 @@ _ALWAYS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "Route": (("REQUESTS",), ()),
     "Topic": (("CONSUMES",), ()),
     "Table": (("READS_TABLE",), ()),
+    "Column": (("READS_COLUMN",), ()),
     "Setting": (("READS_SETTING",), ()),
     "Service": (("DEPENDS_ON",), ()),
     "Resource": (("REFERS_TO", "DECLARED_BY"), ()),
 }
 # And those that only matter to what was itself changed.
 _AT_START: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "Symbol": (("OVERRIDES",), ("PUBLISHES", "WRITES_TABLE", "MAPS")),
-    "File": (("IMPORTS",), ("PUBLISHES", "WRITES_TABLE", "MAPS", "SPECIFIES")),
+    "Symbol": (("OVERRIDES",), ("PUBLISHES", "WRITES_TABLE", "WRITES_COLUMN", "MAPS")),
+    "File": (("IMPORTS",), ("PUBLISHES", "WRITES_TABLE", "WRITES_COLUMN", "MAPS", "SPECIFIES")),
     "Route": (("HANDLES",), ()),
     "Topic": (("PUBLISHES",), ()),
     "Table": (("WRITES_TABLE", "MAPS"), ()),
+    "Column": (("WRITES_COLUMN", "MAPS"), ()),
     "Setting": (("HAS_SETTING",), ()),
     "Service": (("POINTS_TO", "HOSTED_BY"), ()),
     "EnvVar": (("READS_ENV", "USES_ENV"), ()),
@@ -67,9 +69,11 @@ class Spread:
         self._to_holder = network.ways(["CONTAINS"])
         self._to_part = network.ways(outward=["CONTAINS"])
         self._to_overridden = network.ways(outward=["OVERRIDES"])
+        self._is_whole = ~network.partial_ways()
         # By twice the code of a label, and 1 more for what was itself changed.
         self._ways = [
-            network.ways(*_ALWAYS.get(label, ())) | network.ways(*more.get(label, ()))
+            (network.ways(*_ALWAYS.get(label, ())) | network.ways(*more.get(label, ())))
+            & (self._is_whole | (label == "Table"))
             for label in network.nodes.label.values
             for more in ({}, _AT_START)
         ]
@@ -99,6 +103,7 @@ class Spread:
     def _advance(self, frontier: Numbers) -> Numbers:
         found = self._to_dependents(frontier)
         found += self._to_holders(frontier) + self._to_users(frontier) + self._into_importers(frontier)
+        found += self._to_users_of_rows(frontier)
         steps = Steps(*map(np.concatenate, zip(*found, strict=True)))
         steps = steps.only(~self._is_reached[steps.node])
         origin = steps.origin
@@ -121,7 +126,9 @@ class Spread:
         origin, node = steps.origin, steps.node
         is_start = origin == NONE
         self.depth[node] = np.where(is_start, 0, self.depth[origin] + 1)
-        self._is_changed[node] = is_start | (self._makes[steps.way] & self._is_changed[origin])
+        # A model does not change with one of its columns.
+        is_made = self._makes[steps.way] & ~self.network.nodes.label.among(origin, "Column")
+        self._is_changed[node] = is_start | (is_made & self._is_changed[origin])
         self._is_inside_importer[node] = ~is_start & np.where(
             self._to_part[steps.way],
             self._is_inside_importer[origin],
@@ -167,6 +174,20 @@ class Spread:
                 uses = uses.only(np.argsort(uses.node, kind="stable"))
                 origin, confidence = setting.repeat(len(uses.node)), np.full(len(uses.node), INFERRED)
                 found.append(uses._replace(origin=origin, confidence=confidence))
+        return found
+
+    def _to_users_of_rows(self, frontier: Numbers) -> list[Steps]:
+        """Code that uses a whole table may use any of its columns."""
+        network = self.network
+        columns = np.sort(frontier[network.nodes.label.among(frontier, "Column")])
+        if not len(columns):
+            return []
+        found = []
+        for type, origins in (("READS_TABLE", columns), ("WRITES_TABLE", columns[self._is_changed[columns]])):
+            tables = network.steps(origins, network.ways(["HAS_COLUMN"]))
+            tables = tables.only(firsts(tables.node))
+            uses = self._inferred(tables.node, network.ways([type]) & self._is_whole)
+            found.append(uses._replace(origin=looked_up(uses.origin, tables.node, tables.origin)))
         return found
 
     def _into_importers(self, frontier: Numbers) -> list[Steps]:

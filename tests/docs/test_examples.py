@@ -23,6 +23,7 @@ from tests.support.repositories import commit, git
 GUIDES = [
     "../README.md",
     "between-services.md",
+    "tables.md",
     "browser.md",
     "check.md",
     "dependencies.md",

@@ -178,6 +178,8 @@ def test_an_unknown_revision_is_refused(project):
         ("POST /charges", "create_charge", "list_attempts"),
         ("Events.OrderPlaced", "follow_order_events", "charge_order"),
         ("payment_audit", "attempts_for", "Store.Find"),
+        ("payment_audit.status", "attempts_for", "Store.Find"),
+        ("payment_audit.amount_cents", "record_attempt", "attempts_for"),
         ("httpx", "services/payments/payments/providers.py", "Store.Find"),
         ("svc:prod:aws_sqs_queue.payment_retries", "payment-worker", "notifications"),
         ("aws_sqs_queue.payment_retries", "enqueue_retry", "send_push"),

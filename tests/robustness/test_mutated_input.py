@@ -17,7 +17,8 @@ from infra_parsers import app_config, dockerfile, dotenv, format_named
 from infra_parsers.flags import read_embedded
 from infra_parsers.interpolation import expand
 from infra_parsers.terraform.language import functions
-from ingest.link.wire import sql
+from ingest.link.wire.database import sql
+from ingest.link.wire.database.schema_files import script_changes
 from tests.support.mutations import EFFORT, mutated, naming, reshaped
 from tests.support.trees import tree_of
 
@@ -244,8 +245,9 @@ def test_terraform_functions_with_arguments_of_any_kind():
 def test_sql():
     for text in (*mutated_lines(SQL, 25), *mutated(SQL, 10)):
         with naming(text):
-            for statement in (text, *(statement for _, statement in sql.definitions(text))):
-                storable(sql.effects(statement))
+            storable(script_changes("repo/1.sql", text))
+            for statement in text.split(";"):
+                storable(sql.uses(sql.parsable(statement), lambda offset: 1))
 
 
 def test_the_guard_refuses_a_plugin_whatever_else_the_plan_holds():

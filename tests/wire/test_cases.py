@@ -30,7 +30,8 @@ def described(graph):
         given = edge.properties
         state = f" {given['when']} {given.get('value', '')}".rstrip() if edge.type == "GATED_BY" else ""
         doubt = "" if given["confidence"] == "exact" else " ~"
-        yield f"{edge.type} {source.get('qualified_name', source['name'])} > {target['name']}{state}{doubt}"
+        name = target["qualified_name" if edge.target.startswith("col:") else "name"]
+        yield f"{edge.type} {source.get('qualified_name', source['name'])} > {name}{state}{doubt}"
     for node in graph.nodes.values():
         if node.label == "Finding":
             yield f"FINDS {node.properties['name']} {node.properties['subject']}"

@@ -12,7 +12,7 @@ CALL () {
   MATCH (:Environment {workspace: $workspace})-[e:DEFINES_FLAG {repo: $repo, path: $path}]->(n)
   RETURN n.id AS id, e.line AS line, null AS last
   UNION
-  MATCH (n:Table|Route {workspace: $workspace, repo: $repo, path: $path})
+  MATCH (n:Table|Column|Route {workspace: $workspace, repo: $repo, path: $path})
   RETURN n.id AS id, n.line AS line, null AS last
 }
 RETURN id, line, last ORDER BY line, id

@@ -29,6 +29,7 @@ class Catalog:
         self._libraries = PathTable[str]()  # By a module, or by how a path starts.
         self._renamed: dict[str, list[str]] = {}
         self._used: set[tuple[Kind, type[Row]]] = set()
+        self.for_any_base: list[Row] = []  # The `**` rows, which a base of the workspace matches too.
         self.rows: dict[type[Row], list[Row]] = {}
         for table in tables:
             self._add(table)
@@ -47,6 +48,8 @@ class Catalog:
                 paths.append(other)
         for row in table.rows:
             self.rows.setdefault(type(row), []).append(row)
+            if "**" in listed(row.base):
+                self.for_any_base.append(row)
             for kind in _KINDS:
                 own = _expanded(listed(getattr(row, kind)))
                 paths += own

@@ -103,7 +103,7 @@ class Matcher(Arguments):
         matches: dict[int, Match[R]] = {}
         for ancestor in self.resolver.ancestors(self.resolver.whole(cls))[1:]:
             rows, name = self._rows_of("base", ancestor, cls.header)
-            for row in rows:
+            for row in (*rows, *self._catalog(cls.unit).for_any_base):
                 if isinstance(row, role):
                     matches.setdefault(id(row), Match(row, name, "exact", cls.header, body=cls))
         return list(matches.values())

@@ -14,6 +14,10 @@ from ingest.link.wire.clients import BASE_URLS, REQUESTS
 from ingest.link.wire.clients.index import Target
 from ingest.link.wire.clients.join import link_requests
 from ingest.link.wire.contracts import Contract, link_contracts
+from ingest.link.wire.database.model_uses import MODEL_USES
+from ingest.link.wire.database.models import MODELS
+from ingest.link.wire.database.statements import STATEMENTS
+from ingest.link.wire.database.tables import link_tables
 from ingest.link.wire.drift import drift
 from ingest.link.wire.flag_checks import FLAG_CHECKS
 from ingest.link.wire.flags import link_flags
@@ -21,15 +25,11 @@ from ingest.link.wire.gates import GATED_CALLS
 from ingest.link.wire.graphql import DOCUMENTS, OPERATION_USES, RESOLVERS
 from ingest.link.wire.graphql.join import link_graphql
 from ingest.link.wire.messaging import MESSAGING_FINDERS, link_messaging
-from ingest.link.wire.model_uses import MODEL_USES
-from ingest.link.wire.models import MODELS
 from ingest.link.wire.operations import OPERATIONS, link_operations
 from ingest.link.wire.refutations import Refutations
 from ingest.link.wire.routes import link_routes
 from ingest.link.wire.rpc import RPCS, link_rpc
 from ingest.link.wire.servers import ROUTES
-from ingest.link.wire.statements import STATEMENTS
-from ingest.link.wire.tables import link_tables
 
 FINDERS: tuple[Finder[Any], ...] = (
     ROUTES,

@@ -1,33 +1,21 @@
 """The classes that object-relational mappers store in tables."""
 
-import posixpath
-import re
 from collections.abc import Iterator
 
-import msgspec
-
 from graph_model import expressions as ex
-from graph_model.place import Place
 from ingest.link.finders import Finder
-from ingest.link.libraries import Match, Matcher
+from ingest.link.libraries import Match
 from ingest.link.libraries.roles.tables import MapsTable, Naming
 from ingest.link.libraries.row import listed
 from ingest.link.program import Program
+from ingest.link.wire.database.migrations.django import app_of
+from ingest.link.wire.database.model_columns import ModelColumns
+from ingest.link.wire.database.naming import plural, snake
+from ingest.link.wire.database.records import Model
 from ingest.resolve.units import END, At, Body, Site, Unit
 from ingest.resolve.values import Class, External, Instance, Listed, Values
 
-_DECLARED = MapsTable(field="__tablename__")
 _TAGGED = MapsTable(field="TableName", naming="snake_plural")  # A struct with `gorm:` tags.
-_IRREGULAR = {"person": "people", "child": "children", "media": "media", "series": "series", "news": "news"}
-
-
-class Model(msgspec.Struct, frozen=True):
-    key: str  # The id of its class, or `prisma NAME`.
-    table: str
-    place: Place
-    source: str
-    columns: tuple[str, ...] = ()
-    class_name: str = ""
 
 
 def find_models(program: Program, unit: Unit) -> Iterator[Model]:
@@ -38,16 +26,10 @@ def find_models(program: Program, unit: Unit) -> Iterator[Model]:
             tables[cls] = code.table(cls, match)
     for cls, table in tables.items():
         if table and (id := program.id_of(cls)):
-            fields = cls.unit.tables.get(cls.scope, {}).items()
-            columns = (
-                name for name, slots in fields if slots[0].binding.definition < 0 and name[:1].isalpha()
-            )
-            is_declaring = cls.unit.language not in ("php", "ruby") or cls.facts.decorators
-            listed_columns = tuple(map(_snake, columns)) if is_declaring else ()
-            yield Model(id, table.lower(), cls.header.place, id, listed_columns, cls.name.lower())
+            yield Model(id, table.lower(), cls.header.place, id, tuple(code.columns(cls)), cls.name.lower())
 
 
-class _Models(Matcher):
+class _Models(ModelColumns):
     def candidates(self, unit: Unit) -> Iterator[tuple[Body, Match[MapsTable]]]:
         # What names a table goes before what only says that there is one.
         matches = sorted(
@@ -65,11 +47,6 @@ class _Models(Matcher):
             if any(isinstance(tag, ex.Entries) and "gorm" in dict(tag.entries) for tag in binding.decorators):
                 cls = Body(unit, binding.scope)
                 yield cls, Match(_TAGGED, "", "exact", cls.header)
-        # SQLAlchemy's base may be made by a decorator, and then no ancestor is the library's.
-        for binding in unit.facts.bindings if unit.language == "python" else ():
-            if binding.name == _DECLARED.field and isinstance(binding.value, ex.Text):
-                cls = Body(unit, binding.scope)
-                yield cls, Match(_DECLARED, "", "exact", cls.header)
 
     def table(self, cls: Body, match: Match[MapsTable]) -> str | None:
         row = match.row
@@ -114,22 +91,8 @@ class _Models(Matcher):
 
 
 def _conventional(cls: Body, naming: Naming) -> str | None:
-    app = posixpath.basename(posixpath.dirname(cls.unit.file).removesuffix("/models"))
-    names = {"same": cls.name, "snake": _snake(cls.name), "snake_plural": _plural(_snake(cls.name))}
-    return f"{app}_{cls.name}" if naming == "app_prefix" else names.get(naming)
-
-
-def _snake(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", name).lower()
-
-
-def _plural(name: str) -> str:
-    start, separator, last = name.rpartition("_")
-    if last in _IRREGULAR:
-        return start + separator + _IRREGULAR[last]
-    if name.endswith(("ss", "us", "as", "x", "ch", "sh")):
-        return name + "es"
-    return name if name.endswith("s") else re.sub(r"(?<![aeiou])y$", "ie", name) + "s"
+    names = {"same": cls.name, "snake": snake(cls.name), "snake_plural": plural(snake(cls.name))}
+    return f"{app_of(cls.unit.file)}_{cls.name}" if naming == "app_prefix" else names.get(naming)
 
 
 def classes_in(values: Values) -> Iterator[Body]:

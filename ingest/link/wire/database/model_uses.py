@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
-
-import msgspec
+from functools import cache
 
 from graph_model import expressions as ex
 from graph_model.graph import Confidence
-from graph_model.place import Place
 from ingest.link.finders import Finder
 from ingest.link.libraries import Matcher, chain, name_of, plain, receiver_of
 from ingest.link.libraries.roles.tables import UsesModel
 from ingest.link.program import Program
-from ingest.link.wire.models import classes_in
+from ingest.link.wire.database.models import classes_in
+from ingest.link.wire.database.query_arguments import read_chain
+from ingest.link.wire.database.records import ModelUse
+from ingest.link.wire.database.source_lines import SourceLines
 from ingest.link.wire.named_calls import calls_named
 from ingest.resolve.units import Body, Site, Unit
 from ingest.resolve.values import Class, External, Instance
@@ -24,24 +25,23 @@ _WRITING = re.compile(
 _READING = (
     r"(find|read|get|count|exists|query|search)(\w*by\w*|all\w*|many|one|first|unique\w*|orfail|each)?|select|filter"
     r"|exclude|all|first|last|take|where|values(list)?|aggregate|scan|tolist|firstordefault|pluck|filterby"
+    r"|order(by)?|where(in|notin|null|notnull|between)|groupby"
 )
-
-
-class ModelUse(msgspec.Struct, frozen=True):
-    key: str  # It may turn out to be no model's.
-    writes: bool
-    source: str
-    place: Place
-    confidence: Confidence
 
 
 def find_model_uses(program: Program, unit: Unit) -> Iterator[ModelUse]:
     if unit.role in ("test", "vendored"):
         return
-    code = Matcher(program)
+    code, source = Matcher(program), SourceLines(program.tree, unit.file)
+    following = cache(lambda: {receiver_of(site): site for site in unit.sites() if _is_chained(site)})
 
     def use(site: Site, key: str, writes: bool, confidence: Confidence) -> ModelUse:
-        return ModelUse(key, writes, program.actor(site.at), site.at.place, confidence)
+        steps = list(chain(site))[::-1]
+        while after := following().get(ex.Result(steps[-1].number)):
+            steps.append(after)
+        fields, loads_rows, writes_rows = read_chain(steps, source)
+        is_whole = writes_rows if writes else loads_rows
+        return ModelUse(key, writes, program.actor(site.at), site.at.place, confidence, is_whole, fields)
 
     for match in code.matches(unit, UsesModel):
         steps = list(chain(match.site)) if match.site else []
@@ -64,6 +64,10 @@ def find_model_uses(program: Program, unit: Unit) -> Iterator[ModelUse]:
             is_typed = "prisma" in code.path_of(site)
             if is_typed or ex.last_name(receiver.base).lower() in ("prisma", "db", "tx"):
                 yield use(site, f"prisma {plain(receiver.name)}", writes, "exact" if is_typed else "inferred")
+
+
+def _is_chained(site: Site) -> bool:
+    return isinstance(receiver_of(site), ex.Result)
 
 
 def _subjects(code: Matcher, site: Site) -> Iterator[Body]:

@@ -1,0 +1,1 @@
+"""Databases: the tables and columns that migrations and models define, and the code that uses them."""

@@ -1,0 +1,265 @@
+"""What SQL does to a schema.
+
+It reads tokens and no grammar. A parser rejects a whole statement for one clause of another dialect, and a
+lost `ALTER TABLE` would leave the table wrong from then on.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from graph_model.place import Place
+from ingest.link.wire.database.records import Change, Column
+from ingest.link.wire.database.sql import UNKNOWN_NAME
+
+_TOKEN = re.compile(
+    r"""--[^\n]*|/\*.*?(?:\*/|\Z)|('(?:[^'\\]|\\'(?![\s,);])|\\)*'|"[^"]*"|`[^`]*`|\[[^\]\d][^\]]*\]"""
+    r"|\$\w*\$|[$#]?\{[^{}]*\}\w*|\w[\w$]*|\S)",
+    re.DOTALL,
+)
+_MODIFIERS = (
+    r"(?:(?:or|replace|alter|global|local|temp|temporary|unlogged|virtual|foreign|external|materialized"
+    r"|recursive|cached|memory|ignore)\s+)*"
+)
+_DEFINING = re.compile(
+    rf"\b(create|alter|drop|rename)\s+{_MODIFIERS}(table|view)\b|\b(sp_rename)\b", re.IGNORECASE
+)
+# What a function does when it is called is no migration.
+_DEFERRED = re.compile(r"create (or (replace|alter) )?(function|procedure|proc|trigger|event)\b|comment on\b")
+_CONSTRAINTS = frozenset({"constraint", "primary", "foreign", "unique", "check", "fulltext", "spatial"})
+_NO_COLUMNS = _CONSTRAINTS | {"index", "key", "partition", "default", "exclude", "period", "system"}
+_AFTER_TYPE = _CONSTRAINTS | {
+    "not", "null", "default", "references", "collate", "generated", "as", "auto_increment", "autoincrement",
+    "identity", "comment", "on", "first", "after", "using", "charset", "end", "go",
+}  # fmt: skip
+_ALTERATIONS = frozenset({
+    "add", "drop", "alter", "modify", "change", "rename", "algorithm", "lock", "engine", "owner", "set",
+    "convert", "validate", "enable", "disable", "auto_increment", "comment",
+})  # fmt: skip
+_FILLED = frozenset({"default", "generated", "as", "auto_increment", "autoincrement", "identity"})
+
+
+class _Token(NamedTuple):
+    """A name with its schema is one token, and so is all that is in a pair of parentheses."""
+
+    text: str
+    word: str  # In lower case. A quoted name keeps its quotes, so it is no keyword.
+    start: int
+    inside: Sequence["_Token"] = ()
+
+    @property
+    def name(self) -> str:
+        return self.text.strip("\"'`[]")
+
+
+def may_define(text: str) -> bool:
+    return _DEFINING.search(text) is not None
+
+
+def changes(text: str, place_of: Callable[[int], Place]) -> Iterator[Change]:
+    """`place_of` is given an offset in the text. A statement may be inside an `IF` or a `DO` block."""
+    reader = _Reader(place_of)
+    for statement in _split(_tokens(text), ";") if may_define(text) else ():
+        if _DEFERRED.match(_words(statement[:4])):
+            continue
+        starts = [
+            (index, head)
+            for index, token in enumerate(statement)
+            if (head := _DEFINING.match(text, token.start))
+        ]
+        ends = [*(index for index, _ in starts[1:]), len(statement)]
+        for (index, head), end in zip(starts, ends, strict=False):
+            rest = [token for token in statement[index:end] if token.start >= head.end()]
+            read = reader.statement((head[1] or head[3]).lower(), (head[2] or "").lower(), rest)
+            yield from (change for change in read if re.fullmatch(r"\w[\w$ -]*", change.table))
+
+
+def _tokens(text: str) -> list[_Token]:
+    levels: list[list[_Token]] = [[]]
+    in_function = ""  # The dollar quote that ends its body.
+    for match in _TOKEN.finditer(text):
+        token, level = match[1], levels[-1]
+        if not token or in_function:
+            in_function = "" if token == in_function else in_function
+        elif token[0] == token[-1] == "$" and token != "$":
+            in_function = token if level and level[-1].word == "as" else ""
+        elif token == "(":
+            levels.append([])
+            level.append(_Token("(", "(", match.start(), levels[-1]))
+        elif token == ")":
+            del levels[max(len(levels) - 1, 1) :]
+        elif token == ";":
+            del levels[1:]
+            levels[0].append(_Token(token, token, match.start()))
+        elif len(level) > 1 and level[-1].text == ".":
+            level[-2:] = [_Token(token, token.lower(), level[-2].start)]
+        else:
+            level.append(_Token(token, token.lower(), match.start()))
+    return levels[0]
+
+
+def _split(tokens: Sequence[_Token], separator: str = ",") -> list[Sequence[_Token]]:
+    cuts = [-1, *(index for index, token in enumerate(tokens) if token.text == separator), len(tokens)]
+    return [tokens[start + 1 : end] for start, end in pairwise(cuts) if end > start + 1]
+
+
+def _words(tokens: Sequence[_Token]) -> str:
+    return " ".join(token.word for token in tokens)
+
+
+def _without(tokens: Sequence[_Token], *phrases: str) -> Sequence[_Token]:
+    """Less each of these that it starts with, in turn."""
+    for phrase in phrases:
+        length = phrase.count(" ") + 1
+        tokens = tokens[length:] if _words(tokens[:length]) == phrase else tokens
+    return tokens
+
+
+def _table(token: _Token) -> str:
+    return "" if UNKNOWN_NAME in token.word else token.name.lower().rpartition(".")[2].strip("[]")
+
+
+def _is_column(item: Sequence[_Token]) -> bool:
+    """`key text` is a column, and `key by_name (name)` an index."""
+    if item[0].word not in ("key", "index", "period", "system", "exclude"):
+        return item[0].word not in _NO_COLUMNS
+    listed = next((token.inside for token in item[1:4] if token.inside), None)
+    return not listed or listed[0].word.isdecimal() or item[1:3][-1].word in _AFTER_TYPE
+
+
+class _Reader:
+    def __init__(self, place_of: Callable[[int], Place]) -> None:
+        self._place_of = place_of
+
+    def statement(self, verb: str, kind: str, tokens: Sequence[_Token]) -> Iterator[Change]:
+        tokens = _without(tokens, "if not exists", "if exists", "only")
+        if not tokens:
+            return
+        table, place = _table(tokens[0]), self._place_of(tokens[0].start)
+        if verb == "create":
+            yield from self._created(table, place, kind, tokens[1:])
+        elif verb == "drop":
+            yield from (Change("drop", _table(item[0]), place) for item in _split(tokens))
+        elif verb == "rename":
+            pairs = (item for item in _split(tokens) if len(item) > 2)
+            yield from (Change("rename", _table(old), place, to=_table(new)) for old, _, new, *_ in pairs)
+        elif verb == "sp_rename":
+            yield from _renamed_by_procedure([t.name for t in tokens if t.text.startswith("'")], place)
+        else:
+            action = ""
+            for item in _split(tokens[1:]):
+                # T-SQL says `add` or `drop column` once for a list of columns.
+                is_continued = action in ("add", "drop column") and item[0].word not in _ALTERATIONS
+                if not is_continued:
+                    action = "drop column" if _words(item[:2]) == "drop column" else item[0].word
+                yield from self._altered(table, action.split()[0], item if is_continued else item[1:])
+
+    def _created(self, table: str, place: Place, kind: str, rest: Sequence[_Token]) -> Iterator[Change]:
+        items = _split(rest[0].inside) if rest else []
+        keys = {
+            key[0].name.lower()
+            for item in items
+            if not _is_column(item) and "primary key" in _words(item)
+            for key in _split(next((token.inside for token in item if token.inside), ()))
+        }
+        declared = [self._column(item) for item in items if _is_column(item) and item[0].word != "like"]
+        columns = [replace(c, nullable=False) if c.name.lower() in keys else c for c in declared]
+        if kind == "view":
+            columns = [Column(column.name, column.place) for column in columns]
+        known = tuple(column for column in columns if _is_named(column))
+        yield Change("create", table, place, known)
+        is_copied = any(item[0].word == "like" for item in items) or "inherits" in _words(rest)
+        if not known or is_copied or len(known) < len(columns):
+            yield Change("obscure", table, place)
+
+    def _altered(self, table: str, action: str, item: Sequence[_Token]) -> Iterator[Change]:
+        if not item or (item[0].word != "column" and not _is_column(item)):
+            return
+        item = _without(item, "column", "if not exists", "if exists")
+        if not item:
+            return
+        place = self._place_of(item[0].start)
+        named = (Column(item[0].name, place),)
+        if item[0].inside:
+            for inner in _split(item[0].inside):
+                yield from self._altered(table, action, inner)
+        elif not _is_named(named[0]):
+            yield Change("obscure", table, place)
+        elif action == "add":
+            yield Change("add", table, place, (self._column(item),))
+        elif action == "drop":
+            yield Change("remove", table, place, named)
+        elif action == "rename" and len(item) > 2 and item[1].word == "to":
+            yield Change("rename_column", table, place, named, item[2].name)
+        elif action == "rename":
+            yield from (
+                Change("rename", table, place, to=_table(new)) for new in _without(item, "to", "as")[:1]
+            )
+        elif action == "change" and item[1:]:
+            yield Change("rename_column", table, place, named, item[1].name)
+            yield Change("alter", table, place, (self._column(item[1:]),))
+        elif action == "modify":
+            yield Change("alter", table, place, (self._column(item),))
+        elif action == "alter":
+            yield Change("alter", table, place, (self._amended(named[0], item[1:]),))
+
+    def _amended(self, column: Column, rest: Sequence[_Token]) -> Column:
+        words = _words(rest)
+        if setting := re.match(r"(set|drop|add) (not null|default|generated|identity)", words):
+            is_set = setting[1] != "drop"
+            is_null = setting[2] == "not null"
+            return replace(column, nullable=not is_set) if is_null else replace(column, has_default=is_set)
+        if words.startswith(("type ", "set data type ")):
+            return replace(column, type=_type(_without(rest, "set data", "type")))
+        if words.startswith(("set ", "drop ", "reset ", "restart", "rename ")):
+            return column
+        return replace(column, type=_type(rest), nullable="not null" not in words)  # T-SQL's.
+
+    def _column(self, item: Sequence[_Token]) -> Column:
+        type, words = _type(item[1:]), _words(item[1:])
+        is_key = "primary key" in words
+        is_filled = "serial" in type or not _FILLED.isdisjoint(words.replace("default null", "").split())
+        return Column(
+            item[0].name,
+            self._place_of(item[0].start),
+            type,
+            nullable=not (is_key or "not null" in words or "serial" in type),
+            # SQLite numbers an integer key by itself, and the dialect is not known.
+            has_default=None if is_key and type == "integer" and not is_filled else is_filled,
+        )
+
+
+def _is_named(column: Column) -> bool:
+    return UNKNOWN_NAME not in column.name and re.fullmatch(r"\w[\w$ .-]*", column.name) is not None
+
+
+def _type(tokens: Sequence[_Token]) -> str:
+    """Without the values of an enum, which may be long."""
+    type = ""
+    for token in tokens:
+        if token.word in _AFTER_TYPE or (token.word == "character" and type):
+            break
+        if token.text == "(":
+            sizes = "".join(inner.word for inner in token.inside)
+            type += f"({sizes})" if re.fullmatch(r"[\d,]+|max", sizes) else ""
+        else:
+            type += (
+                f" {token.name.lower()}"
+                if token.name[:1].isalpha()
+                else token.text[:1] * (token.text in "[]")
+            )
+    return "" if UNKNOWN_NAME in type else type.strip()
+
+
+def _renamed_by_procedure(arguments: list[str], place: Place) -> Iterator[Change]:
+    """T-SQL's `sp_rename 'table.old', 'new', 'COLUMN'`."""
+    if len(arguments) > 1:
+        path = [part.strip("[]") for part in arguments[0].split(".")]
+        kind = "".join(arguments[2:3]).lower()
+        if kind == "column" and path[1:]:
+            yield Change("rename_column", path[-2].lower(), place, (Column(path[-1], place),), arguments[1])
+        elif kind in ("", "object"):
+            yield Change("rename", path[-1].lower(), place, to=arguments[1].lower())
