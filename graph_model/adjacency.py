@@ -14,8 +14,9 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 LAYOUT = 2  # Raise it when the packed bytes or their patches change their meaning.
 CONFIDENCES = ("observed", "exact", "inferred", "ambiguous")
-INWARD_ONLY = ("CALLS", "REFERENCES", "IMPORTS")  # Most edges are these, and no change flows along them.
 PARTLY = " partly"  # After the type of an edge that uses only some columns of a table.
+# Most edges are these, and no change flows along them.
+INWARD_ONLY = ("CALLS", "REFERENCES", "IMPORTS", "READS_FIELD", "WRITES_FIELD")
 NONE = -1  # In place of a node or a way.
 NO_LINE = -1
 WHOLE = " "  # No id holds one.

@@ -3,11 +3,11 @@
 Scopes, definitions, calls and guards refer to each other by position in their lists; -1 is none.
 """
 
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
-from graph_model.expressions import Expr
+from graph_model.expressions import Attr, Expr, Name
 
 ScopeKind = Literal[
     "file",
@@ -32,6 +32,10 @@ Trait = Literal[
     "override",  # It is marked as overriding something, perhaps outside the workspace.
     "template",  # Of a file: a framework renders it by its name or its place.
 ]
+FieldKind = Literal["field", "property", "enum_member"]
+FIELD_KINDS: tuple[str, ...] = get_args(FieldKind)  # No Definition has one of them.
+NOT_SERIALIZED = "-"  # In place of a wire name.
+Mode = Literal["read", "write", "update"]
 
 
 class _Fact(msgspec.Struct, array_like=True, gc=False):
@@ -51,6 +55,25 @@ class Definition(_Fact):
     signature: str = ""
     doc: str = ""
     traits: list[Trait] = []
+
+
+class Field(_Fact):
+    """What becomes a Symbol that holds data. Code never acts as one, and search does not rank it."""
+
+    name: str
+    qualified_name: str
+    scope: int  # Its class, or a part of that.
+    parent: int  # The enclosing definition.
+    line: int
+    start_line: int
+    end_line: int
+    signature: str = ""
+    kind: FieldKind = "field"
+    is_declared: bool = False  # Or a method only assigns to it, and it may be an ancestor's.
+    is_promoted: bool = False  # A constructor's parameter declares it.
+    wire_name: str = ""
+    required: bool | None = None
+    holder: int = -1  # The field whose type it is written in.
 
 
 class Parameter(_Fact):
@@ -116,6 +139,24 @@ class Use(_Fact):
     scope: int
     line: int
     expression: Expr
+    later_lines: tuple[int, ...] = ()  # On which its scope has it again.
+
+
+class Access(_Fact):
+    """What may be a field is written, or is read in a way that makes no Use."""
+
+    scope: int
+    line: int
+    target: Name | Attr
+    mode: Mode
+
+
+class Initializer(_Fact):
+    """The keys of a literal or the keywords of a construction, which may name fields of what is made."""
+
+    scope: int
+    made: Expr
+    names: tuple[tuple[str, int], ...]  # Each with its line.
 
 
 class Store(_Fact):
@@ -167,3 +208,11 @@ class FileFacts(_Fact):
     syntax_error_line: int = 0  # The first line that the parser could not read.
     unread: dict[str, int] = {}  # The identifiers that no fact accounts for, each with its first line.
     lookups: list[Lookup] = []
+    fields: list[Field] = []
+    accesses: list[Access] = []
+    initializers: list[Initializer] = []
+    wrapped: dict[int, dict[str, int]] = {}  # By the line of a fact, those of its names that are on another.
+
+    def line_of(self, name: str, line: int) -> int:
+        """Where a name is written that a use, a call or an access on this line has."""
+        return self.wrapped[line].get(name, line) if line in self.wrapped else line

@@ -1,8 +1,9 @@
 """The graph that linking produces, held in memory."""
 
+from collections.abc import Sequence
 from itertools import compress
 from operator import is_not, ne
-from typing import Literal
+from typing import Literal, cast
 
 import msgspec
 
@@ -61,6 +62,21 @@ class Graph:
             self.edges[key] = known
         return known
 
+    def add_use(
+        self, source: str, type: str, target: str, confidence: Confidence, lines: Sequence[int]
+    ) -> None:
+        """An edge from code, which keeps the lines of all the uses that it stands for."""
+        key = (source, type, target, "")
+        known = self.edges.get(key)
+        properties: dict[str, Property] = {"confidence": confidence, "line": lines[0]}
+        if known is not None:
+            if _doubt(known) <= _DOUBT[confidence]:
+                properties = known.properties.copy()  # A graph may share its edges with the next.
+            lines = [*lines, *lines_of(known)]
+        if len(lines) > 1 and len(distinct := set(lines)) > 1:
+            properties["lines"] = sorted(distinct)
+        self.edges[key] = Edge(source, type, target, properties)
+
     def add_edges_of(self, other: "Graph") -> None:
         for key, edge in other.edges.items():
             known = self.edges.get(key)
@@ -71,6 +87,11 @@ class Graph:
         """Puts a changed copy in its place, since a graph may share its edges with the next."""
         edge = self.edges[key]
         self.edges[key] = Edge(edge.source, edge.type, edge.target, edge.properties | properties)
+
+
+def lines_of(edge: Edge) -> list[int]:
+    properties = edge.properties
+    return cast(list[int], properties.get("lines") or ([properties["line"]] if "line" in properties else []))
 
 
 def changed_owners(old: Graph, new: Graph) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from urllib.parse import quote
 
-from graph_model.code import Definition
+from graph_model.code import Definition, Field
 from graph_model.place import split_key
 
 _UNSAFE = re.compile(r"[^\w./:@+,=~-]+")
@@ -51,6 +51,18 @@ def symbol_ids(file: str, definitions: Sequence[Definition]) -> list[str]:
     return ids
 
 
+def field_ids(file: str, fields: Sequence[Field], definitions: Sequence[Definition]) -> list[str]:
+    """One that has the name of a method ends in `~field`."""
+    taken = {definition.qualified_name for definition in definitions} if fields else set()
+    seen: Counter[str] = Counter()
+    ids = []
+    for field in fields:
+        name = field.qualified_name + "~field" * (field.qualified_name in taken)
+        seen[name] += 1
+        ids.append(symbol_id(file, name, seen[name]))
+    return ids
+
+
 def package_id(ecosystem: str, name: str) -> str:
     return make_id("pkg", ecosystem, name)
 
@@ -81,3 +93,7 @@ def setting_id(environment: str, service_address: str, name: str) -> str:
 
 def unresolved_id(name: str) -> str:
     return make_id("unresolved", name)
+
+
+def unresolved_access_id(name: str) -> str:
+    return make_id("unresolved", "field", name)

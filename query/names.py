@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from cypher.store import Store
+from graph_model.code import FIELD_KINDS
 from graph_model.errors import AmbiguousNameError, UnknownNameError
 from graph_model.place import split_key
 
@@ -46,6 +47,8 @@ def find_all(store: Store, name: str, labels: Sequence[str] = ()) -> list[Found]
     """Every node that a name could mean, such as a service in each environment. There is at least one."""
     for found in _readings(store, name.strip()):
         if found := [node for node in found if not labels or node.label in labels]:
+            # Many fields are named for a function, a table or a service, which is then the one meant.
+            found = [node for node in found if node.kind not in FIELD_KINDS] or found
             primary = [node for node in found if node.label not in _SECONDARY]
             if any(node.label == "Topic" for node in primary):
                 primary = [node for node in primary if node.label != "Service" or node.kind not in _HOSTING]

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import msgspec
 
 from cypher.store import Store
+from graph_model.code import FIELD_KINDS
 from graph_model.unseen import ANY, Scope
 from graph_model.unseen_terms import FLAGS, NEEDS, OTHERS
 from query import completeness, environments, names
@@ -69,7 +70,7 @@ class Shown(msgspec.Struct):
 
 # They are in `node`, or only of use to kg.
 _HIDDEN = {*Found.__struct_fields__, "workspace", "owner", "digest", "start_line", "messages"}
-_ORDER = ("CALLS", "REFERENCES", "EXTENDS", "IMPLEMENTS", "OVERRIDES")
+_ORDER = ("CALLS", "REFERENCES", "READS_FIELD", "WRITES_FIELD", "EXTENDS", "IMPLEMENTS", "OVERRIDES")
 
 
 def show(store: Store, name: str, limit: int) -> Shown:
@@ -81,7 +82,7 @@ def show(store: Store, name: str, limit: int) -> Shown:
         section.total, section.rows = len(section.rows), section.rows[: limit or None]
     replaced = {type for section in sections for type in section.replaces}
     groups = [group for group in _groups(store, node, limit) if group.type not in replaced]
-    calls = unresolved_calls(store, [node.name]) if node.label == "Symbol" else []
+    calls = unresolved_calls(store, [node.name], node.kind in FIELD_KINDS) if node.label == "Symbol" else []
     unseen = touching(store, _scope([node, *namesakes], properties))
     if node.label == "Service":
         unseen += _unseen_of_service(store, [node, *namesakes], is_by_id=name == node.id)

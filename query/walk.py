@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from cypher.store import Store
-from graph_model.ids import file_id, unresolved_id
+from graph_model.ids import file_id, unresolved_access_id, unresolved_id
 
 
 class Node(msgspec.Struct, frozen=True):
@@ -84,9 +84,13 @@ def properties(store: Store, ids: Iterable[str], *keys: str) -> dict[str, dict[s
     return {row["id"]: dict(row["properties"]) for row in rows}
 
 
-def unresolved_calls(store: Store, names: Iterable[str]) -> list[UnresolvedCall]:
-    """The first call of each of these names in each symbol that could not resolve it."""
-    wanted = {unresolved_id(name): name for name in names}
+def unresolved_calls(store: Store, names: Iterable[str], of_fields: bool = False) -> list[UnresolvedCall]:
+    """The first call of each of these names in each symbol that could not resolve it.
+
+    For the names of fields, also the first access.
+    """
+    makers = (unresolved_id, unresolved_access_id) if of_fields else (unresolved_id,)
+    wanted = {make(name): name for name in names for make in makers}
     entries = [
         (wanted[id], *entry.split(" ", 1))
         for id, found in properties(store, wanted, "calls").items()

@@ -5,6 +5,7 @@ from graph_model.schema.wire import BRANCHES
 
 _CODE = ("File", "Symbol")
 _ROLE = "`production`, `test`, `example`, `migration`, `generated`, `vendored` or `legacy`."
+_LINES = {"lines": "The line of each use, when there are several."}
 _SHARED = {
     "role": _ROLE,
     "language": "Absent for a file that is not source code.",
@@ -34,14 +35,17 @@ NODES = [
     ),
     NodeType(
         "Symbol",
-        "A definition.",
+        "A definition or a field.",
         "sym:shop:src/cart.py:Cart.add",
         {
             **_SHARED,
-            "kind": "`function`, `method`, `class`, `interface`, `type`, `constant`, `variable`, ...",
+            "kind": "`function`, `method`, `class`, `interface`, `type`, `constant`, `variable`, `field`, "
+            "`property`, `enum_member`, ...",
             "qualified_name": "Dotted within the file: `Cart.add`.",
             "start_line": "Its first line, with its decorators and leading comment.",
-            "signature": "Its declaration on one line.",
+            "signature": "Its declaration on one line. That of a field is `name: type`, if it has a type.",
+            "wire_name": "The name that a tag or an annotation gives a field in JSON; `-` if it is left out.",
+            "required": "Whether a field must be given a value. Absent when its declaration does not say.",
             "doc": "The start of its documentation.",
             "ran": "True when coverage shows that it ran.",
             "deprecated": "True when it is marked so.",
@@ -56,9 +60,12 @@ NODES = [
     NodeType("EnvVar", "The name of an environment variable.", "var:PAYMENT_URL"),
     NodeType(
         "Unresolved",
-        "A name that some calls have and kg could not resolve.",
+        "A name that some calls, or some accesses to a field, have and kg could not resolve.",
         "unresolved:save",
-        {"calls": "The first such call in each symbol, as `id line:reason`."},
+        {
+            "calls": "The first such call or access in each symbol, as `id line:reason`.",
+            "kind": "`field` for accesses, whose id is like `unresolved:field:total`.",
+        },
     ),
 ]
 
@@ -74,7 +81,7 @@ EDGES = [
         ("File",),
         ("File", "Package"),
         "An import, or a use of another file that needs none, as within a Go or Java package.",
-        {"version": "The package's version in the importer's manifest."},
+        {"version": "The package's version in the importer's manifest.", **_LINES},
     ),
     EdgeType(
         "CALLS",
@@ -91,12 +98,27 @@ EDGES = [
         "REFERENCES",
         _CODE,
         ("Symbol",),
-        "A function used as a value, a decorator, a use of a type or a constant, or a method that syntax "
-        "runs with no call written, such as a property.",
+        "A function used as a value, a decorator, a use of a type, a constant or an enum's member, "
+        "or a method that syntax runs with no call written, such as a property.",
+        _LINES,
     ),
-    EdgeType("EXTENDS", ("Symbol",), ("Symbol",), "A class and its base, or an interface and its base."),
-    EdgeType("IMPLEMENTS", ("Symbol",), ("Symbol",), "A class and an interface, declared or implicit."),
-    EdgeType("OVERRIDES", ("Symbol",), ("Symbol",), "A method and the one it replaces or implements."),
+    EdgeType("READS_FIELD", _CODE, ("Symbol",), "Code reads a field or a property.", _LINES),
+    EdgeType(
+        "WRITES_FIELD",
+        _CODE,
+        ("Symbol",),
+        "Code assigns to a field or a property, or names it in a literal or a construction.",
+        _LINES,
+    ),
+    EdgeType(
+        "EXTENDS", ("Symbol",), ("Symbol",), "A class and its base, or an interface and its base.", _LINES
+    ),
+    EdgeType(
+        "IMPLEMENTS", ("Symbol",), ("Symbol",), "A class and an interface, declared or implicit.", _LINES
+    ),
+    EdgeType(
+        "OVERRIDES", ("Symbol",), ("Symbol",), "A method or a field, and the one it replaces or implements."
+    ),
     EdgeType(
         "CHANGES_WITH",
         ("File",),

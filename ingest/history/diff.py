@@ -13,7 +13,7 @@ from graph_model.change import FileChange, FormerUse, OldSide
 from graph_model.code import Definition, FileFacts
 from graph_model.content import digest_of, text_of
 from graph_model.errors import KgError
-from graph_model.ids import file_id, symbol_id, symbol_ids
+from graph_model.ids import field_ids, file_id, symbol_id, symbol_ids
 from graph_model.place import Place
 from graph_model.unseen import Scope, Unseen, unseen_in
 from ingest.history.revision import Revision, is_plain_path, substitutes_for
@@ -24,7 +24,16 @@ _MANIFEST = re.compile(
     r"/(pyproject\.toml|requirements[^/]*\.(txt|in)|package\.json|go\.mod|pom\.xml|build\.gradle(\.kts)?"
     r"|[^/]*\.csproj|Cargo\.toml|Gemfile|composer\.json|mix\.exs)$"
 )
-_USES = ("CALLS", "REFERENCES", "EXTENDS", "IMPLEMENTS", "OVERRIDES", "IMPORTS")
+_USES = (
+    "CALLS",
+    "REFERENCES",
+    "EXTENDS",
+    "IMPLEMENTS",
+    "OVERRIDES",
+    "IMPORTS",
+    "READS_FIELD",
+    "WRITES_FIELD",
+)
 
 
 def base_revisions(roots: Mapping[str, Path], revision: str) -> dict[str, Revision]:
@@ -123,13 +132,25 @@ def _change(file: str, old: bytes | None, new: bytes | None) -> FileChange | Non
             for number in range(start, end)
             if written[number].strip()
         }
+        fields = [
+            dict(zip(field_ids(file, side.fields, side.definitions), side.fields, strict=True))
+            for side in facts
+        ]
+        touched.update(
+            id
+            for declared, own in zip(fields, spans, strict=True)
+            for id, field in declared.items()
+            if field.is_declared
+            and any(start < field.end_line and end >= max(field.start_line, start + 1) for start, end in own)
+        )
         rebound = {name for name, _ in _imported(facts[0]) - _imported(facts[1])}
         touched.update(
             id
             for number, id in after.items()
             if rebound & {*re.findall(r"\w+", "".join(lines[1][number - 1 : number]))}
         )
-        change.removed = sorted({*before.values()} - {*after.values()}) + [file_id(file)] * (new is None)
+        removed = {*before.values(), *(id for id, field in fields[0].items() if field.is_declared)}
+        change.removed = sorted(removed - {*after.values(), *fields[1]}) + [file_id(file)] * (new is None)
         change.symbols = sorted({*filter(None, touched)} - {*change.removed})
         change.is_source, change.is_top_level = True, change.is_top_level or None in touched
     return change

@@ -12,8 +12,10 @@ from graph_model import code
 from graph_model import expressions as ex
 from graph_model.code import FileFacts, Scope, ScopeKind, Trait
 from graph_model.expressions import OPAQUE, Expr
+from ingest.languages.fields import Fields
 from ingest.languages.parsing import first_error, last_line_of, line_of
 from ingest.languages.unread import unread_names
+from ingest.languages.wrapped_lines import WrappedLines
 
 MAX_SIGNATURE = 300
 MAX_DOC = 600
@@ -36,6 +38,8 @@ class Lowering:
     BLOCKS: ClassVar[frozenset[str]] = frozenset()  # Their last statement decides whether they exit.
     EXITS: ClassVar[frozenset[str]] = frozenset()  # return, throw, continue, break
 
+    IMPLIES_FIELDS: ClassVar[bool] = False  # Assigning to a member of the receiver makes a field.
+
     _handlers: ClassVar[dict[str, Callable[[Any, Node], Expr | None]]]
 
     def __init_subclass__(cls) -> None:
@@ -51,6 +55,8 @@ class Lowering:
         self._until = 0
         self._declared: dict[str, set[int]] = {}  # The scopes that hold each name.
         self._nodes: dict[int, Node] = {}  # Of each scope.
+        self._wrapped = WrappedLines(self.facts)
+        self.fields = Fields(self)
 
     @staticmethod
     def prepare(source: bytes) -> bytes:
@@ -70,7 +76,7 @@ class Lowering:
     def lower(self, root: Node) -> FileFacts:
         self.visit(root)
         self.facts.syntax_error_line = first_error(root)
-        self.facts.uses = list(self._uses_worth_keeping())
+        self.drop_local_uses()
         self.facts.unread = unread_names(self.facts, root, self.source, self._unread)
         return self.facts
 
@@ -84,7 +90,12 @@ class Lowering:
         if handler is None:
             self.children(node)
             return OPAQUE
-        return handler(self, node) or OPAQUE
+        lowered = handler(self, node) or OPAQUE
+        if type(lowered) is ex.Attr:
+            self._wrapped.note_member(lowered, node)
+        elif type(lowered) is ex.Result:
+            self._wrapped.note_call(lowered.call, node)
+        return lowered
 
     def value(self, node: Node | None) -> Expr:
         """Lower a node whose value is read."""
@@ -175,7 +186,7 @@ class Lowering:
         owner: str = "",
     ) -> int:
         """Add a symbol. `outer` is the node with its decorators; `owner` a class that it is outside of."""
-        parent = self._enclosing_definition()
+        parent = self.enclosing_definition(self.scope)
         prefix = self.facts.definitions[parent].qualified_name if parent >= 0 else ""
         comment, start_line = self.leading_comment(outer or node)
         doc = (doc or comment).strip()
@@ -205,8 +216,7 @@ class Lowering:
         self.bind(name, node, ex.Defined(scope), definition=definition, holder=holder)
         return scope
 
-    def _enclosing_definition(self) -> int:
-        index = self.scope
+    def enclosing_definition(self, index: int) -> int:
         while index >= 0 and self.facts.scopes[index].definition < 0:
             index = self.facts.scopes[index].parent
         return self.facts.scopes[index].definition if index >= 0 else -1
@@ -263,8 +273,11 @@ class Lowering:
     def assign(self, target: Expr, node: Node, value: Expr, type: Expr | None = None) -> None:
         """Assign to a member or a subscript. A member of the receiver becomes a field of its class."""
         owner = self.nearest("class", "extension")
+        self.fields.access(target, node, "write")
         if isinstance(target, ex.Attr) and isinstance(target.base, ex.Receiver) and owner >= 0:
             self.bind(target.name, node, value, type, holder=owner)
+            if self.IMPLIES_FIELDS:
+                self.fields.imply(owner, target.name.lstrip("@"), node, node.child_by_field_name("type"))
         elif isinstance(target, ex.Attr | ex.Index):
             self.facts.stores.append(code.Store(self.scope, line_of(node), target, value))
             if isinstance(target.base, _READS):
@@ -403,8 +416,8 @@ class Lowering:
             self.facts.guards.append(code.Guard(self.guard, self.scope, line_of(node), condition, outcome))
             self.guard = len(self.facts.guards) - 1
 
-    def _uses_worth_keeping(self) -> Iterator[code.Use]:
-        """Most uses are of a local variable, which leads to no edge."""
+    def drop_local_uses(self) -> None:
+        """Most uses and assignments are of a local variable, which leads to no edge."""
         scopes = self.facts.scopes
         local = {(index, p.name) for index, scope in enumerate(scopes) for p in scope.parameters}
         local.update(
@@ -414,18 +427,33 @@ class Lowering:
             and binding.definition < 0
             and not _is_imported(binding.value)
         )
-        seen = set()
-        for use in self.facts.uses:
-            expression = use.expression
-            if isinstance(expression, ex.Name):
-                index = use.scope
-                while (index, expression.id) not in local and scopes[index].kind == "block":
-                    index = scopes[index].parent
-                if (index, expression.id) in local:
-                    continue
-            if (use.scope, expression) not in seen:
-                seen.add((use.scope, expression))
-                yield use
+
+        def is_local(expression: Expr, index: int) -> bool:
+            if not isinstance(expression, ex.Name):
+                return False
+            while (index, expression.id) not in local and scopes[index].kind == "block":
+                index = scopes[index].parent
+            return (index, expression.id) in local
+
+        facts = self.facts
+        facts.uses = _merged(use for use in facts.uses if not is_local(use.expression, use.scope))
+        facts.accesses = [access for access in facts.accesses if not is_local(access.target, access.scope)]
+
+
+def _merged(uses: Iterable[code.Use]) -> list[code.Use]:
+    """One for each expression in each scope. A statement may hand on the very object that its part gave."""
+    firsts: dict[tuple[int, Expr], code.Use] = {}
+    later: dict[int, list[int]] = {}
+    recorded: set[int] = set()
+    for use in uses:
+        first = firsts.setdefault((use.scope, use.expression), use)
+        if first is not use and id(use.expression) not in recorded:
+            later.setdefault(id(first), []).append(use.line)
+        recorded.add(id(use.expression))
+    for use in firsts.values() if later else ():
+        if id(use) in later:
+            use.later_lines = tuple(sorted({*later[id(use)]} - {use.line}))
+    return list(firsts.values())
 
 
 def _is_imported(value: Expr | None) -> bool:

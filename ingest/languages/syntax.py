@@ -106,6 +106,8 @@ class Syntax(Lowering):
 
     def unary(self, node: Node) -> Expr:
         operator, operand = self.text(node.children[0]), self.value(self.last(node))
+        if operator in ("++", "--"):
+            self.fields.access(operand, node, "write")
         if operator == "-" and isinstance(operand, ex.Scalar):
             return ex.Scalar("-" + operand.value)
         return ex.Operation("not" if operator == "!" else operator, (operand,))
@@ -134,6 +136,7 @@ class Syntax(Lowering):
     def store(self, target: Expr, node: Node, value: Expr) -> None:
         """Assign to something that is declared elsewhere."""
         if isinstance(target, ex.Name):
+            self.fields.access(target, node, "write")
             if holder := self.holder_of(target.id):
                 self.bind(target.id, node, value, holder=holder)
         else:
@@ -142,6 +145,8 @@ class Syntax(Lowering):
     def assignment(self, node: Node) -> Expr:
         operator, value = self._operator(node), self.value(self.last(node))
         target = self.visit(self.first(node))
+        if operator != "=":
+            self.update(target, node)
         if operator == "=":
             self.store(target, node, value)
         elif operator[:-1] in self.FALLS_BACK:
@@ -150,6 +155,23 @@ class Syntax(Lowering):
         elif operator[:-1] == self.JOINS and isinstance(value, ex.Text | ex.Concat):
             self.store(target, node, self.joined((target, value)))
         return value
+
+    def update(self, target: Expr, node: Node) -> None:
+        """`a.b += 1`"""
+        self.fields.access(target, node, "update")
+        if isinstance(target, ex.Attr | ex.Index) and isinstance(target.base, ex.Name | ex.Attr | ex.Index):
+            self.use(target.base, node)
+
+    def stepped(self, node: Node) -> None:
+        """`a.b++`"""
+        self.fields.access(self.inner_value(node), node, "write")
+
+    def postfix(self, node: Node) -> Expr:
+        """`a.b++`, or an assertion that a value is not null."""
+        operand = self.inner(node)
+        if has_token(node, "++", "--"):
+            self.fields.access(operand, node, "write")
+        return operand
 
     # Control
 

@@ -1,11 +1,11 @@
 """CALLS, and the calls that could not be resolved, each with its reason."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from graph_model import expressions as ex
 from graph_model.graph import Confidence, Graph
-from graph_model.ids import unresolved_id
+from graph_model.ids import unresolved_access_id, unresolved_id
 from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.resolve.units import Site, Slot, Unit
@@ -44,13 +44,13 @@ def link_calls(program: Program, unit: Unit) -> Iterator[Unresolved]:
 UNRESOLVED_CALLS = Finder("calls", Unresolved, link_calls)
 
 
-def add_unresolved(graph: Graph, unresolved: Iterable[Unresolved]) -> None:
+def add_unresolved(graph: Graph, unresolved: Iterable[Unresolved], of_fields: bool = False) -> None:
     by_name: dict[str, list[str]] = {}
     for name, call in unresolved:
         by_name.setdefault(name, []).append(call)
     for name, calls in by_name.items():
-        id = unresolved_id(name)
-        graph.add_node("Unresolved", id, id, f"{name}(?)", calls=sorted(calls))
+        id, kind = (unresolved_access_id(name), "field") if of_fields else (unresolved_id(name), None)
+        graph.add_node("Unresolved", id, id, f"{name}(?)", kind=kind, calls=sorted(calls))
 
 
 class _CallLinker:
@@ -98,7 +98,9 @@ class _CallLinker:
         if not targets:
             targets = self._called_variables(site)
         for id, unit in targets.items():
-            self._add(site, id, confidence)
+            self._program.graph.add_use(
+                self._program.actor(site.at), "CALLS", id, confidence, [site.call.line]
+            )
             if not guessed:
                 self._program.add_use(site.at, unit)
         if bodies or site.call.callee == ex.Receiver("super"):
@@ -127,16 +129,6 @@ class _CallLinker:
             for slot in self._resolver.behind_aliases(meaning.slot, "call")
             if (id := self._program.id_of(slot)) and not (_is_type(slot) or slot.is_function)
         }
-
-    def _add(self, site: Site, target: str, confidence: Confidence) -> None:
-        line = site.call.line
-        edge = self._program.graph.add_edge(
-            self._program.actor(site.at), "CALLS", target, confidence, line=line
-        )
-        first = edge.properties["line"]
-        if first != line:
-            lines = edge.properties.get("lines", [first])
-            edge.properties["lines"] = sorted({*cast(list[int], lines), line})
 
     def _is_out_of_scope(self, site: Site, values: Values) -> bool:
         """A name that is taken for a global from outside, although another file defines one like it."""

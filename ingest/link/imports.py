@@ -22,10 +22,11 @@ def link_imports(program: Program, unit: Unit) -> Iterator[Package]:
         elif not isinstance(module, Outside):
             for target in _files(program, unit, Space(module, unit.modules), written):
                 if target is not unit:
-                    graph.add_edge(unit.id, "IMPORTS", target.id, line=written.line)
+                    graph.add_use(unit.id, "IMPORTS", target.id, "exact", [written.line])
         elif package := module.package:
             id = package_id(package.ecosystem, package.name)
             graph.add_edge(unit.id, "IMPORTS", id, line=written.line, version=package.version or None)
+            graph.add_use(unit.id, "IMPORTS", id, "exact", [written.line])
             yield package
     properties = graph.nodes[unit.id].properties
     properties["imports"] = len(unit.facts.imports)

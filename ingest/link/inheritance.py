@@ -37,7 +37,7 @@ def link_inheritance(program: Program, unit: Unit) -> None:
     for source, type, target, confidence, at in _relations(program, unit):
         ids = program.id_of(source), program.id_of(target)
         if ids[0] and ids[1] and ids[0] != ids[1]:
-            program.graph.add_edge(ids[0], type, ids[1], confidence, line=at.place.line)
+            program.graph.add_use(ids[0], type, ids[1], confidence, [at.place.line])
         if type in ("EXTENDS", "IMPLEMENTS") and confidence == "exact":
             program.add_use(at, target.unit)
 

@@ -26,7 +26,7 @@ from ingest.link.linked_file import LinkedFile
 from ingest.link.mentions import Unread, link_mentions
 from ingest.link.observed import link_observations
 from ingest.link.reachability import Reachability
-from ingest.link.references import VARIABLE_USES, add_variable_uses
+from ingest.link.references import REFERENCES, add_references
 from ingest.link.roles import Judgement
 from ingest.link.stages import Stages
 from ingest.link.state import LinkState
@@ -79,7 +79,7 @@ class Joiner:
             add_packages(graph, contributions.of(PACKAGES))
             add_unresolved(graph, contributions.of(UNRESOLVED_CALLS))
             add_env_reads(graph, contributions.of(ENV_READS), usage)
-            add_variable_uses(graph, contributions.of(VARIABLE_USES))
+            add_references(graph, contributions.of(REFERENCES))
             add_setting_uses(graph, contributions.of(SETTING_USES))
             mark_scripts(graph, state.sources.modules.values())
         for reason in sorted({*state.sources.failures, *(text for out in outputs for text in out.failures)}):

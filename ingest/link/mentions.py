@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from graph_model.graph import Edge, EdgeKey, Graph, Node
+from graph_model.code import FIELD_KINDS
+from graph_model.graph import Edge, EdgeKey, Graph, Node, lines_of
 from graph_model.ids import file_id, make_id, symbol_id
 from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree, folders_above
@@ -29,7 +30,7 @@ _OF_OTHERS = re.compile(
 )
 _SOURCING = re.compile(r"(?:\bsource|(?<!\S)\.) +\S*?([\w.-]+\.(?:ba)?sh)\b")
 _PATH = re.compile(r"[\w./-]+")
-_USES = ("CALLS", "REFERENCES", "EXTENDS", "IMPLEMENTS", "CONTAINS")
+_USES = ("CALLS", "REFERENCES", "EXTENDS", "IMPLEMENTS", "CONTAINS", "READS_FIELD", "WRITES_FIELD")
 _CHECK = "Check the use by hand."
 
 
@@ -126,7 +127,8 @@ class _MentionLinker:
             *self._sourced(file, mentions),
         ]
         if role != "test":
-            self.used.update(symbol.id for symbol, _ in (*possible, *likely))
+            named = (symbol for symbol, _ in (*possible, *likely))
+            self.used.update(symbol.id for symbol in named if symbol.properties["kind"] not in FIELD_KINDS)
             self.used.update(id for module in mentions.modules for id in self._modules.get(module, ()))
         if form == "configuration":
             self.used.update(self._named_by_path(file, mentions))
@@ -159,14 +161,14 @@ class _MentionLinker:
         uses = [
             (symbol, line)
             for symbol, line in self._in_source(file, lines)
-            if symbol.properties["kind"] not in ("field", "variable", "property")
+            if symbol.properties["kind"] not in ("variable", *FIELD_KINDS)
             or is_compound(str(symbol.properties["name"]))
         ]
         self._record(file, "code", reason, uses, variables)
 
     def link_keys(self, file: str, lines: Mapping[str, int]) -> None:
         references = (edge for edge in self._edges_of(file) if edge.type == "REFERENCES")
-        linked = {(edge.target, edge.properties.get("line")) for edge in references}
+        linked = {(edge.target, line) for edge in references for line in lines_of(edge)}
         uses = [
             (symbol, line)
             for symbol, line in self._in_source(file, lines)
@@ -263,7 +265,7 @@ class _MentionLinker:
             key
             for edge in self._edges_of(file)
             if edge.type in _USES and (target := self._graph.nodes.get(edge.target))
-            for key in (edge.target, (target.properties["name"], edge.properties.get("line")))
+            for key in (edge.target, *((target.properties["name"], line) for line in lines_of(edge)))
         }
 
     def _qualified(self, mentions: Mentions) -> Iterator[tuple[Node, int]]:

@@ -9,12 +9,13 @@ from ingest.link.calls import UNRESOLVED_CALLS, give_names
 from ingest.link.doubts import DOUBTS
 from ingest.link.entry_points import mark_entry_points
 from ingest.link.env_reads import ENV_READS, give_env_prefixes
+from ingest.link.fields import add_fields, give_field_names
 from ingest.link.finders import Finder, step
 from ingest.link.imports import PACKAGES
 from ingest.link.inheritance import give_interfaces, give_overrides, link_inheritance
 from ingest.link.messages import note_messages
 from ingest.link.program import Program
-from ingest.link.references import VARIABLE_USES
+from ingest.link.references import REFERENCES
 from ingest.link.structure import add_source
 from ingest.link.values.setting_sources import give_settings
 from ingest.link.values.setting_uses import SETTING_USES
@@ -32,6 +33,7 @@ def _declare(program: Program, unit: Unit) -> None:
     program.resolver.give_spaces(unit)
     program.resolver.give_declarations(unit)
     give_names(program, unit)
+    give_field_names(program, unit)
 
 
 def _give_callers(round: int, program: Program, unit: Unit) -> None:
@@ -49,7 +51,7 @@ def _callers(round: int) -> Phase:
 PHASES = (
     Phase(
         [step("declarations", _declare)],
-        lambda i: [i.spaces, i.open_classes, i.stores, i.member_names, i.global_names],
+        lambda i: [i.spaces, i.open_classes, i.stores, i.member_names, i.field_names, i.global_names],
     ),
     Phase(
         [step("extensions", lambda program, unit: program.resolver.give_extensions(unit))],
@@ -75,10 +77,11 @@ PHASES = (
     Phase(
         [
             step("symbols", add_source),
+            step("fields", add_fields),
             PACKAGES,
             step("inheritance", link_inheritance),
             UNRESOLVED_CALLS,
-            VARIABLE_USES,
+            REFERENCES,
             SETTING_USES,
             step("messages", note_messages),
             step("entry points", mark_entry_points),

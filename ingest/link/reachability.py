@@ -13,6 +13,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from graph_model.code import FIELD_KINDS
 from graph_model.graph import EdgeKey, Graph, Node
 from ingest.link.doubts import Doubts
 
@@ -85,7 +86,12 @@ class Reachability:
                         properties["reachable"] = False
 
     def _read(self, file: str, graph: Graph, doubts: Doubts) -> _Links:
-        ids = [id for id in graph.nodes if id.startswith(_CODE)]  # The file's own comes first.
+        # The file's own comes first. Fields get no answer, since serializers and ORMs use them unseen.
+        ids = [
+            id
+            for id, node in graph.nodes.items()
+            if id.startswith(_CODE) and node.properties.get("kind") not in FIELD_KINDS
+        ]
         overrides = [(source, target) for source, type, target, _ in graph.edges if type == "OVERRIDES"]
         return _Links(
             graph,

@@ -1,12 +1,18 @@
-"""REFERENCES to functions used as values, decorators, types and constants; and USES_ENV."""
+"""REFERENCES to functions used as values, decorators, types and constants; and USES_ENV.
 
-from collections.abc import Iterable
+Each name is resolved once, so this also drives the linking of fields.
+"""
+
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from graph_model import expressions as ex
+from graph_model.code import Use
 from graph_model.expressions import Expr
 from graph_model.graph import Confidence, Graph
 from graph_model.ids import env_var_id
+from ingest.link.calls import Unresolved, add_unresolved
+from ingest.link.fields import FieldLinker
 from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.resolve.flow import Env
@@ -25,13 +31,24 @@ class VariableUse(NamedTuple):
     holder: str
 
 
-def link_references(program: Program, unit: Unit) -> list[VariableUse]:
-    linker = _ReferenceLinker(program)
-    linker.link(unit)
-    return linker.variable_uses
+class References(NamedTuple):
+    """What a file's references leave to the join."""
+
+    variable_uses: list[VariableUse]
+    unresolved_accesses: list[Unresolved]
 
 
-VARIABLE_USES = Finder("references", VariableUse, link_references)
+def link_references(program: Program, unit: Unit) -> list[References]:
+    references = _ReferenceLinker(program, unit).link()
+    return [references] if any(references) else []
+
+
+REFERENCES = Finder("references", References, link_references)
+
+
+def add_references(graph: Graph, files: Sequence[References]) -> None:
+    add_variable_uses(graph, (use for file in files for use in file.variable_uses))
+    add_unresolved(graph, (access for file in files for access in file.unresolved_accesses), of_fields=True)
 
 
 def add_variable_uses(graph: Graph, uses: Iterable[VariableUse]) -> None:
@@ -43,19 +60,22 @@ def add_variable_uses(graph: Graph, uses: Iterable[VariableUse]) -> None:
 
 
 class _ReferenceLinker:
-    def __init__(self, program: Program) -> None:
-        self.variable_uses: list[VariableUse] = []
+    def __init__(self, program: Program, unit: Unit) -> None:
+        self._variable_uses: list[VariableUse] = []
+        self._unit = unit
+        self._facts = unit.facts
+        self._fields = FieldLinker(program, unit)
         self._program = program
         self._resolver = program.resolver
         self._graph = program.graph
-        self._initialised: dict[tuple[int, int], str] = {}
-
-    def link(self, unit: Unit) -> None:
-        facts = unit.facts
         self._initialised = self._initialisers(unit)
+        self._rebound = {name for table in unit.tables.values() for name in table if len(table[name]) > 1}
+
+    def link(self) -> References:
+        unit, facts = self._unit, self._facts
         for use in facts.uses:
             if not isinstance(use.expression, ex.Choice):
-                self._read(use.expression, At(unit, use.scope, use.line))
+                self._use(use)
         for number, call in enumerate(facts.calls):
             self._call(Site(unit, number))
             for argument in call.type_arguments:
@@ -65,6 +85,19 @@ class _ReferenceLinker:
                 self._type(binding.type, At(unit, binding.origin, binding.line))
         for index in range(len(facts.scopes)):
             self._declaration(Body(unit, index))
+        self._fields.link_writes()
+        return References(self._variable_uses, self._fields.unresolved())
+
+    def _use(self, use: Use) -> None:
+        """It means the same on each of its lines, unless it starts with a name that is bound again."""
+        at, root = At(self._unit, use.scope, use.line), use.expression
+        while use.later_lines and isinstance(root, ex.Attr | ex.Index):
+            root = root.base
+        if use.later_lines and ex.last_name(root) in self._rebound:
+            for line in (use.line, *use.later_lines):
+                self._read(use.expression, At(self._unit, use.scope, line))
+        else:
+            self._read(use.expression, at, later_lines=use.later_lines)
 
     def _initialisers(self, unit: Unit) -> dict[tuple[int, int], str]:
         """The constant that each line of top-level code is part of."""
@@ -82,6 +115,7 @@ class _ReferenceLinker:
             self._read(call.callee.base, at)
         elif isinstance(call.callee, ex.Index):
             self._read(call.callee, at)
+        self._fields.link_callee(site)
         before = self._resolver.memory.guesses
         callees = self._resolver.callees(site)
         confidence: Confidence = "exact" if self._resolver.memory.guesses == before else "inferred"
@@ -153,41 +187,59 @@ class _ReferenceLinker:
         for part in inner:
             self._type(part, at)
 
-    def _read(self, expression: Expr, at: At, want: Want = "value", source: str = "") -> None:
+    def _read(
+        self,
+        expression: Expr,
+        at: At,
+        want: Want = "value",
+        source: str = "",
+        later_lines: Sequence[int] = (),
+    ) -> None:
         """Each name along `a.b[c].d` is a use."""
         while isinstance(expression, ex.Name | ex.Attr | ex.Index):
             if not isinstance(expression, ex.Index):
                 before = self._resolver.memory.guesses
                 meanings = self._resolver.meanings(expression, at, want)
                 sure = self._resolver.memory.guesses == before
+                lines = [at.line, *later_lines]
+                if want == "value":
+                    if later_lines or at.line in self._facts.wrapped:
+                        lines = [self._facts.line_of(ex.last_name(expression), line) for line in lines]
+                    self._fields.link(expression, meanings, at, lines, sure)
                 for meaning in meanings:
                     if isinstance(meaning, Member):
-                        self._slot(meaning.slot, at, want, "exact" if sure else "inferred", source)
+                        self._slot(meaning.slot, at, lines, want, "exact" if sure else "inferred", source)
             if isinstance(expression, ex.Name):
                 return
             expression = expression.base
 
-    def _slot(self, slot: Slot, at: At, want: Want, confidence: Confidence, source: str) -> None:
+    def _slot(
+        self, slot: Slot, at: At, lines: list[int], want: Want, confidence: Confidence, source: str
+    ) -> None:
         for target in self._resolver.behind_aliases(slot, want):
             value = target.binding.value
             if isinstance(value, ex.Defined) and target.unit.semantics.open_classes:
-                self._add(at, self._resolver.whole(Body(target.unit, value.scope)), confidence, source)
+                self._add(at, self._resolver.whole(Body(target.unit, value.scope)), confidence, source, lines)
             else:
-                self._add(at, target, confidence, source)
+                self._add(at, target, confidence, source, lines)
             if want == "value" and _is_shared_value(target):
                 for name in self._variables_in(target):
-                    self.variable_uses.append(
+                    self._variable_uses.append(
                         VariableUse(self._program.actor(at), name, at.line, target.binding.name)
                     )
 
-    def _add(self, at: At, target: Body | Slot, confidence: Confidence, source: str = "") -> None:
+    def _add(
+        self, at: At, target: Body | Slot, confidence: Confidence, source: str = "", lines: Sequence[int] = ()
+    ) -> None:
         id = self._program.id_of(target)
         if id is None:
             return
-        constant = None if source else self._initialised.get((at.scope, at.line))
-        for user in (source or self._program.actor(at), constant):
-            if user and user != id:
-                self._graph.add_edge(user, "REFERENCES", id, confidence, line=at.line)
+        lines = lines or [at.line]
+        if (user := source or self._program.actor(at)) != id:
+            self._graph.add_use(user, "REFERENCES", id, confidence, lines)
+        for line in () if source else lines:
+            if (constant := self._initialised.get((at.scope, line))) and constant != id:
+                self._graph.add_use(constant, "REFERENCES", id, confidence, [line])
         if confidence == "exact":
             self._program.add_use(at, target.unit)
 

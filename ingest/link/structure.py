@@ -57,6 +57,21 @@ def add_source(program: Program, unit: Unit) -> None:
         graph.add_edge(parent or unit.id, "CONTAINS", id, line=definition.line)
 
 
+def add_field(program: Program, unit: Unit, position: int) -> None:
+    """It has the role of the symbol that it is in, which the graph must hold."""
+    graph, field, id = program.graph, unit.facts.fields[position], unit.field_ids[position]
+    parent = unit.symbol_ids[field.parent] if field.parent >= 0 else unit.id
+    repo, path = split_key(unit.file)
+    graph.add_node(
+        "Symbol", id, unit.id, field.name, kind=field.kind, qualified_name=field.qualified_name, repo=repo,
+        path=path, language=unit.language, line=field.line, start_line=field.start_line,
+        end_line=field.end_line, signature=field.signature or None, wire_name=field.wire_name or None,
+        required=field.required, role=graph.nodes[parent].properties["role"],
+    )  # fmt: skip
+    holder = unit.field_ids[field.holder] if field.holder >= 0 else parent
+    graph.add_edge(holder, "CONTAINS", id, line=field.line)
+
+
 def add_symbol(
     graph: Graph, id: str, file: str, language: str, definition: Definition, **more: Property | None
 ) -> None:

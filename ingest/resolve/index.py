@@ -125,6 +125,7 @@ class Index:
         self.open_classes = Table(self, "open classes", scope)  # The parts that have one identity.
         self.stores = Table(self, "stores", store, keeps_tests_apart=True)  # By the member's name.
         self.member_names = Table(self, "member names", None)
+        self.field_names = Table(self, "field names", None)
         self.global_names = Table(self, "global names", None)
 
         self.extensions = Table(self, "extensions", scope)  # By the class that they add to.

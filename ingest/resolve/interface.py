@@ -62,6 +62,9 @@ class Interface:
                 digests[shared_key(space, ALL_NAMES)].append(tuple(table))
                 for name, slots in table.items():
                     digests[shared_key(space, name)].append(self._of_slots(slots))
+        for id, field in zip(unit.field_ids, self._facts.fields, strict=True):
+            key = crc32(field.name.encode(), unit.heads[field.scope])
+            digests[key].append((id, field.kind, field.is_declared, field.is_promoted))
         return digests
 
     def of_scope(self, index: int) -> Hashable:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar, Literal
 
+from graph_model.code import Mode
+
 # What a method of an outside container gives: one of its values, the same container, a container of
 # its keys, values or pairs, or one of what its callback returns.
 Yield = Literal["element", "same", "keys", "values", "pairs", "mapped"]
@@ -30,6 +32,7 @@ class Rules:
     element_members: tuple[str, ...] = ()  # The methods that looping over an instance runs, in turn.
     index_member = ""
     implicit_methods: re.Pattern[str] | None = None  # The names of those that the runtime calls by itself.
+    field_prefix = ""  # What the binding of a field has before the field's name.
 
     # Calls
     overloads = False
@@ -53,3 +56,11 @@ class Rules:
     element_callbacks: frozenset[str] = frozenset()  # Methods that hand each element to a function.
     value_before_key = False  # The order in which such a method of a map hands them over.
     looping_over_map: Literal["keys", "values", "pairs"] = "pairs"
+
+    def field_name(self, member: str) -> str:
+        """That of the field which a class's binding stands for."""
+        return member
+
+    def accessed_field(self, method: str) -> tuple[str, Mode] | None:
+        """The field that a method of this name reads or writes, if a compiler may have written it."""
+        return None

@@ -12,7 +12,7 @@ import msgspec
 
 from graph_model.code import Binding, Call, Definition, FileFacts, Scope
 from graph_model.expressions import Defined, Expr
-from graph_model.ids import file_id, symbol_id, symbol_ids
+from graph_model.ids import field_ids, file_id, symbol_id, symbol_ids
 from graph_model.place import Place
 from ingest.resolve.reads import Key, Reads, key_of
 from ingest.resolve.rules import Rules
@@ -85,6 +85,14 @@ class Unit:
         return [id or symbol_id(self.file, definition.qualified_name) for id, definition in ids]
 
     @cached_property
+    def field_ids(self) -> list[str]:
+        return field_ids(self.file, self.unnoted.fields, self.unnoted.definitions)
+
+    @cached_property
+    def _field_positions(self) -> dict[tuple[int, str], int]:
+        return {(field.scope, field.name): position for position, field in enumerate(self.unnoted.fields)}
+
+    @cached_property
     def scope_names(self) -> list[str]:
         """Each is unique in the workspace, and survives edits elsewhere in the file."""
         scopes, definitions = self.unnoted.scopes, self.unnoted.definitions
@@ -115,6 +123,11 @@ class Unit:
     def slots(self, scope: int, name: str) -> list[Slot]:
         self.note(crc32(name.encode(), self.heads[scope]))
         return self.unnoted_tables.get(scope, _NONE).get(name, [])
+
+    def field_position(self, scope: int, name: str) -> int | None:
+        """The key covers the field's id, its kind and how it is declared."""
+        self.note(crc32(name.encode(), self.heads[scope]))
+        return self._field_positions.get((scope, name))
 
     def results(self, scope: int) -> list[tuple[int, Expr]]:
         """What a function returns, each with the scope that it is written in."""

@@ -13,6 +13,8 @@ from query.values import HOW_TO_FILL
 _TITLES = {
     "CALLS": ("Calls", "Called by"),
     "REFERENCES": ("Refers to", "Referred to by"),
+    "READS_FIELD": ("Reads fields", "Read by"),
+    "WRITES_FIELD": ("Writes fields", "Written by"),
     "CONTAINS": ("Contains", "Inside"),
     "IMPORTS": ("Imports", "Imported by"),
     "EXTENDS": ("Extends", "Extended by"),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cypher.store import Store
+from graph_model.code import FIELD_KINDS
 from graph_model.errors import KgError, UnknownNameError
 from query import names, walk
 
@@ -97,6 +98,7 @@ def _frame(store: Store, frame: dict[str, str]) -> Iterator[Spot]:
     ranked = []
     for file in () if _LIBRARIES.search(path) else (row["node"] for row in files):
         symbols = store.rows("names/symbols_of_file", id=file["id"])
+        symbols = [row for row in symbols if row["node"]["kind"] not in FIELD_KINDS]
         called = [row for row in symbols if row["node"]["name"] == name]
         around = [row for row in symbols if row["first"] <= line <= row["last"] and file["name"] == parts[-1]]
         meant = (

@@ -4,6 +4,7 @@ import msgspec
 
 from cypher.store import Store
 from graph_model.change import Commit
+from graph_model.code import FIELD_KINDS
 from graph_model.errors import UnknownNameError
 from graph_model.gates import Gate, parse_branch
 from graph_model.unseen import Scope
@@ -176,6 +177,7 @@ def _code_of(store: Store, nodes: list[walk.Node]) -> list[walk.Node]:
         [s.node.id for s in inside if s.origin in files and s.node.kind == "class"],
         outward=["CONTAINS"],
     )
+    inside = [step for step in inside if step.node.kind not in FIELD_KINDS]
     found += [step.node for step in inside if step.origin in holders or step.node.entry in _STARTED]
     return found + [step.node for step in users if step.properties.get("entry")]
 

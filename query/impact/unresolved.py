@@ -3,6 +3,7 @@
 import numpy as np
 
 from graph_model.adjacency import NO_LINE, NONE, Mask, Numbers
+from graph_model.code import FIELD_KINDS
 from query.impact.arrays import looked_up
 from query.impact.network import Network, Steps
 from query.impact.spread import AMBIGUOUS, Spread
@@ -25,6 +26,10 @@ def hiding(spread: Spread, reached: Numbers) -> Numbers:
     symbols = reached[nodes.label.among(reached, "Symbol") & ~nodes.role.among(reached, "test")]
     names = nodes.name.codes[symbols]
     found = np.flatnonzero(np.isin(network.called_names, names, kind="table"))
+    # An access cannot be a use of a method that only shares a field's name.
+    field_names = names[nodes.kind.among(symbols, *FIELD_KINDS)]
+    is_access = nodes.kind.among(calls.called[found], "field")
+    found = found[~is_access | np.isin(network.called_names[found], field_names, kind="table")]
     found = found[~np.isin(calls.caller[found], reached, kind="table")]
     found = found[_is_in_language(network, found, reached)]
     name, caller = network.called_names[found], calls.caller[found]

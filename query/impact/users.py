@@ -13,7 +13,7 @@ from query.impact.subject import EdgeEnds, Subject
 
 _LONGEST_LINE = 200
 # Code that reads what the changed code writes depends on it, and does not use it.
-_DATA_FLOWS = ("PUBLISHES", "WRITES_TABLE", "WRITES_COLUMN", "WRITES_FIELD")
+_DATA_FLOWS = ("PUBLISHES", "WRITES_TABLE", "WRITES_COLUMN")
 _IMPLIED = ("CONTAINS",)
 
 

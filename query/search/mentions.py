@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from cypher.channel import Row
 from cypher.search_reader import IndexReader
+from graph_model.code import FIELD_KINDS
 from query.search.pool import Candidate
 from query.search.question import Question
 
@@ -23,8 +24,12 @@ class Mentions:
             part for name in dotted for part in (name, posixpath.basename(name), *name.split(".")) if part
         }
         self._named: dict[str, list[Row]] = defaultdict(list)
+        self._fields: set[str] = set()  # A field is no hit: its class is.
         for row in reader.by_name(names | {question.text[:200]}):
-            self._named[row["name"]].append(row)
+            if row["kind"] in FIELD_KINDS:
+                self._fields.add(row["name"])
+            else:
+                self._named[row["name"]].append(row)
         self.exact = {row["id"] for name in (question.name, question.text) for row in self._meant_by(name)}
         # By id: 1 for the only node that a name in the question can mean.
         self.strength: dict[str, float] = {}
@@ -50,7 +55,7 @@ class Mentions:
             for name in question.identifiers
             if (name == question.name or _SURELY_CODE.search(name))
             and not self._meant_by(name)
-            and name.rpartition(".")[2] not in modules
+            and name.rpartition(".")[2] not in modules | self._fields
         ]
 
     def _meant_by(self, name: str) -> list[Row]:

@@ -7,6 +7,9 @@ A comment ends in claims about its own line, such as `kg: calls Cart.add, util.p
 Each lists all that there is of its kind on the line. A name may start with the end of its path.
 
     calls, references, extends, implements, overrides, imports   the targets of those edges
+    gets, sets    the targets of READS_FIELD and WRITES_FIELD
+    unsure        the names of fields that may be accessed on an unknown receiver
+    declares      a field's `signature`, then `as WIRE_NAME`, then `!` when required or `?` when optional
     guesses       the targets of calls that are not exact
     reads         variables: `NAME`, `NAME=default` or `NAME!` when required
     uses          variables whose value was read elsewhere
@@ -19,6 +22,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from graph_model.code import FIELD_KINDS
 from tests.support.trees import files_of
 
 CAPABILITIES = {
@@ -30,6 +34,7 @@ CAPABILITIES = {
     "inheritance": "Inheritance",
     "overloads": "Overloads",
     "references": "References",
+    "fields": "Fields",
     "unresolved": "Unresolved calls",
     "env": "Env reads",
     "binding": "Declarative binding",
@@ -39,7 +44,7 @@ CAPABILITIES = {
 _EDGES = {
     "calls": "CALLS", "guesses": "CALLS", "references": "REFERENCES", "extends": "EXTENDS",
     "implements": "IMPLEMENTS", "overrides": "OVERRIDES", "imports": "IMPORTS", "reads": "READS_ENV",
-    "uses": "USES_ENV",
+    "uses": "USES_ENV", "gets": "READS_FIELD", "sets": "WRITES_FIELD",
 }  # fmt: skip
 _CLAIMS = re.compile(r"\bkg: (.*?)\s*(?:\*/|-->|#\}|--\}\}|%>|\*@)?$")
 
@@ -96,12 +101,31 @@ def _found(graph, file, line, kind):
     if kind == "unresolved":
         entries = (entry.rsplit(":", 2) for node in nodes.values() for entry in node.get("unresolved", ()))
         return [{name} for name, number, _ in entries if int(number) == line]
+    if kind == "unsure":
+        accesses = (node for node in graph.nodes.values() if node.id.startswith("unresolved:field:"))
+        places = {f"{id} {line}" for id in nodes}
+        return [
+            {node.id.rpartition(":")[2]}
+            for node in accesses
+            if any(entry.rpartition(":")[0] in places for entry in node.properties["calls"])
+        ]
     symbols = [node for node in nodes.values() if "qualified_name" in node and node["line"] == line]
+    if kind == "declares":
+        return [{_declaration(symbol)} for symbol in symbols if symbol["kind"] in FIELD_KINDS]
     if kind == "defines":
         return [{f"{symbol['kind']} {symbol['qualified_name']}"} for symbol in symbols]
     assert kind in ("role", "entry", "reachable"), f"unknown claim: {kind}"
     subject = symbols[0] if symbols else next(node for node in nodes.values() if "digest" in node)
     return [{str(subject[kind]).lower()}] if kind in subject else []
+
+
+def _declaration(field):
+    wire_name = f" as {field['wire_name']}" if "wire_name" in field else ""
+    return (
+        field.get("signature", field["name"])
+        + wire_name
+        + {True: "!", False: "?", None: ""}[field.get("required")]
+    )
 
 
 def _file_of(node):
@@ -121,5 +145,5 @@ def _spellings(node, edge):
     paths = {"/".join(parts[start:]) for start in range(len(parts))}
     if node.label == "File":
         return paths
-    qualified = node.properties["qualified_name"] + "".join(re.findall(r"~\d+$", node.id))
+    qualified = node.properties["qualified_name"] + "".join(re.findall(r"~\w+$", node.id))
     return {qualified, *(f"{path}:{qualified}" for path in paths)}

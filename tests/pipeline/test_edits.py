@@ -185,6 +185,19 @@ SUBTLE = {
         " if (c) { m = process.env.B\n if (m) { f() } }\n}\n",
         ("f() } }", "f() }\n }"),
     ),
+    "a base takes over an assigned field": (
+        "--- b.py\nfrom a import A\nclass B(A):\n def f(self): self.x = 1\ndef g(b: B): return b.x\n"
+        "--- a.py\nclass A:\n pass\n",
+        ("pass", "x: int"),
+    ),
+    "a method takes a field's name": (
+        "--- B.java\nclass B { int f(A a) { return a.size; } }\n--- A.java\nclass A { int size; }\n",
+        ("int size;", "int size; int size(int x) { return x; }"),
+    ),
+    "an unknown receiver may have a new field": (
+        "--- b.py\ndef g(thing): return thing.x\n--- a.py\nclass A:\n pass\n",
+        ("pass", "x = 1"),
+    ),
     "a function stops being a test": (
         "--- lib.rs\n#[cfg(test)]\nmod tests {\nfn make() {}\n}\n",
         ("mod tests {\nfn make() {}\n", "fn make() {}\nmod tests {\n"),
@@ -198,6 +211,43 @@ def test_a_subtle_edit_leaves_nothing_stale(tmp_path, fixture, edit):
     project = Project(tmp_path, files)
     project.write(path, text.replace(*edit))
     assert edit[0] in text and project.update().parsed == 1
+
+
+FIELDS = files_of("""
+    --- go.mod
+    module shop
+    --- charge.go
+    package shop
+    type Card struct { Last4 string }
+    type Bank struct { Last4 string }
+    type Charge struct {
+        Amount int
+        Source Card
+    }
+    --- amount.go
+    package shop
+    func amount(c Charge) int { return c.Amount }
+    --- source.go
+    package shop
+    func last4(c Charge) string { return c.Source.Last4 }
+    --- note.go
+    package shop
+    func noted() Charge { return Charge{Note: ""} }
+    """)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "user"),
+    [
+        ("Amount int", "Amount int\n    Note string", "note.go"),
+        ("    Amount int\n", "", "amount.go"),
+        ("Source Card", "Source Bank", "source.go"),
+    ],
+)
+def test_an_edit_to_a_field_links_only_its_users(tmp_path, old, new, user):
+    project = Project(tmp_path, FIELDS)
+    project.write("charge.go", FIELDS["charge.go"].replace(old, new))
+    assert project.update().linked.files == {"repo/charge.go", f"repo/{user}"}
 
 
 def test_what_is_joined_to_code_follows_it_to_its_new_lines(tmp_path):

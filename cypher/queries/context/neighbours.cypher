@@ -2,6 +2,7 @@
 UNWIND $ids AS id
 MATCH (n:Kg {workspace: $workspace, id: id})-[r]-(m:Kg)
 WHERE m <> n AND coalesce(r.confidence, 'exact') <> 'ambiguous'
+  AND NOT (m:Symbol AND m.kind IN ['field', 'property', 'enum_member'])
 WITH id, r, m, startNode(r) = n AS outgoing
 WHERE type(r) IN CASE WHEN outgoing THEN $outgoing ELSE $incoming END
 WITH id, type(r) AS type, outgoing, r, m

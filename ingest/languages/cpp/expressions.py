@@ -5,6 +5,7 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.code import Parameter
 from graph_model.expressions import OPAQUE, Expr
+from ingest.languages.literals import Literals
 from ingest.languages.syntax import Syntax, all_of, child, field
 
 CLASSES = ("class_specifier", "struct_specifier", "union_specifier", "enum_specifier")
@@ -27,6 +28,10 @@ class Expressions(Syntax):
         {"return_statement", "throw_statement", "continue_statement", "break_statement", "goto_statement"}
     )
     TEXT_PARTS = Syntax.TEXT_PARTS | {"raw_string_content"}
+
+    def __init__(self, language: str, file: str, source: bytes) -> None:
+        super().__init__(language, file, source)
+        self.literals = Literals(self.fields, lambda array: array)  # An array has the type of its items.
 
     def type_of(self, node: Node | None) -> Expr:
         if node is None:
@@ -79,6 +84,7 @@ class Expressions(Syntax):
     on_parenthesized_expression = on_template_type = on_template_function = on_template_method = Syntax.inner
     on_dependent_name = Syntax.inner
     on_unary_expression = on_pointer_expression = Syntax.unary
+    on_update_expression = Syntax.stepped
     on_binary_expression = Syntax.binary
     on_assignment_expression = Syntax.assignment
     on_conditional_expression = on_if_statement = Syntax.choice
@@ -111,7 +117,9 @@ class Expressions(Syntax):
 
     def on_cast_expression(self, node: Node) -> Expr:
         value = self.value(field(node, "value"))
-        return ex.Operation("as", (value, self.use_type(self.type_of(field(node, "type")), node)))
+        type = self.use_type(self.type_of(field(node, "type")), node)
+        self.literals.expect(value, type)
+        return ex.Operation("as", (value, type))
 
     on_compound_literal_expression = on_cast_expression
 
@@ -120,7 +128,7 @@ class Expressions(Syntax):
         keyed = [
             (self.text(self.first(pair)).lstrip("."), self.value(field(pair, "value"))) for pair in pairs
         ]
-        return ex.Entries(tuple(keyed)) if keyed else self.listed(node)
+        return self.literals.add(keyed, pairs) if keyed else self.listed(node)
 
     def on_call_expression(self, node: Node) -> Expr:
         function = field(node, "function")

@@ -107,12 +107,18 @@ class CppLowering(Expressions):
             cls.type_parameters = self._type_parameters(node)
             self.add_bases(bases)
             self.values(sorted(self.parts(body), key=lambda member: member.type != "field_declaration"))
+        if node.type == "enum_specifier" and not has_token(node, "class", "struct"):
+            for enumerator in all_of(body, "enumerator"):  # Each is also a name of the scope around.
+                self.bind(
+                    self.name_of(enumerator), enumerator, ex.Attr(ex.Defined(scope), self.name_of(enumerator))
+                )
         return ex.Defined(scope)
 
     on_struct_specifier = on_union_specifier = on_enum_specifier = on_class_specifier
 
     def on_enumerator(self, node: Node) -> None:
         self.bind(self.name_of(node), node, ex.SELF)
+        self.fields.declare(self.name_of(node), node, kind="enum_member")
 
     def on_template_declaration(self, node: Node) -> None:
         self.visit(self.last(node))
@@ -145,6 +151,15 @@ class CppLowering(Expressions):
     def on_declaration(self, node: Node) -> None:
         type = self.declared_type(node)
         is_local = self.current.kind in ("function", "block")
+        written = field(node, "type")
+        is_struct = written is not None and written.type in ("struct_specifier", "union_specifier")
+        if (
+            type
+            and is_struct
+            and self.current.kind == "class"
+            and not (field(node, "declarator") or field(written, "name"))
+        ):
+            self.add_bases([(type, node)])  # The members of an unnamed union are those of its holder.
         for declarator in node.children_by_field_name("declarator"):
             function = innermost(declarator, "function_declarator")
             named = field(function, "declarator")
@@ -167,13 +182,27 @@ class CppLowering(Expressions):
             value: Expr | None = self._construct(node, type, list(self.values(written.named_children)))
         else:
             value = written and self.value(written)
+        self.literals.expect(value, type)
         definition = -1
+        if self.current.kind == "class":
+            self.fields.declare(
+                name, node, self._type_text(node, declarator), name_node=innermost(declarator)
+            )
         if self.current.kind == "namespace":
             if self._is_marked(node, "extern"):
                 return
             kind = "constant" if self._is_marked(node, "const", "constexpr") else "variable"
             definition = self.define(name, kind, node, traits=self._visibility(node))
         self.bind(name, node, value, type, definition=definition)
+
+    def _type_text(self, node: Node, declarator: Node) -> str:
+        """The declaration without its name: `char *[4]`."""
+        type, name = field(node, "type"), innermost(declarator)
+        if type is None or name is None or field(type, "body"):
+            return ""
+        before = self.source[declarator.start_byte : name.start_byte]
+        after = self.source[name.end_byte : declarator.end_byte]
+        return (self.source[type.start_byte : type.end_byte] + b" " + before + after).decode(errors="replace")
 
     def _construct(self, node: Node, type: Expr | None, arguments: list[Expr]) -> Expr:
         return self.call(node, type.type, arguments, form="new") if isinstance(type, ex.Typed) else OPAQUE

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from functools import cache
 
+from graph_model.expressions import Attr, Defined
 from graph_model.place import Problem
 from graph_model.tree import Tree
 from ingest.resolve.modules import GlobalSystem, Outside, Package
@@ -71,6 +72,11 @@ class Headers(GlobalSystem):
             return seen
         nearness = [_nearness(unit.file, slot.unit.file) for slot in linked]
         return seen + [slot for slot, near in zip(linked, nearness, strict=True) if near == max(nearness)]
+
+    def is_shared(self, slot: Slot) -> bool:
+        value = slot.binding.value
+        is_enumerator = isinstance(value, Attr) and isinstance(value.base, Defined)
+        return is_enumerator or super().is_shared(slot)
 
     def can_see(self, unit: Unit, other: Unit) -> bool:
         return other.role not in ("test", "example") or unit.role == other.role

@@ -68,12 +68,13 @@ class Expressions(Syntax):
     on_integer_literal = on_real_literal = on_boolean_literal = Syntax.scalar
     on_null_literal = Syntax.null
     on_this = Syntax.this
-    on_parenthesized_expression = on_postfix_unary_expression = on_generic_name = Syntax.inner
+    on_parenthesized_expression = on_generic_name = Syntax.inner
     on_arrow_expression_clause = on_collection_element = on_expression_element = Syntax.inner_value
     on_constant_pattern = on_implicit_array_creation_expression = Syntax.inner_value
     on_initializer_expression = on_collection_expression = on_tuple_expression = Syntax.listed
     on_await_expression = Syntax.awaited
     on_prefix_unary_expression = Syntax.unary
+    on_postfix_unary_expression = Syntax.postfix
     on_binary_expression = Syntax.binary
     on_conditional_expression = on_if_statement = Syntax.choice
 
@@ -120,6 +121,24 @@ class Expressions(Syntax):
         self.bind(self.name_of(node), node, None, self.declared_type(node))
         return self.declared_type(node) or OPAQUE
 
+    def on_is_pattern_expression(self, node: Node) -> None:
+        subject, pattern = self.value(field(node, "expression")), field(node, "pattern")
+        self.value(pattern)
+        if pattern is not None and field(pattern, "type") is None:
+            self._matched_members(subject, pattern)
+
+    def on_recursive_pattern(self, node: Node) -> None:
+        self.children(node)
+        if type := self.declared_type(node):
+            self._matched_members(type, node)
+
+    def _matched_members(self, owner: Expr, pattern: Node) -> None:
+        """`{ Total: > 0, Buyer.Name: "" }`"""
+        for part in all_of(child(pattern, "property_pattern_clause"), "subpattern"):
+            member = owner
+            for name in self.text(self.first(part)).split("."):
+                self.fields.access(member := ex.Attr(member, name), part, "read")
+
     on_declaration_expression = on_catch_declaration = on_declaration_pattern
 
     def on_assignment_expression(self, node: Node) -> Expr:
@@ -142,6 +161,7 @@ class Expressions(Syntax):
     def on_invocation_expression(self, node: Node) -> Expr:
         function, listed = field(node, "function"), field(node, "arguments")
         if self.text(function) == "nameof":
+            self.fields.access(self.visit(self.last(self.first(listed))), node, "read")
             return ex.Text(self.text(self.first(listed)).rpartition(".")[2])
         callee = self.visit(function)
         name = field(function, "name") or node
@@ -153,6 +173,8 @@ class Expressions(Syntax):
         made: Expr = OPAQUE
         if isinstance(type, ex.Typed):
             made = self.call(node, type.type, arguments, keywords, type.arguments, "new")
+            named = all_of(child(node, "argument_list"), "argument") if keywords else ()
+            self.fields.initialize(made, [(self.name_of(part), part) for part in named])
         for part in self.parts(child(node, "initializer_expression")):
             if (left := field(part, "left")) and left.type == "identifier":
                 self.assign(ex.Attr(made, self.text(left)), part, self.value(field(part, "right")))
@@ -161,6 +183,13 @@ class Expressions(Syntax):
         return made
 
     on_implicit_object_creation_expression = on_object_creation_expression
+
+    def on_with_expression(self, node: Node) -> Expr:
+        original, changes = self.inner_value(node), all_of(node, "with_initializer")
+        for change in changes:
+            self.fields.access(ex.Attr(original, self.text(self.first(change))), change, "write")
+            self.value(self.last(change))
+        return original
 
     def _wanted_type(self, node: Node) -> Expr | None:
         """That of the variable that `new()` is given to, or of the method that returns it."""

@@ -84,6 +84,8 @@ class CSharpLowering(Expressions):
             self.add_bases((self.type_of(part), part) for part in self.parts(child(node, "base_list")))
             if listed := child(node, "parameter_list"):
                 self._primary_constructor(listed, child(child(node, "base_list"), "argument_list"))
+                if node.type == "record_declaration":
+                    self._positional_properties(listed)
             self.values(
                 sorted(self.parts(body), key=lambda part: not part.type.startswith(("field", "property")))
             )
@@ -103,8 +105,19 @@ class CSharpLowering(Expressions):
             if passed_on is not None:
                 self.call(passed_on, ex.Receiver("super"), *self.arguments(passed_on), form="new")
 
+    def _positional_properties(self, listed: Node) -> None:
+        constructor = next(scope for scope in self.facts.scopes[self.scope :] if scope.parent == self.scope)
+        for part, parameter in zip(all_of(listed, "parameter"), constructor.parameters, strict=False):
+            self.fields.declare(
+                parameter.name, part, field(part, "type"), kind="property", name_node=field(part, "name"),
+                annotations=parameter.decorators, is_promoted=True,
+                required=parameter.default is None and _required(part, True),
+            )  # fmt: skip
+
     def on_enum_member_declaration(self, node: Node) -> None:
-        self.bind(self.name_of(node), node, ex.Typed(ex.Defined(self.scope)))
+        name, name_node = self.name_of(node), field(node, "name")
+        self.bind(name, node, ex.Typed(ex.Defined(self.scope)))
+        self.fields.declare(name, node, kind="enum_member", name_node=name_node)
 
     def on_delegate_declaration(self, node: Node) -> None:
         taken = tuple(parameter.type or OPAQUE for parameter in self.parameters(field(node, "parameters")))
@@ -128,6 +141,11 @@ class CSharpLowering(Expressions):
             self.bind(
                 name, part, self.initial_value(part), type, definition=definition, decorators=attributes
             )
+            if not is_constant:
+                self.fields.declare(
+                    name, node, field(declaration, "type"), name_node=part, annotations=attributes,
+                    required="required" in words or _required(declaration, None),
+                )  # fmt: skip
 
     on_event_field_declaration = on_field_declaration
 
@@ -139,6 +157,11 @@ class CSharpLowering(Expressions):
             self.bind(
                 name, node, written and self.value(written), self.declared_type(node), decorators=attributes
             )
+            self.fields.declare(
+                self.name_of(node), node, field(node, "type"), kind="property", name_node=field(node, "name"),
+                annotations=attributes,
+                required="required" in map(self.text, all_of(node, "modifier")) or _required(node, None),
+            )  # fmt: skip
             return
         traits = self._traits(node, attributes) + self.traits_of(
             [node.type], {"property_declaration": "property"}
@@ -190,3 +213,9 @@ class CSharpLowering(Expressions):
         with self.inside(self.new_scope("extension", node)) as extension:
             extension.extends = receiver.type
             self.bind(self.name_of(node), node, ex.Defined(method), definition=definition)
+
+
+def _required(declaration: Node | None, otherwise: bool | None) -> bool | None:
+    """What may be null need not be given."""
+    type = field(declaration, "type")
+    return False if type is not None and type.type == "nullable_type" else otherwise

@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from graph_model import expressions as ex
-from graph_model.code import FileFacts, Parameter, Trait
+from graph_model.code import FileFacts, Mode, Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.parsing import last_line_of
 from ingest.languages.syntax import Syntax, all_of, child, field
@@ -11,6 +11,7 @@ from ingest.resolve.modules import GLOBAL
 
 _FUNCTIONS = ("def", "defp", "defmacro", "defmacrop", "defguard", "defguardp", "defdelegate")
 _FORMS = ("case", "cond", "with", "for", "try", "receive", "quote")
+_ECTO_FIELDS = ("field", "belongs_to", "has_one", "has_many", "many_to_many", "embeds_one", "embeds_many")
 _DESCRIPTIONS = ("doc", "moduledoc", "spec", "type", "typep", "typedoc", "impl", "deprecated")
 
 
@@ -22,9 +23,11 @@ class ElixirLowering(Syntax):
     def __init__(self, language: str, file: str, source: bytes) -> None:
         super().__init__(language, file, source)
         self._module = ""
+        self._in_schema = False  # Of Ecto.
         self._aliases: dict[str, str] = {}
         self._functions: dict[tuple[int, str], int] = {}
         self._described: dict[str, str] = {}  # The attributes above the next function.
+        self._enforced: list[str] = []  # The keys that the next struct requires.
 
     def lower(self, root: Node) -> FileFacts:
         self.open_namespace(GLOBAL, root)
@@ -62,6 +65,32 @@ class ElixirLowering(Syntax):
     def _options(self, keywords: Node | None) -> dict[str, Node | None]:
         return {self.text(field(p, "key")).strip(": \n"): field(p, "value") for p in self.parts(keywords)}
 
+    def on_map(self, node: Node) -> Expr:
+        self.children(node)
+        return self._struct(node, "write")
+
+    def _struct(self, node: Node | None, mode: Mode) -> Expr:
+        """`%Cart{total: 1}` or `%{cart | total: 1}`, with an access to each key."""
+        named, content = child(node, "struct"), child(node, "map_content")
+        update = child(content, "binary_operator")
+        owner: Expr | None = ex.Typed(self.inner(named)) if named else None
+        if update is not None and self.text(field(update, "operator")) == "|":
+            original = field(update, "left")
+            owner = owner or (self.name(original) if original and original.type == "identifier" else OPAQUE)
+        for key, value in self._options(child(update or content, "keywords")).items() if owner else ():
+            if owner and value:
+                self.fields.access(ex.Attr(owner, key), value, mode)
+        return owner if isinstance(owner, ex.Typed) else OPAQUE
+
+    def _declare_fields(self, listed: Node | None) -> None:
+        """Those of `defstruct [:id, total: 0]`."""
+        for part in self.parts(listed):
+            if part.type in ("list", "keywords"):
+                self._declare_fields(part)
+            elif part.type in ("atom", "pair"):
+                name = self.text(field(part, "key") or part).strip(": \n")
+                self.fields.declare(name, part, required=name in self._enforced)
+
     def on_body(self, node: Node) -> Expr:
         return (OPAQUE, *self.values(node.named_children))[-1]
 
@@ -91,6 +120,8 @@ class ElixirLowering(Syntax):
                 node, self.text(field(field(given, "left"), "target")), ["abstract", "public"]
             )
         elif name:
+            if name == "enforce_keys":
+                self._enforced = [self.text(atom)[1:] for atom in all_of(given, "atom")]
             self.bind(
                 f"@{name}", node, self.value(given), definition=self.define(f"@{name}", "constant", node)
             )
@@ -117,8 +148,13 @@ class ElixirLowering(Syntax):
         elif pattern is not None and pattern.type in ("struct", "call", "unary_operator"):
             self.value(pattern)
         else:
+            # In `%Cart{} = cart`, the variable is such a struct.
+            is_match = self.text(field(pattern, "operator")) == "="
+            named = child(child(pattern, "map"), "struct") if is_match else None
+            if pattern is not None and pattern.type == "map":
+                self._struct(pattern, "read")
             for part in self.parts(pattern):
-                self._unpack(part, node)
+                self._unpack(part, node, ex.Typed(self.inner(named)) if named else OPAQUE)
 
     def on_stab_clause(self, node: Node) -> Expr:
         with self.block(node), self.branch(node):
@@ -136,6 +172,13 @@ class ElixirLowering(Syntax):
         name, listed = self.text(field(node, "target")), child(node, "arguments")
         first, options = self.first(listed), self._options(child(listed, "keywords"))
         body = child(node, "do_block") or options.get("do")
+        if name in ("defstruct", "defexception"):
+            self._declare_fields(listed)
+            self._enforced = []
+        elif name in _ECTO_FIELDS and self._in_schema and first is not None and first.type == "atom":
+            self.fields.declare(
+                self.text(first)[1:], node, next(iter(all_of(listed, "atom", "alias", "tuple")[1:]), None)
+            )
         if name in ("defmodule", "defprotocol", "defimpl"):
             self._define_module(node, first, options, name)
         elif name in _FUNCTIONS and self._module:
@@ -148,6 +191,10 @@ class ElixirLowering(Syntax):
         elif name in _FORMS:
             self.values(self.parts(node)[1:])
             self.value(child(body, "else_block"))
+        elif name in ("schema", "embedded_schema"):
+            self._in_schema = True
+            result, self._in_schema = self._call(node), False
+            return result
         else:
             return self._call(node)
         return OPAQUE

@@ -232,7 +232,11 @@ class Expressions(Types):
         arguments = [self._element(OPAQUE, element) for element in plain]
         if not isinstance(type, ex.Typed):
             return ex.Entries(tuple(keywords)) if keywords else ex.Items(tuple(arguments))
-        return self.call(start, type.type, arguments, keywords, type.arguments, "literal")
+        made = self.call(start, type.type, arguments, keywords, type.arguments, "literal")
+        self.fields.initialize(
+            made, ((name, key) for (name, _), (key, _) in zip(keywords, pairs, strict=True))
+        )
+        return made
 
     def _collection(self, type: ex.Typed, pairs: list[tuple[Node, Node]], plain: list[Node]) -> Expr:
         key_type, item_type = type.arguments[0], type.arguments[-1]

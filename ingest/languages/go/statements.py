@@ -54,11 +54,19 @@ class Statements(Expressions):
             return
         targets, given = self.parts(node.child_by_field_name("left")), node.child_by_field_name("right")
         operands = (*self.values(targets), *self.spread(given, 1))
+        if isinstance(operands[0], ex.Attr):
+            self.fields.access(operands[0], node, "write")
         is_text = isinstance(operands[-1], ex.Text | ex.Concat)
         if operator == "+=" and is_text and isinstance(operands[0], ex.Name):
             self._store(operands[0], node, self.joined(operands))
 
     on_receive_statement = on_short_var_declaration
+
+    def on_inc_statement(self, node: Node) -> None:
+        for target in self.values(node.named_children):
+            self.fields.access(target, node, "write")
+
+    on_dec_statement = on_inc_statement
 
     def _give(
         self, node: Node, targets: list[Node], values: list[Expr], types: list[ex.Typed | None]
@@ -82,6 +90,7 @@ class Statements(Expressions):
         elif isinstance(target, ex.Attr | ex.Index):
             # Not a binding of the receiver's type, since the field may be that of an embedded one.
             self.facts.stores.append(Store(self.scope, line_of(node), target, value))
+            self.fields.access(target, node, "write")
             self.use(target.base, node)
 
     # Control

@@ -32,6 +32,14 @@ def is_container(type: Expr) -> bool:
     return isinstance(type, ex.Typed) and ex.last_name(type) in (SLICE, MAP, CHANNEL)
 
 
+def _tagged(tags: dict[str, str]) -> tuple[str, bool | None]:
+    """A field's name in JSON, and whether it is required."""
+    name, *options = tags.get("json", "").split(",")
+    if "required" in f"{tags.get('binding')},{tags.get('validate')}".split(","):
+        return name, True
+    return name, False if {"omitempty", "omitzero"}.intersection(options) else None
+
+
 class Types(Scopes):
     def type_of(self, node: Node | None) -> Expr:
         """Some value of a type. The parser takes a type for an expression where it cannot tell."""
@@ -131,7 +139,8 @@ class Types(Scopes):
 
     def _field(self, node: Node) -> None:
         """Its tags are one Entries among its decorators."""
-        type, tag = self.type_of(node.child_by_field_name("type")), node.child_by_field_name("tag")
+        first, written = len(self.facts.fields), node.child_by_field_name("type")
+        type, tag = self.type_of(written), node.child_by_field_name("tag")
         pairs = _TAG.findall(self.string(tag)) if tag else []
         tags = (
             [ex.Entries(tuple((key, self.literal(unescaped(text))) for key, text in pairs))] if pairs else []
@@ -142,6 +151,12 @@ class Types(Scopes):
             names = [ex.last_name(type)]
         for name in names:
             self.bind(name, node, None, type, decorators=tags)
+        if self.at_top or self.current.definition >= 0:  # The rows of a table in a function are no one's.
+            wire_name, required = _tagged(dict(pairs))
+            for name in names:
+                self.fields.declare(name, node, written, wire_name=wire_name, required=required)
+            if len(names) == 1:
+                self.fields.nest(names[0], first)
 
     def _interface_method(self, node: Node) -> None:
         name = self.text(node.child_by_field_name("name"))

@@ -24,6 +24,10 @@ class Expressions(Packages):
     EXITS = frozenset({"return_statement", "throw_statement", "continue_statement", "break_statement"})
     TEXT_PARTS = Syntax.TEXT_PARTS | {"multiline_string_fragment"}
 
+    def __init__(self, language: str, file: str, source: bytes) -> None:
+        super().__init__(language, file, source)
+        self._built: dict[int, Expr] = {}  # For each call in a chain from `Cart.builder()`, the Cart.
+
     def type_of(self, node: Node | None) -> Expr:
         if node is None or self.text(node) == "var":
             return OPAQUE
@@ -86,6 +90,7 @@ class Expressions(Packages):
     on_unary_expression = Syntax.unary
     on_binary_expression = Syntax.binary
     on_assignment_expression = Syntax.assignment
+    on_update_expression = Syntax.stepped
     on_ternary_expression = on_if_statement = Syntax.choice
     on_break_statement = on_continue_statement = Syntax.nothing
 
@@ -135,7 +140,20 @@ class Expressions(Packages):
         owner, name = field(node, "object"), self.name_of(node)
         callee = ex.Attr(self.visit(owner), name) if owner else ex.Name(name)
         types = self.type_arguments(field(node, "type_arguments"))
-        return self.call(field(node, "name") or node, callee, self.arguments(node), type_arguments=types)
+        result = self.call(field(node, "name") or node, callee, self.arguments(node), type_arguments=types)
+        if isinstance(callee, ex.Attr):
+            self._builder_step(result.call, callee, field(node, "name") or node)
+        return result
+
+    def _builder_step(self, call: int, callee: ex.Attr, node: Node) -> None:
+        """Lombok's builder has a method for each field."""
+        if callee.name in ("builder", "toBuilder"):
+            self._built[call] = callee.base
+        elif (
+            isinstance(callee.base, ex.Result) and callee.base.call in self._built and callee.name != "build"
+        ):
+            self._built[call] = self._built[callee.base.call]
+            self.fields.initialize(self._built[call], [(callee.name, node)])
 
     def on_explicit_constructor_invocation(self, node: Node) -> None:
         view = ex.Receiver("super" if self.text(field(node, "constructor")) == "super" else "class")
@@ -190,6 +208,10 @@ class Expressions(Packages):
                 case.type == "switch_rule" or self.exits(self.last(case.prev_named_sibling)) or not results
             )
             labels = [self.string(part) for part in written if part.type == "string_literal" and is_alone]
+            for constant in (part for part in written if part.type == "identifier"):
+                # The name of an enum's constant needs no import here.
+                self.use(ex.Attr(subject, self.text(constant)), constant)
+                self.value(constant)
             with self.case(case, subject, labels):
                 self.values(part for part in written if part.type in ("pattern", "guard"))
                 results.append(

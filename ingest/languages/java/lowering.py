@@ -76,11 +76,16 @@ class JavaLowering(Expressions):
         own = {self.name_of(method) for method in all_of(field(record, "body"), "method_declaration")}
         for node, component in zip(self.parts(written), self.parameters(written), strict=False):
             self.bind(component.name, node, None, component.type, decorators=component.decorators)
+            self.fields.declare(
+                component.name, node, field(node, "type"), name_node=field(node, "name"),
+                annotations=component.decorators, is_promoted=True,
+            )  # fmt: skip
             if component.name not in own:
                 definition = self.define(component.name, "method", node, traits=["public"])
                 with self.inside(self.declare("function", node, definition)) as accessor:
                     accessor.returns = component.type
                     self.returns(ex.Attr(ex.SELF, component.name))
+                    self.fields.access(ex.Attr(ex.SELF, component.name), node, "read")
 
     def _members(self, body: Node | None) -> None:
         """Fields come first, so that an assignment to one finds it."""
@@ -111,6 +116,9 @@ class JavaLowering(Expressions):
                 definition=definition,
                 decorators=annotations,
             )
+            if not is_constant:
+                type = field(node, "type")
+                self.fields.declare(name, node, type, name_node=declarator, annotations=annotations)
 
     on_constant_declaration = on_field_declaration
 

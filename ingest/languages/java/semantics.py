@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from graph_model.code import Mode
 from ingest.languages.java.packages import ARRAY
 from ingest.languages.java.spring import bound_properties
 from ingest.resolve import containers
@@ -24,6 +25,7 @@ from ingest.resolve.values import (
 )
 
 _GETTER = re.compile(r"(?:get|is)([A-Z])(\w*)")
+_ACCESSOR = re.compile(r"(get|is|set|with)([A-Z])(\w*)")
 _COLLECTS = re.compile(
     r"(?:.*\.)?(?:(?:List|Set|Stream|Optional)\.of(?:Nullable)?|Arrays\.asList|\w*(?:[lL]ist|[sS]et)Of)"
 )
@@ -168,6 +170,13 @@ class JavaSemantics(Semantics):
 
     def env_bindings(self, flow: Flow, unit: Unit) -> Iterable[EnvBinding]:
         return bound_properties(flow, unit)
+
+    def accessed_field(self, method: str) -> tuple[str, Mode] | None:
+        """Lombok writes accessors, and so does Kotlin."""
+        accessor = _ACCESSOR.fullmatch(method)
+        if accessor is None:
+            return None
+        return accessor[2].lower() + accessor[3], "read" if accessor[1] in ("get", "is") else "write"
 
     def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
         if isinstance(value, Callback):

@@ -56,7 +56,8 @@ class Expressions(Packages):
     on_interpolated_identifier = on_simple_identifier
     on_integer_literal = on_real_literal = on_boolean_literal = Syntax.scalar
     on_null_literal = Syntax.null
-    on_parenthesized_expression = on_postfix_expression = Syntax.inner
+    on_parenthesized_expression = Syntax.inner
+    on_postfix_expression = Syntax.postfix
     on_interpolated_expression = Syntax.inner_value
     on_collection_literal = Syntax.listed
     on_prefix_expression = Syntax.unary
@@ -162,7 +163,14 @@ class Expressions(Packages):
             return self._on_receiver(block, ex.Attr(arguments[0], "run"))
         arguments += self.values(filter(None, [block]))
         name = self.last(child(function, "navigation_suffix")) or function
-        return self.call(name, callee, arguments, keywords, self.type_arguments(suffixes[0]))
+        result = self.call(name, callee, arguments, keywords, self.type_arguments(suffixes[0]))
+        copied = callee.base if isinstance(callee, ex.Attr) and callee.name == "copy" else None
+        if keywords and (copied or ex.last_name(callee)[:1].isupper()):
+            named = (
+                part for part in self.parts(child(suffixes[0], "value_arguments")) if has_token(part, "=")
+            )
+            self.fields.initialize(copied or result, [(self.name_of(part), part) for part in named])
+        return result
 
     def _on_receiver(self, block: Node, callee: ex.Attr) -> Expr:
         as_this, gives_receiver = _SCOPE_FUNCTIONS[callee.name]

@@ -9,7 +9,7 @@ from graph_model import expressions as ex
 from graph_model.code import Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.java.packages import TRAITS
-from ingest.languages.kotlin.expressions import Expressions
+from ingest.languages.kotlin.expressions import TYPES, Expressions
 from ingest.languages.kotlin.new_syntax import in_older_syntax
 from ingest.languages.syntax import all_of, child, field, has_token
 
@@ -112,6 +112,18 @@ class KotlinLowering(Expressions):
             self._bases(cls_node, cls)
             for parameter in parameters:  # Even one that is no property is seen by the initialisers.
                 self.bind(parameter.name, node, ex.Name(parameter.name), parameter.type, holder=cls)
+            for part, parameter in zip(all_of(node, "class_parameter"), parameters, strict=False):
+                if child(part, "binding_pattern_kind"):
+                    self._promote(part, parameter)
+
+    def _promote(self, node: Node, parameter: Parameter) -> None:
+        name_node = child(node, "simple_identifier") or node
+        self.fields.declare(
+            parameter.name, node, child(node, *TYPES), kind="property", name_node=name_node, is_promoted=True,
+            annotations=parameter.decorators,
+            required=not (parameter.default or child(node, "nullable_type")),
+        )  # fmt: skip
+        self.fields.access(ex.Attr(ex.SELF, parameter.name), name_node, "write")
 
     def _constructor(self, node: Node) -> int:
         traits: list[Trait] = ["constructor", "public", *self._hidden(node)]
@@ -199,6 +211,11 @@ class KotlinLowering(Expressions):
             self.bind(
                 name, node, value, self.declared_type(variable), definition=definition, decorators=annotations
             )
+            if not is_symbol:
+                type = child(variable, *TYPES)
+                self.fields.declare(
+                    name, node, type, kind="property", name_node=variable, annotations=annotations
+                )
 
     on_getter = Expressions.nothing
 

@@ -20,12 +20,14 @@ class Expressions(Syntax):
     BLOCKS = frozenset({"compound_statement", "colon_block", "else_clause", "expression_statement"})
     EXITS = frozenset({"return_statement", "throw_expression", "continue_statement", "break_statement"})
     JOINS = "."
+    IMPLIES_FIELDS = True
 
     on_string = on_encapsed_string = on_heredoc = on_heredoc_body = Syntax.string
     on_integer = on_float = on_boolean = Syntax.scalar
     on_null = Syntax.null
     on_parenthesized_expression = Syntax.inner
     on_unary_op_expression = Syntax.unary
+    on_update_expression = Syntax.stepped
     on_binary_expression = Syntax.binary
     on_return_statement = Syntax.returned
     on_try_statement = Syntax.tried

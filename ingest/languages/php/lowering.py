@@ -109,13 +109,21 @@ class PhpLowering(Expressions):
             self.arguments(child(anonymous, "arguments"))
             self._class(anonymous, scope := self.new_scope("class", node), [])
             return ex.Typed(ex.Defined(scope))
-        return self.call(node, self.inner(node), *self.arguments(child(node, "arguments")), form="new")
+        listed = child(node, "arguments")
+        made = self.call(node, self.inner(node), *self.arguments(listed), form="new")
+        self.fields.initialize(made, [(self.name_of(part), part) for part in all_of(listed, "argument")])
+        return made
 
     def on_property_declaration(self, node: Node) -> None:
         type = self._type(field(node, "type"), node, r"@var\s+(\S+)")
+        attributes = self._attributes(node)
         for part in all_of(node, "property_element"):
-            written = field(part, "default_value")
-            self.bind(self.name_of(part).lstrip("$"), part, written and self.value(written), type)
+            name, written = self.name_of(part).lstrip("$"), field(part, "default_value")
+            self.bind(name, part, written and self.value(written), type)
+            self.fields.declare(
+                name, node, field(node, "type"), kind="property", name_node=part, annotations=attributes,
+                required=False if written or _is_nullable(node) else None,
+            )  # fmt: skip
         self.children(child(node, "property_hook_list"))
 
     def on_property_hook(self, node: Node) -> None:
@@ -129,6 +137,7 @@ class PhpLowering(Expressions):
 
     def on_enum_case(self, node: Node) -> None:
         self.bind(self.name_of(node), node, ex.SELF)
+        self.fields.declare(self.name_of(node), node, kind="enum_member", name_node=field(node, "name"))
 
     # Functions
 
@@ -160,5 +169,14 @@ class PhpLowering(Expressions):
         name, default = self.name_of(node).lstrip("& "), field(node, "default_value")
         type = self._type(field(node, "type"), function, rf"@param\s+(\S+)\s+{re.escape(name)}\b")
         if node.type == "property_promotion_parameter":
+            self.fields.declare(
+                name[1:], node, field(node, "type"), kind="property", name_node=field(node, "name"),
+                annotations=self._attributes(node), required=not (default or _is_nullable(node)),
+                is_promoted=True,
+            )  # fmt: skip
             self.assign(ex.Attr(ex.SELF, name[1:]), node, ex.Name(name), type)
         return Parameter(name, type, default and self.value(default), has_token(node, "..."))
+
+
+def _is_nullable(declaration: Node) -> bool:
+    return child(declaration, "optional_type") is not None

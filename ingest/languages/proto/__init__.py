@@ -8,7 +8,7 @@ from graph_model import expressions as ex
 from graph_model.code import Parameter
 from graph_model.expressions import Expr
 from ingest.languages.language import Language
-from ingest.languages.syntax import Syntax, all_of, child, field
+from ingest.languages.syntax import Syntax, all_of, child, field, has_token
 from ingest.resolve.modules import GLOBAL, GlobalSystem, Outside
 from ingest.resolve.semantics import Semantics
 from ingest.resolve.units import Slot, Unit
@@ -31,6 +31,32 @@ class ProtoLowering(Syntax):
             self.children(node)
 
     on_service = on_enum = on_message
+
+    def on_field(self, node: Node) -> None:
+        """Its type ends in its number. A message depends on its fields, since it is sent with them all."""
+        named, number = child(node, "identifier"), child(node, "field_number", "int_lit")
+        if named is None:
+            return
+        name, is_member = self.text(named), node.type == "enum_field"
+        type = (
+            "enum" if is_member else self.source[node.start_byte : named.start_byte].decode(errors="replace")
+        )
+        options = {
+            self.text(self.first(option)): self.text(self.last(option))
+            for option in self.parts(child(node, "field_options"))
+        }
+        self.values(all_of(node, "type"))
+        self.fields.declare(
+            name,
+            node,
+            f"{type} = {self.text(number)}",
+            kind="enum_member" if is_member else "field",
+            wire_name=options.get("json_name", "")[1:-1],
+            required=None if is_member else has_token(node, "required"),
+        )
+        self.fields.access(ex.Attr(ex.SELF, name), node, "read")
+
+    on_map_field = on_oneof_field = on_enum_field = on_field
 
     def on_message_or_enum_type(self, node: Node) -> Expr:
         return ex.dotted(*map(self.text, self.parts(node) or [node]))

@@ -9,6 +9,7 @@ from graph_model.code import Parameter
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.lowering import Lowering
 from ingest.languages.python.annotations import annotation
+from ingest.languages.python.querysets import Querysets
 
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _ESCAPES = {"\\n": "\n", "\\t": "\t", "\\\\": "\\", "\\'": "'", '\\"': '"', "\\\n": ""}
@@ -18,12 +19,15 @@ _COMPARISONS = {"==": "==", "!=": "!=", "is": "==", "is not": "!="}
 
 
 class Expressions(Lowering):
+    IMPLIES_FIELDS = True
+
     def __init__(self, language: str, file: str, source: bytes) -> None:
         super().__init__(language, file, source)
         self.receivers: dict[str, ex.Receiver] = {}
         self.type_variables: dict[str, Expr | None] = {}
         self.outer_names: dict[tuple[int, str], int] = {}  # From `global` and `nonlocal`.
         self.catching = False
+        self._querysets = Querysets()
 
     def type_of(self, node: Node | None) -> Expr | None:
         if node is None:
@@ -103,7 +107,13 @@ class Expressions(Lowering):
         if (plain := self._without_call(callee, arguments, parts)) is not None:
             return plain
         named = function and function.child_by_field_name("attribute")
-        return self.call(named or node, callee, arguments, keywords)
+        result = self.call(named or node, callee, arguments, keywords)
+        if keywords and _may_construct(callee):
+            written = (part for part in parts if part.type == "keyword_argument")
+            self.fields.initialize(result, zip((name for name, _ in keywords), written, strict=True))
+        for target, part, mode in self._querysets.accesses(result.call, self.facts.calls[result.call], parts):
+            self.fields.access(target, part, mode)
+        return result
 
     def _without_call(self, callee: Expr, arguments: list[Expr], parts: list[Node]) -> Expr | None:
         """Built-in functions that are really syntax."""
@@ -223,3 +233,8 @@ class Expressions(Lowering):
             read = self.call(node, ex.Attr(operands[-1], "get"), operands[:1])
             return read if operator == "in" else ex.Operation("not", (read,))
         return ex.Operation(_COMPARISONS.get(operator, operator), operands)
+
+
+def _may_construct(callee: Expr) -> bool:
+    name = ex.last_name(callee).lstrip("_")
+    return isinstance(callee, ex.Receiver) or name[:1].isupper() or name == "replace"

@@ -7,11 +7,12 @@ import re
 from tree_sitter import Node
 
 from graph_model import expressions as ex
-from graph_model.code import Base, FileFacts, Parameter, Trait
+from graph_model.code import Base, FieldKind, FileFacts, Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.parsing import line_of
 from ingest.languages.python.annotations import ALIAS_FORMS
 from ingest.languages.python.expressions import Expressions
+from ingest.languages.python.fields import described, describes_field
 
 _TRAITS: dict[str, Trait] = {
     "staticmethod": "static", "classmethod": "static", "abstractmethod": "abstract",
@@ -19,6 +20,7 @@ _TRAITS: dict[str, Trait] = {
 }  # fmt: skip
 _CLASS_RECEIVERS = ("__new__", "__init_subclass__", "__class_getitem__")
 _IS_MAIN = {ex.Name("__name__"), ex.Text("__main__")}
+_ENUM = re.compile(r"\w*(Enum|Choices)|(Int)?Flag")
 _TEST_FILE = re.compile(r"test_.*|.*_test\.py|tests\.py")
 _TYPE_PARAMETERS = re.compile(rb"(?:def|class|type) \w+\[(?:[^\[\]]|\[[^\[\]]*\])*\]")
 _BOUND_AND_DEFAULT = re.compile(rb"(:[^,=]*)=")
@@ -38,6 +40,7 @@ class PythonLowering(Expressions):
     def __init__(self, language: str, file: str, source: bytes) -> None:
         super().__init__(language, file, source)
         self._variables: dict[tuple[int, str], int] = {}
+        self._partial_classes: set[int] = set()  # TypedDicts whose keys may be missing.
         self._has_tests = bool(_TEST_FILE.fullmatch(posixpath.basename(file)))
 
     def lower(self, root: Node) -> FileFacts:
@@ -142,6 +145,8 @@ class PythonLowering(Expressions):
         scope = self.declare("class", node, self._define(name, kind, node, outer, traits))
         around, self.receivers = self.receivers, {}
         with self.inside(scope) as cls:
+            if "total=False" in self.text(listed).replace(" ", ""):
+                self._partial_classes.add(scope)
             cls.bases, cls.decorators, cls.type_parameters = bases, decorators, variables
             self.children(node.child_by_field_name("body"))
         self.receivers = around
@@ -189,6 +194,7 @@ class PythonLowering(Expressions):
     def on_assignment(self, node: Node) -> Expr:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         value = self.value(right) if right else None
+        first_call = len(self.facts.calls)
         type = self.type_of(node.child_by_field_name("type"))
         if isinstance(value, ex.Result) and self._decorator_name(value) == "TypeVar":
             bound = ex.last_name(dict(self.facts.calls[value.call].keywords).get("bound", OPAQUE))
@@ -197,7 +203,26 @@ class PythonLowering(Expressions):
         if is_alias or (isinstance(value, ex.Index) and ex.last_name(value.base) in ALIAS_FORMS):
             value, type = self.type_of(right), None
         self.store(left, node, value, type)
+        if self.current.kind == "class" and left is not None:
+            self._fields(node, left, value, first_call)
         return value or OPAQUE
+
+    def _fields(self, node: Node, left: Node, value: Expr | None, first_call: int) -> None:
+        """The calls from `first_call` on are in the annotation. A name in capitals is a constant."""
+        calls = self.facts.calls[first_call:]
+        if isinstance(value, ex.Result) and describes_field(self.facts.calls[value.call]):
+            calls, value = [self.facts.calls[value.call]], None
+        annotation = self.text(node.child_by_field_name("type"))
+        type, wire_name, required = described(annotation, value, next(filter(describes_field, calls), None))
+        bases = [ex.last_name(base.type) for base in self.current.bases]
+        is_enum = any(map(_ENUM.fullmatch, bases))
+        if "TypedDict" in bases and required and self.scope in self._partial_classes:
+            required = "Required[" in annotation
+        targets = self.parts(left) if left.type in ("pattern_list", "tuple_pattern") else [left]
+        for name in (self.text(target) for target in targets if target.type == "identifier"):
+            if not (name.isupper() or name.endswith("__")):
+                kind: FieldKind = "enum_member" if is_enum else "field"
+                self.fields.declare(name, node, type, kind=kind, wire_name=wire_name, required=required)
 
     def on_type_alias_statement(self, node: Node) -> None:
         name = self.text(node.child_by_field_name("left")).partition("[")[0]
@@ -206,6 +231,8 @@ class PythonLowering(Expressions):
     def on_augmented_assignment(self, node: Node) -> None:
         left = node.child_by_field_name("left")
         operands = self.value(left), self.value(node.child_by_field_name("right"))
+        if isinstance(operands[0], ex.Attr):
+            self.fields.access(operands[0], node, "write")
         is_local = self.current.kind == "function" and isinstance(operands[0], ex.Name)
         if is_local and isinstance(operands[1], ex.Text | ex.Concat):
             self.store(left, node, self.joined(operands))
@@ -286,6 +313,12 @@ class PythonLowering(Expressions):
     def on_case_clause(self, node: Node) -> None:
         with self.branch(node):
             self.children(node)
+
+    def on_class_pattern(self, node: Node) -> None:
+        cls, *_ = self.values(node.named_children)
+        for pattern in (inner for part in self.parts(node)[1:] for inner in self.parts(part)):
+            if pattern.type == "keyword_pattern":
+                self.fields.access(ex.Attr(cls, self.text(pattern.named_children[0])), pattern, "read")
 
     def on_dotted_name(self, node: Node) -> Expr:
         return ex.dotted(*map(self.text, self.parts(node)))

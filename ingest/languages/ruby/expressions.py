@@ -19,6 +19,7 @@ class Expressions(Syntax):
     EXITS = frozenset({"return", "next", "break"})
     TEXT_PARTS = Syntax.TEXT_PARTS | {"heredoc_content"}
     FALLS_BACK = frozenset({"||", "or"})
+    IMPLIES_FIELDS = True
 
     def __init__(self, language: str, file: str, source: bytes) -> None:
         super().__init__(language, file, source)
@@ -233,7 +234,12 @@ class Expressions(Syntax):
         if node.type == "assignment" or self.text(field(node, "operator")) == "||=":
             self.unpack(field(node, "left"), node, value)
         else:
-            self.value(field(node, "left"))
+            target = self.value(field(node, "left"))
+            if isinstance(target, ex.Result) and isinstance(
+                getter := self.facts.calls[target.call].callee, ex.Attr
+            ):
+                target = ex.Attr(getter.base, f"{getter.name}=")
+            self.fields.access(target, node, "write")
         return value
 
     on_operator_assignment = on_assignment

@@ -104,6 +104,7 @@ class RubyLowering(Expressions):
             self._alias(node, *texts)
         elif name in ("attr_reader", "attr_writer", "attr_accessor"):
             for text in texts:
+                self.fields.declare(text, node)
                 for suffix in {"attr_reader": ("",), "attr_writer": ("=",)}.get(name, ("", "=")):
                     self._accessor(node, text + suffix)
         else:

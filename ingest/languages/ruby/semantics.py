@@ -21,6 +21,7 @@ class RubySemantics(Semantics):
     implicit_methods = re.compile(
         r"\W+|to_\w+|each|inspect|hash|eql\?|\w+_missing\??|included|extended|inherited|\w+="
     )
+    field_prefix = "@"
     index_member = "[]"
     literal_types = {"text": "String", "integer": "Integer", "number": "Float", "list": "Array"}
     container_methods = {
@@ -44,6 +45,10 @@ class RubySemantics(Semantics):
             "all?",
         ]
     )
+
+    def field_name(self, member: str) -> str:
+        """`@total` and the accessors `total` and `total=` are one field."""
+        return member.lstrip("@").removesuffix("=")
 
     def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
         if isinstance(value, External) and name[:1].isupper():

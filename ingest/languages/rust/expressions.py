@@ -116,7 +116,14 @@ class Expressions(Syntax):
             (self.text(field(part, "field") or part), self.value(self.last(part)))
             for part in self.parts(field(node, "body"))
         ]
-        return self.call(node, self.visit(field(node, "name")), (), keywords, form="literal")
+        made = self.call(node, self.visit(field(node, "name")), (), keywords, form="literal")
+        self.fields.initialize(
+            made, zip((name for name, _ in keywords), self.parts(field(node, "body")), strict=True)
+        )
+        return made
+
+    def on_compound_assignment_expr(self, node: Node) -> None:
+        self.fields.access(self.values(node.named_children)[0], node, "write")
 
     def on_call_expression(self, node: Node) -> Expr:
         function = field(node, "function")
@@ -243,7 +250,8 @@ class Expressions(Syntax):
         elif kind == "struct_pattern":
             owner = ex.Typed(self.value(parts[0]))
             for part in all_of(pattern, "field_pattern"):
-                self.unpack(self.last(part), node, ex.Attr(owner, self.name_of(part)))
+                self.fields.access(member := ex.Attr(owner, self.name_of(part)), part, "read")
+                self.unpack(self.last(part), node, member)
         elif kind == "slice_pattern":
             for part in parts:  # `rest @ ..` is a slice again.
                 self.unpack(part, node, value if part.type == "captured_pattern" else ex.Element(value))

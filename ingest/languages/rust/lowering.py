@@ -10,6 +10,7 @@ from graph_model import expressions as ex
 from graph_model.code import Parameter, Trait
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.parsing import spaces
+from ingest.languages.rust import serde
 from ingest.languages.rust.expressions import Expressions
 from ingest.languages.syntax import all_of, child, field, members
 
@@ -24,6 +25,7 @@ class RustLowering(Expressions):
     def __init__(self, language: str, file: str, source: bytes) -> None:
         super().__init__(language, file, source)
         self._in_tests = False
+        self._serde_of_type: dict[str, str] = {}  # The options of the struct or enum that is being lowered.
 
     @staticmethod
     def mask(source: bytes) -> bytes:
@@ -50,6 +52,11 @@ class RustLowering(Expressions):
             if self.text(self.first(part))
             not in ("derive", "cfg", "cfg_attr", "allow", "doc", "inline", "serde")
         ]
+
+    def _serde_options(self, node: Node) -> dict[str, str]:
+        """Not through `text`, since the functions that they name still count as unread."""
+        written = b"".join(self.source[item.start_byte : item.end_byte] for item in self._above(node))
+        return serde.options_in(written.decode(errors="replace"))
 
     def _item(self, node: Node, kind: str, attributes: list[Expr], *more: Trait, owner: str = "") -> int:
         traits = [*more, *self.traits_of(map(self.called_name, attributes), _TRAITS)]
@@ -135,12 +142,17 @@ class RustLowering(Expressions):
         with self.inside(self.declare("class", node, definition)) as cls:
             cls.type_parameters = self._type_parameters(node)
             self.add_bases((self.type_of(part), part) for part in self.parts(field(node, "bounds")))
+            self._serde_of_type = self._serde_options(node)
             self.visit(field(node, "body"))
 
     on_enum_item = on_trait_item = on_union_item = on_struct_item
 
     def on_field_declaration(self, node: Node) -> None:
-        self.bind(self.name_of(node), node, None, self.declared_type(node), decorators=self._attributes(node))
+        name, type, options = self.name_of(node), self.declared_type(node), self._serde_options(node)
+        self.bind(name, node, None, type, decorators=self._attributes(node))
+        is_optional = ex.last_name(type or OPAQUE) == "Option" or "default" in options | self._serde_of_type
+        wire_name = serde.wire_name(name, options, self._serde_of_type)
+        self.fields.declare(name, node, field(node, "type"), wire_name=wire_name, required=not is_optional)
 
     def on_ordered_field_declaration_list(self, node: Node) -> None:
         for index, part in enumerate(node.children_by_field_name("type")):
@@ -148,10 +160,14 @@ class RustLowering(Expressions):
 
     def on_enum_variant(self, node: Node) -> None:
         """One with a tuple is a function, and the named fields of one are the enum's."""
-        body = field(node, "body")
+        body, options, of_enum = field(node, "body"), self._serde_options(node), self._serde_of_type
+        wire_name = serde.wire_name(self.name_of(node), options, of_enum)
+        self.fields.declare(self.name_of(node), node, body, kind="enum_member", wire_name=wire_name)
         if body is None or body.type == "field_declaration_list":
             self.bind(self.name_of(node), node, ex.SELF)
+            self._serde_of_type = {"rename_all": of_enum.get("rename_all_fields", "")} | options
             self.visit(body)
+            self._serde_of_type = of_enum
         else:
             taken = [Parameter("_", self.type_of(part)) for part in body.children_by_field_name("type")]
             self.bind(

@@ -35,7 +35,7 @@ class RazorLowering(Fragments, CSharpLowering):
             self.current.bases.append(code.Base(ex.Typed(ex.Name("ComponentBase")), 1))
         self._tag_helpers(scanned)
         self._members(Piece(f"void {RENDER}(){{{only(text, scanned.code, ' ')}\n}}", 0))
-        self.facts.uses = list(self._uses_worth_keeping())
+        self.drop_local_uses()
         return self.finished()
 
     def _component(self) -> int:

@@ -90,7 +90,9 @@ class Definitions(Expressions):
         if pattern.type != "identifier":
             name = f"({pattern.start_point[0]}:{pattern.start_point[1]})"
             self.unpack(pattern, ex.Name(name), self.bind)
+        self.literals.expect(default, type)
         if has_token(node, "accessibility_modifier", "readonly"):
+            self.fields.declare(name, node, field(node, "type"), required=default is None, is_promoted=True)
             self.assign(ex.Attr(ex.SELF, name), node, ex.Name(name), type)
         return Parameter(name, type, default, variadic, self.decorators(node))
 
@@ -143,8 +145,7 @@ class Definitions(Expressions):
         name_node, value = field(node, "name") or field(node, "property"), field(node, "value")
         is_field = node.type.endswith("field_definition")
         if is_field and (value is None or value.type not in FUNCTIONS):
-            given = self.value(value) if value else None
-            self.bind(self.key_of(name_node), node, given, self.declared_type(node), decorators=decorators)
+            self._field(node, name_node, decorators)
         elif node.type == "abstract_method_signature":
             self.abstract_method(node)
         elif is_field or node.type in ("method_definition", "method_signature"):
@@ -160,6 +161,18 @@ class Definitions(Expressions):
             self.facts.scopes[scope].decorators = decorators
         elif node.type == "class_static_block":
             self.children(node)
+
+    def _field(self, node: Node, name_node: Node | None, decorators: list[Expr]) -> None:
+        value, written = field(node, "value"), field(node, "type")
+        given, name = self.value(value) if value else None, self.key_of(name_node)
+        first, type = len(self.facts.fields), self.declared_type(node)
+        self.bind(name, node, given, type, decorators=decorators)
+        self.literals.expect(given, type)
+        required = not (value or has_token(node, "?")) if written else None
+        self.fields.declare(
+            name, node, written, name_node=name_node, annotations=decorators, required=required
+        )
+        self.fields.nest(name, first)
 
     def _method_traits(self, name: str, node: Node, body: Node | None) -> list[Trait]:
         hidden = name.startswith("#") or self.text(child(node, "accessibility_modifier")) == "private"
@@ -218,16 +231,17 @@ class Definitions(Expressions):
         definition = self.define(self.name_of(node), "enum", node, outer=outermost(node), body=body)
         with self.inside(self.declare("class", node, definition)):
             for member in self.parts(body):
-                self.bind(
-                    self.key_of(field(member, "name") or member), member, self.value(field(member, "value"))
-                )
+                name = self.key_of(field(member, "name") or member)
+                self.bind(name, member, self.value(field(member, "value")))
+                self.fields.declare(name, member, kind="enum_member")
 
     # Object literals
 
     def on_object(self, node: Node) -> Expr:
         is_option = node.parent is not None and node.parent.type in ("arguments", "jsx_expression", "array")
         has_symbols = bool(self.holder_name) or not is_option
-        return ex.Entries(tuple(self._entry(part, has_symbols) for part in self.parts(node)))
+        parts = self.parts(node)
+        return self.literals.add([self._entry(part, has_symbols) for part in parts], parts)
 
     def _entry(self, part: Node, has_symbols: bool) -> tuple[str, Expr]:
         if part.type == "spread_element":

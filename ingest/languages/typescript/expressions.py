@@ -6,30 +6,36 @@ from tree_sitter import Node
 
 from graph_model import expressions as ex
 from graph_model.expressions import OPAQUE, Expr
+from ingest.languages.literals import HOLDING, Literals
 from ingest.languages.syntax import NULL, Syntax, all_of, field, position
 from ingest.languages.typescript.types import Types
 
 Binder = Callable[[str, Node, Expr], None]
+PARAMETER = "parameter"  # The operation that gives the declared type of a call's argument.
+_ADDING = ("push", "unshift", "add")
 
 
 class Expressions(Types):
     FALLS_BACK = frozenset({"??", "||"})
+    IMPLIES_FIELDS = True
 
     def __init__(self, language: str, file: str, source: bytes) -> None:
         super().__init__(language, file, source)
         self.receiver: Expr = OPAQUE
+        self.literals = Literals(self.fields, ex.Element)
 
     on_string = on_template_string = Syntax.string
     on_number = on_true = on_false = Syntax.scalar
     on_null = on_undefined = Syntax.null
     on_identifier = on_shorthand_property_identifier = on_meta_property = Syntax.name
     on_parenthesized_expression = on_non_null_expression = on_instantiation_expression = Syntax.inner
-    on_template_substitution = on_jsx_expression = on_satisfies_expression = Syntax.inner_value
+    on_template_substitution = on_jsx_expression = Syntax.inner_value
     on_array = Syntax.listed
     on_await_expression = Syntax.awaited
     on_unary_expression = Syntax.unary
     on_binary_expression = Syntax.binary
     on_ternary_expression = Syntax.choice
+    on_update_expression = Syntax.stepped
     on_jsx_closing_element = Syntax.nothing
 
     def on_this(self, node: Node) -> Expr:
@@ -53,9 +59,20 @@ class Expressions(Types):
     def on_as_expression(self, node: Node) -> Expr:
         value, written = self.inner_value(node), self.parts(node)[1:]
         type = self.use_type(self.type_of(written[0]), node) if written else OPAQUE
+        self.literals.expect(value, type)
         # A cast to a simple type changes nothing that linking follows.
         is_simple = type == OPAQUE or written[0].type in ("predefined_type", "union_type", "type_query")
         return value if is_simple or isinstance(value, ex.Defined) else ex.Operation("as", (value, type))
+
+    def on_satisfies_expression(self, node: Node) -> Expr:
+        value = self.inner_value(node)
+        self.literals.expect(value, self.type_of(self.last(node)))
+        return value
+
+    def returns(self, value: Expr) -> None:
+        super().returns(value)
+        if (function := self.nearest("function")) >= 0 and (type := self.facts.scopes[function].returns):
+            self.literals.expect(value, ex.Operation("await", (type,)))
 
     def on_type_assertion(self, node: Node) -> Expr:
         return self.values(self.parts(node))[-1]
@@ -80,12 +97,25 @@ class Expressions(Types):
         arguments = self.values(given.named_children if given.type == "arguments" else [given])
         name = field(function, "property") or function
         if function.type == "super":
-            return self.call(name, callee, arguments, form="new")
+            return self._with_literals(self.call(name, callee, arguments, form="new"))
         if isinstance(callee, ex.Attr) and callee.name in ("call", "apply") and _borrows(callee, arguments):
             return self.call(name, callee.base, arguments[1:] if callee.name == "call" else ())
         if callee == ex.dotted("Object", "create") and arguments:
             return ex.Entries(((ex.SPREAD, arguments[0]),))
-        return self.call(name, callee, arguments, type_arguments=self.type_arguments(node))
+        return self._with_literals(
+            self.call(name, callee, arguments, type_arguments=self.type_arguments(node))
+        )
+
+    def _with_literals(self, result: ex.Result) -> Expr:
+        """Gives each literal among the call's arguments the type of its parameter."""
+        call = self.facts.calls[result.call]
+        for index, argument in enumerate(call.arguments):
+            if isinstance(argument, HOLDING):
+                type: Expr = ex.Operation(PARAMETER, (result, ex.Scalar(str(index))))
+                if isinstance(call.callee, ex.Attr) and call.callee.name in _ADDING:
+                    type = ex.Choice((type, ex.Element(call.callee.base)))
+                self.literals.expect(argument, type)
+        return result
 
     def _module_name(self, arguments: Node) -> str:
         first = self.first(arguments)
@@ -97,7 +127,9 @@ class Expressions(Types):
             self.visit(field(node, "constructor")),
             self.values(self.parts(field(node, "arguments"))),
         )
-        return self.call(node, callee, arguments, type_arguments=self.type_arguments(node), form="new")
+        return self._with_literals(
+            self.call(node, callee, arguments, type_arguments=self.type_arguments(node), form="new")
+        )
 
     def on_jsx_opening_element(self, node: Node) -> Expr:
         """Rendering a component calls it with its attributes."""
@@ -109,7 +141,8 @@ class Expressions(Types):
         tag = field(node, "name")
         if tag is None or (tag.type != "member_expression" and not self.text(tag)[:1].isupper()):
             return OPAQUE
-        self.call(tag, self.visit(tag), [ex.Entries(tuple(attributes))])
+        properties = self.literals.add(attributes, all_of(node, "jsx_attribute"))
+        self._with_literals(self.call(tag, self.visit(tag), [properties]))
         return OPAQUE
 
     on_jsx_self_closing_element = on_jsx_opening_element
@@ -145,7 +178,8 @@ class Expressions(Types):
             for part in self.parts(pattern):
                 self._unpack_member(part, value, bind)
         else:
-            self.store(self.visit(pattern), pattern, value)
+            self.store(target := self.visit(pattern), pattern, value)
+            self.literals.expect(value, target)
 
     def _unpack_member(self, part: Node, owner: Expr, bind: Binder) -> None:
         if part.type == "rest_pattern":

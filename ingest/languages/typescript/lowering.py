@@ -163,6 +163,7 @@ class TypeScriptLowering(Definitions):
                 name if holder == 0 or (written and written.type == "object") else "", definition
             ):
                 held = self.value(written) if written else None
+            self.literals.expect(held, type)
             # The functions of a literal say more than the interface that it is declared to have.
             if (
                 type

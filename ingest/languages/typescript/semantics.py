@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 
 from graph_model import expressions as ex
+from ingest.languages.typescript.expressions import PARAMETER
 from ingest.languages.typescript.lowering import WHOLE
 from ingest.languages.typescript.schemas import parsed_by_schema, schema_variables
 from ingest.languages.typescript.types import CALL_MEMBER
 from ingest.languages.typescript.vue import MIXINS, mixed_in, store_maker
 from ingest.resolve import containers
 from ingest.resolve.flow import Flow
+from ingest.resolve.overloads import parameter_types
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import EnvBinding, Semantics
 from ingest.resolve.units import At, Site, Slot, Unit
@@ -130,11 +132,27 @@ class TypeScriptSemantics(Semantics):
                 if is_ours
                 else _outside_map(resolver, value, at) or declared or resolver.evaluate(value, at)
             )
+        if operation.operator == PARAMETER:
+            return _parameter_type(resolver, operation, at)
         if operation.operator == "returns":
             return _returned(resolver, resolver.evaluate(operation.operands[0], at))
         if operation.operator != "require":
             return ()
         return union(_required(resolver, module) for module in resolver.evaluate(operation.operands[0], at))
+
+
+def _parameter_type(resolver: Resolver, operation: ex.Operation, at: At) -> Values:
+    call, index = operation.operands
+    assert isinstance(call, ex.Result)
+    assert isinstance(index, ex.Scalar)
+    callees, position = resolver.callees(Site(at.unit, call.call)), int(index.value)
+    callbacks = (value for value in callees.values if isinstance(value, Callback))
+    return union(
+        [
+            *(parameter_types(resolver, function, position) for function in callees.functions),
+            *(taken for callback in callbacks for taken in callback.parameters[position : position + 1]),
+        ]
+    )
 
 
 def _outside_map(resolver: Resolver, value: ex.Expr, at: At) -> Values:

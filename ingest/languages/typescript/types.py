@@ -96,9 +96,13 @@ class Types(Syntax):
         for member in all_of(body, "property_signature", "call_signature", "method_signature"):
             name = self.name_of(member).strip("'\"")
             if member.type == "property_signature":
+                first = len(self.facts.fields)
                 self.bind(name, member, None, self.declared_type(member))
+                self.fields.declare(name, member, field(member, "type"), required=not has_token(member, "?"))
+                self.fields.nest(name, first)
             elif has_token(member, "get"):
                 self.bind(name, member, None, self.declared_type(member, "return_type"))
+                self.fields.declare(name, member, field(member, "return_type"), kind="property")
             elif member.type == "method_signature" and self.current.definition >= 0:
                 self.abstract_method(member)
             else:

@@ -13,6 +13,7 @@ from graph_model.ids import symbol_ids
 from ingest.languages.templates import read_template
 from ingest.languages.templates.loader import find_template
 from ingest.link.program import Program
+from ingest.resolve.fields import field_of_slot
 from ingest.resolve.units import Unit
 from ingest.resolve.values import Class, Function, Instance, Member, Record, Value, Values, union
 
@@ -72,13 +73,19 @@ class _Template:
 
     def edges(self) -> Iterator[TemplateEdge]:
         written = [(use.expression, use.scope, use.line) for use in self._facts.uses]
+        written += [(use.expression, use.scope, line) for use in self._facts.uses for line in use.later_lines]
         written += [(call.callee, call.scope, call.line) for call in self._facts.calls]
         for path, scope, line in written:
             while isinstance(path, ex.Attr | ex.Element):
                 for member in self._members(path, scope, 0) if isinstance(path, ex.Attr) else ():
-                    if (target := self._program.id_of(member.slot)) and (source := self._actor(scope)):
+                    if not (source := self._actor(scope)):
+                        continue
+                    if target := self._program.id_of(member.slot):
                         type = "CALLS" if member.slot.is_function else "REFERENCES"
                         yield TemplateEdge(source, type, target, "inferred", line)
+                    elif field := field_of_slot(self._resolver, member.slot):
+                        type = "REFERENCES" if field.kind == "enum_member" else "READS_FIELD"
+                        yield TemplateEdge(source, type, field.id, "inferred", line)
                 path = path.base if isinstance(path, ex.Attr) else path.of
 
     def included(self) -> Iterator[tuple[str, int]]:

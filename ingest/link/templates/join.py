@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 import msgspec
 
@@ -60,11 +59,5 @@ def _link(graph: Graph, sought: Sought, offers: Sequence[Offer]) -> None:
 
 
 def _add(graph: Graph, found: TemplateEdge) -> None:
-    if found.target not in graph.nodes or found.source not in graph.nodes:
-        return
-    edge = graph.add_edge(found.source, found.type, found.target, found.confidence, line=found.line)
-    first = edge.properties["line"]
-    if found.type == "CALLS" and first != found.line:
-        edge.properties["lines"] = sorted(
-            {*cast(list[int], edge.properties.get("lines", [first])), found.line}
-        )
+    if found.target in graph.nodes and found.source in graph.nodes:
+        graph.add_use(found.source, found.type, found.target, found.confidence, [found.line])

@@ -43,7 +43,7 @@ def find_setting_uses(program: Program, unit: Unit) -> Iterator[SettingUse]:
         booleans = [(value, where.place) for value, where in boolean_definitions(origins)]
         for constant in _constants(program, read):
             if constant != source:
-                program.graph.add_edge(source, "REFERENCES", constant, "inferred", line=at.line)
+                program.graph.add_use(source, "REFERENCES", constant, "inferred", [at.line])
         if variables or booleans:
             yield SettingUse(read.key, source, at.line, tuple(variables), tuple(booleans))
 
