@@ -14,16 +14,32 @@ from cypher.schema import checked_workspace_name
 from graph_model.summary import SUMMARY_NOTE, Summary
 
 
+class Origin(msgspec.Struct, frozen=True):
+    """The workspace that one of a git worktree started from."""
+
+    workspace: str
+    places: dict[str, str]  # Its roots. A path that leads out of a root is followed from its place.
+    host: str  # Of the worktree.
+
+
 class WorkspaceRecord(msgspec.Struct, frozen=True):
     name: str
     roots: dict[str, str]  # Each repo's name, and the absolute path that it was read from.
     ingested_at: float  # When the latest update finished, in seconds since 1970; 0 before the first has.
     finished: bool  # False from the start of an update to its end, and so after one that was cut short.
     writer: str | None  # Who is updating it now, as `process 12 on HOST`.
+    origin: Origin | None = None
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
-        return cls(**{**row, "roots": msgspec.json.decode(row["roots"])})
+        origin = msgspec.json.decode(row["origin"], type=Origin) if row["origin"] else None
+        return cls(**{**row, "roots": msgspec.json.decode(row["roots"]), "origin": origin})
+
+    @property
+    def own_roots(self) -> dict[str, str]:
+        """Without those that it shares with its origin."""
+        places = self.origin.places if self.origin else {}
+        return {repo: root for repo, root in self.roots.items() if places.get(repo) != root}
 
 
 class _Snapshot(NamedTuple):

@@ -13,6 +13,8 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import NamedTuple, Self
 
+import msgspec
+
 from cypher.batches import Batches
 from cypher.channel import Row
 from cypher.failures import is_already_there
@@ -21,7 +23,7 @@ from cypher.progress import Progress, silent
 from cypher.query_files import query_text
 from cypher.schema import EMBEDDING_PREFIX, ensure_schema, quoted, text_index_name, vector_index_name
 from cypher.storable import index_key, storable, storable_changes, storable_node
-from cypher.store import Store
+from cypher.store import Origin, Store
 from graph_model.errors import DatabaseError
 from graph_model.graph import Edge, Node
 
@@ -61,9 +63,12 @@ class Writer:
     def __exit__(self, *error: object) -> None:
         self._lease.release()
 
-    def begin(self, roots: Mapping[str, str], notes: Mapping[str, str] = {}) -> None:
+    def begin(
+        self, roots: Mapping[str, str], notes: Mapping[str, str] = {}, origin: Origin | None = None
+    ) -> None:
         """Create the workspace if it is new, record its roots, and show readers that it is unfinished."""
-        self._run("begin", roots=json.dumps(dict(roots)), notes=dict(notes))
+        noted = json.dumps(msgspec.to_builtins(origin)) if origin else None
+        self._run("begin", roots=json.dumps(dict(roots)), notes=dict(notes), origin=noted)
 
     def mark_dirty(self, owners: Iterable[str]) -> None:
         rows = [{"key": index_key(owner), "id": owner} for owner in owners]

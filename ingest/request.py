@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from cypher.store import Origin
 from ingest.search import index as search_index
 
 
@@ -14,3 +15,4 @@ class Request(NamedTuple):
     rebuild: bool = False  # Trust neither the cache nor the stored digests.
     search: search_index.Options = search_index.Options()
     untrusted: bool | None = None  # None keeps what the workspace remembers.
+    origin: Origin | None = None  # What a new workspace of a worktree starts from.

@@ -16,6 +16,7 @@ from graph_model.errors import KgError
 from graph_model.observation import OBSERVATIONS_NOTE, Observation
 from graph_model.summary import CONFIG_NOTE, SUMMARY_NOTE
 from ingest.request import Request
+from ingest.scan.git import is_in_worktree
 from ingest.scan.moves import moved_roots, require_present
 from ingest.scan.roots import add_roots
 from ingest.scan.survey import (
@@ -25,9 +26,11 @@ from ingest.scan.survey import (
     is_untrusted,
     remembered_config,
     stored_observations,
+    stored_origin,
     stored_roots,
     survey_stored,
 )
+from ingest.scan.worktrees import counterparts
 from ingest.search import index as search_index
 from ingest.state import State
 
@@ -122,7 +125,8 @@ def _remember_trust(writer: Writer, untrusted: bool) -> None:
 def parse_ahead(workspace: str, request: Request, progress: Progress) -> int:
     """Fill the cache of a new workspace while the database starts, and say how many files were parsed."""
     cache = cache_of(workspace)
-    if cache.exists():
+    # A worktree may start from another workspace's cache.
+    if cache.exists() or any(map(is_in_worktree, request.roots)):
         return 0
     from ingest.extract import extract
 
@@ -144,8 +148,14 @@ def _upgrade(store: Store, progress: Progress) -> None:
 
 def _survey(store: Store, request: Request, progress: Progress) -> Survey:
     progress("Scanning", 0, 0)
-    known = stored_roots(store)
+    origin = request.origin or stored_origin(store)
+    known = stored_roots(store) or {
+        repo: Path(place) for repo, place in (origin.places if origin else {}).items()
+    }
     moved = moved_roots(store, known, request.roots)
+    if origin:
+        shared = {repo: root for repo, root in known.items() if origin.places.get(repo) == str(root)}
+        moved |= counterparts(shared, request.roots)
     kept = known | moved
     require_present(store.workspace, kept, [root for root in request.roots if root not in kept.values()])
     return Survey(
@@ -154,6 +164,7 @@ def _survey(store: Store, request: Request, progress: Progress) -> Survey:
         cache_of(store.workspace),
         stored_observations(store),
         untrusted=is_untrusted(store) if request.untrusted is None else request.untrusted,
+        origin=origin,
     )
 
 

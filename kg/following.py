@@ -27,6 +27,17 @@ def describe(jobs: Jobs, lane: str, name: str | None) -> Described:
     return Described(*jobs.run(lane, "kg.following:description", name))
 
 
+def ingest_worktree(kept: Kept) -> None:
+    """Gives the current folder a workspace if it is in a new worktree of an ingested repository."""
+    from ingest.request import Request
+    from kg.api.choosing import UningestedWorktreeError
+
+    try:
+        kept.workspace(None, Notes())
+    except UningestedWorktreeError:
+        kept.ingest(Request(), None, Notes(), 1)
+
+
 def description(kept: Kept, name: str | None) -> tuple[object, ...]:
     from cypher.watches import folder_of
 

@@ -48,7 +48,7 @@ class Kept:
 
     def workspace(self, name: str | None, progress: Progress = silent) -> Workspace:
         """One that has been ingested. With no name, it is chosen as `kg.Workspace` chooses."""
-        from kg.api.base import select
+        from kg.api.choosing import select
 
         database = self.database(progress)
         workspace = self.named(database, select(database.workspaces(), name).name)

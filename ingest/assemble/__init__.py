@@ -97,7 +97,7 @@ class _Results:
 
     def __init__(self, scan: Scan, settings: Settings, cache: Cache, earlier: Assembled | None) -> None:
         self._scan, self._cache = scan, cache
-        roots = list(map(str, scan.roots.values()))
+        roots = list(map(str, scan.tree.roots.values()))
         self._stamp = fingerprints.fingerprint(fingerprints.of_assembly(), settings, roots)
         self._results: dict[str, _Result] = {}
         self._earlier = earlier.results if earlier and earlier.stamp == self._stamp else {}

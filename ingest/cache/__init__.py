@@ -53,6 +53,15 @@ class Cache:
                 ((kind, key, stamps[key], zlib.crc32(value), value) for key, value in values.items()),
             )
 
+    def copy_from(self, other: "Cache") -> None:
+        if other.exists():
+            with (
+                self._surviving_faults(),
+                closing(other._connect()) as source,
+                closing(self._connect()) as copy,
+            ):
+                source.backup(copy)
+
     def exists(self) -> bool:
         return self._path is not None and os.path.exists(self._path)  # noqa: PTH110 - pathlib can raise.
 

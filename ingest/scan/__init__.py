@@ -29,8 +29,12 @@ class Scan:
         cache: Cache,
         untrusted: bool = False,
         substitutes: Mapping[str, Path | None] = {},
+        places: Mapping[str, str] = {},
     ) -> None:
-        """`substitutes` make it a scan of another revision: for a file, the path to read instead, or None."""
+        """`substitutes` make it a scan of another revision: for a file, the path to read instead, or None.
+
+        A worktree's root has the place of the checkout that it stands for, where `../infra` leads from.
+        """
         self.roots = roots
         self._substitutes = substitutes
         self.outside: dict[str, Path] = {}  # Each link that was followed out of the roots, and where to.
@@ -46,7 +50,8 @@ class Scan:
         contents.save()
         ignore_files.save()
         self.skipped.sort()
-        self.tree = Tree(roots, self.digests, self._text, functools.cache(self._checkout), self._data)
+        placed = {repo: Path(places.get(repo, root)) for repo, root in roots.items()}
+        self.tree = Tree(placed, self.digests, self._text, functools.cache(self._checkout), self._data)
 
     def path_of(self, file: str) -> Path:
         repo, path = split_key(file)

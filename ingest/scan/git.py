@@ -24,6 +24,7 @@ _INHERITED = {
     "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX",
 }
+_LONGEST_PATH = 4096
 
 
 class GitError(Exception):
@@ -65,8 +66,34 @@ def top_of(folder: Path) -> Path | None:
 
 
 def is_linked_worktree(folder: Path) -> bool:
-    marker = folder / ".git"
-    return marker.is_file() and b"/.git/worktrees/" in marker.read_bytes()
+    """Also one whose repository has forgotten it. A submodule has such a file too, and objects of its own."""
+    own = _own_folder(folder)
+    return own.parent.name == "worktrees" and not os.path.lexists(own / "objects")
+
+
+def is_in_worktree(folder: Path) -> bool:
+    return is_linked_worktree(top_of(folder) or folder)
+
+
+def common_folder(top: Path) -> Path:
+    """The `.git` folder that all the worktrees of a repository share."""
+    own = _own_folder(top)
+    return own.parent.parent if is_linked_worktree(top) else own
+
+
+def linked_path(file: Path) -> Path:
+    """The path that one of git's files of one line names, or the file itself if it cannot be read."""
+    try:
+        with file.open("rb") as opened:
+            line = os.fsdecode(opened.readline(_LONGEST_PATH)).strip().removeprefix("gitdir: ")
+        return Path(os.path.realpath(file.parent / line))
+    except (OSError, ValueError):
+        return file
+
+
+def _own_folder(top: Path) -> Path:
+    marker = top / ".git"
+    return linked_path(marker) if os.path.isfile(marker) else Path(os.path.realpath(marker))  # noqa: PTH113
 
 
 def is_shallow(folder: Path) -> bool:

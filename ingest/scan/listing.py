@@ -170,6 +170,7 @@ class Listing:
                 name
                 for name in sorted(set(folders) - _VERSION_CONTROL)
                 if self.include.name(name) or not self._tool_folder((inside / name).as_posix())
+                if not git.is_linked_worktree(Path(folder, name))
             ]
             for path in ((inside / name).as_posix() for name in sorted(names)):
                 if path in self.include and path not in self.files:

@@ -16,7 +16,7 @@ _LEAST_SHARE = 0.5  # Of a root's files, which a folder must have to be taken fo
 
 def moved_roots(store: Store, known: Mapping[str, Path], given: Sequence[Path]) -> dict[str, Path]:
     """For each root whose folder is gone, the one of the given folders that is most like it."""
-    gone = {repo: root for repo, root in known.items() if _is_gone(root)}
+    gone = {repo: root for repo, root in known.items() if is_gone(root)}
     new = [folder for folder in given if folder not in known.values()]
     if not (gone and new):
         return {}
@@ -62,7 +62,7 @@ def require_present(workspace: str, roots: Mapping[str, Path], unmatched: Sequen
             raise KgError(f"{error} {unmatched[0]} has too few of its files to be taken for it.") from None
 
 
-def _is_gone(root: Path) -> bool:
+def is_gone(root: Path) -> bool:
     """An empty folder may stay behind, as a mount point does."""
     try:
         return not any(root.iterdir())

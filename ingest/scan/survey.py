@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from cypher.home import cache_home
-from cypher.store import Store
+from cypher.store import Origin, Store
 from graph_model.errors import KgError
 from graph_model.observation import OBSERVATIONS_NOTE, Observation, decode_observations
 from graph_model.place import Place, Problem
@@ -31,10 +31,12 @@ class Survey:
         *,
         untrusted: bool = False,
         substitutes: Mapping[str, Path | None] = {},
+        origin: Origin | None = None,
     ) -> None:
         """In an `untrusted` workspace, nothing is read from outside the roots and nothing is downloaded."""
         self.observations = observations
         self.config = config
+        self.origin = origin
         self.cache = cache
         self.untrusted = untrusted
         self.settings, outside = _settings_of(roots, config, untrusted)
@@ -50,7 +52,9 @@ class Survey:
                 Problem(Place(next(iter(roots)) + ("" if config else f"/{FILE_NAME}")), "barred", message)
             )
         self.settings_digest = fingerprints.fingerprint(self.settings)
-        self.scan = Scan(roots, self.settings.scan, cache, untrusted, substitutes)
+        self.scan = Scan(
+            roots, self.settings.scan, cache, untrusted, substitutes, origin.places if origin else {}
+        )
         self.scan.skipped += barred
         self.scan.outside |= outside
 
@@ -96,6 +100,7 @@ def survey_stored(
         cache or cache_of(store.workspace),
         stored_observations(store),
         untrusted=is_untrusted(store),
+        origin=stored_origin(store),
     )
 
 
@@ -109,6 +114,11 @@ def cache_of(workspace: str) -> Cache:
 
 def stored_roots(store: Store) -> dict[str, Path]:
     return {repo: Path(root) for repo, root in store.roots().items()}
+
+
+def stored_origin(store: Store) -> Origin | None:
+    record = store.record()
+    return record.origin if record else None
 
 
 def stored_observations(store: Store) -> list[Observation]:

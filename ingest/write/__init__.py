@@ -138,4 +138,4 @@ class Destination:
 
     def _begin(self) -> None:
         roots = {repo: str(root) for repo, root in self._survey.scan.roots.items()}
-        self._writer.begin(roots, {CONFIG_NOTE: str(self._survey.config or "")})
+        self._writer.begin(roots, {CONFIG_NOTE: str(self._survey.config or "")}, self._survey.origin)

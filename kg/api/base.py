@@ -6,10 +6,10 @@ from typing import Self
 
 from cypher.connection import Database, connect
 from cypher.progress import Progress, silent
-from cypher.store import Store, WorkspaceRecord
-from graph_model.errors import NotIngestedError
+from cypher.store import Store
 from graph_model.settings import Settings
 from ingest.state import State
+from kg.api.choosing import select
 from query import freshness
 
 
@@ -79,26 +79,3 @@ class Session:
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-
-def select(records: list[WorkspaceRecord], name: str | None) -> WorkspaceRecord:
-    if not records:
-        raise NotIngestedError("Nothing has been ingested yet. Run `kg ingest PATH` first.")
-    if name is None:
-        return holding(records, Path.cwd()) or records[0]
-    for record in records:
-        if record.name == name:
-            return record
-    known = ", ".join(record.name for record in records[:20])
-    raise NotIngestedError(
-        f"There is no workspace named {name!r}. The latest are: {known}. `kg ingest PATH -w NAME` makes one."
-    )
-
-
-def holding(records: list[WorkspaceRecord], folder: Path) -> WorkspaceRecord | None:
-    """The workspace with the nearest root above a folder; of several, the last ingested."""
-    for above in (folder, *folder.parents):
-        for record in records:
-            if str(above) in record.roots.values():
-                return record
-    return None

@@ -16,12 +16,13 @@ from cypher import watches
 from cypher.connection import Database, connect
 from cypher.progress import Progress, silent
 from cypher.schema import checked_workspace_name, workspace_name_from
-from cypher.store import Store, WorkspaceRecord
+from cypher.store import Store
 from graph_model.errors import KgError
 from graph_model.place import split_key
 from graph_model.summary import PROBLEMS_NOTE, SKIPPED_NOTE, SUMMARY_NOTE
 from ingest.state import State
-from kg.api.base import Session, holding, select
+from kg.api.base import Session
+from kg.api.choosing import target
 from query import status
 
 if TYPE_CHECKING:
@@ -52,6 +53,9 @@ class Ingested(status.Report):
     outside: list[OutsideLink]
     may_download: bool  # Whether `fetch` under [render] let Helm and Kustomize download.
     moved: dict[str, str]  # The former folder of each repo that this update found in a new one.
+    origin: str | None  # The workspace that this update started from, if it made one of a worktree.
+    # The workspaces of removed worktrees that it dropped, each with the file that has its observations.
+    dropped: dict[str, str | None]
 
 
 class Verified(msgspec.Struct):
@@ -144,6 +148,7 @@ def ingest(
 
     With no name, the workspace is one that has any of the paths as a root, else a new one named after the
     first. With no paths, it is the one that holds the current folder, else a new one of that folder.
+    A new one of a git worktree starts from the workspace of another checkout, and shares its other roots.
     A `config` file stands in for the first root's kg.toml, and is remembered until `forget_config`.
     `rebuild` parses and writes everything again. An `untrusted` workspace reads nothing from outside its
     roots and downloads nothing for them, until an ingest says False. With the `state` of a Workspace, or one
@@ -192,6 +197,7 @@ def carry_out(
     limit: int,
 ) -> Ingested:
     """A new workspace is parsed while the database starts."""
+    from ingest.branching import drop_removed, inherit
     from ingest.update import parse_ahead, update
 
     started, parsed = time.monotonic(), 0
@@ -202,10 +208,16 @@ def carry_out(
         parsed = parse_ahead(workspace or workspace_name_from(request.roots[0].name), request, progress)
     database = opening.result()
     records = database.workspaces()
-    name, roots = _target(records, workspace, request.roots)
+    # Unless it is named, as it is after a move.
+    dropped = drop_removed(database, [record for record in records if record.name != workspace], progress)
+    records = [record for record in records if record.name not in dropped]
+    name, roots, origin = target(records, workspace, request.roots)
+    request = request._replace(roots=roots)
+    if origin:
+        request = inherit(database, name, origin, request)
     store = database.store(name)
     before = next((record.roots for record in records if record.name == name), {})
-    outcome = update(store, request._replace(roots=roots), state_of(store), progress)
+    outcome = update(store, request, state_of(store), progress)
     with store.snapshot(SUMMARY_NOTE, SKIPPED_NOTE, PROBLEMS_NOTE):
         if outcome.changed and store.roots() != before:
             watches.tell_of_new_roots(store)
@@ -224,6 +236,8 @@ def carry_out(
         moved={
             repo: folder for repo, folder in before.items() if str(scan.roots.get(repo, folder)) != folder
         },
+        origin=origin.workspace if origin else None,
+        dropped=dropped,
     )
 
 
@@ -243,27 +257,6 @@ def build_graph(
     roots = add_roots({}, map(resolve_root, (path, *more_paths)))
     config_path = None if config is None else Path(config).absolute()
     return build(Survey(roots, config_path, Cache(None), untrusted=untrusted), silent, workers)
-
-
-def _target(
-    records: list[WorkspaceRecord], name: str | None, roots: Sequence[Path]
-) -> tuple[str, list[Path]]:
-    """The workspace to update, and the roots to add to it."""
-    if not roots and name is not None:
-        return select(records, name).name, []
-    if not roots and (record := holding(records, Path.cwd())):
-        return record.name, []
-    roots = list(roots or [Path.cwd()])
-    return name or _name_for(records, roots), roots
-
-
-def _name_for(records: list[WorkspaceRecord], roots: list[Path]) -> str:
-    from ingest.scan.roots import unique_name
-
-    asked = set(map(str, roots))
-    if sharing := [record for record in records if asked & set(record.roots.values())]:
-        return min(sharing, key=lambda record: len(asked ^ set(record.roots.values()))).name
-    return unique_name(roots[0], {record.name for record in records}, workspace_name_from)
 
 
 def _in_background(open_database: Callable[[], Database]) -> Future[Database]:

@@ -116,6 +116,13 @@ def _reach(ingested: "Ingested") -> str:
 def _report_reach(ingested: "Ingested", limit: int) -> None:
     for root in (root for root in ingested.roots if root.repo in ingested.moved):
         note(f"The root {root.repo} has moved from {ingested.moved[root.repo]} to {root.folder}.")
+    if ingested.origin:
+        note(
+            f"This worktree now has the workspace {ingested.workspace}, which started from {ingested.origin}."
+        )
+    for name, saved in ingested.dropped.items():
+        kept = f" Its observations are in {saved}." if saved else ""
+        note(f"Removed the workspace {name}, whose worktree is gone.{kept}")
     if ingested.untrusted:
         note("The workspace is untrusted: nothing outside its roots is read. --trusted lifts that.")
     _report_outside(ingested.outside, limit)

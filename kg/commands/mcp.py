@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from kg.kept import Kept
@@ -18,11 +20,14 @@ from kg.render.terminal import note
 @click.pass_obj
 def command(kept: Kept, port: int | None, watch: bool, workspace_name: str | None) -> None:
     """Serve the workspace to a coding agent, over standard input and output."""
+    from ingest.scan.git import is_in_worktree
     from kg.following import describe
     from kg.mcp_server import build_server, kept_ready
     from kg.resident.jobs import Jobs
-    from kg.resident.slots import QUESTIONS
+    from kg.resident.slots import QUESTIONS, UPDATES
 
+    if watch and workspace_name is None and is_in_worktree(Path.cwd()):
+        Jobs(kept).run(UPDATES, "kg.following:ingest_worktree")
     workspace = describe(Jobs(kept), QUESTIONS, workspace_name)
     if workspace_name is None:
         note(f"Workspace: {workspace.name}")
