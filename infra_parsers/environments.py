@@ -1,7 +1,7 @@
 """Which environments a workspace has, and the facts of each."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -29,29 +29,59 @@ __all__ = ["assemble", "combine", "plan", "units_of"]
 
 WITHOUT_DEPLOYMENT = "default"
 UNDEPLOYED = "undeployed"
+DEPLOYMENTS, PROJECTS, FLAG_FILES = "deployments", "projects", "flags"
+_GROUPS = {
+    DEPLOYMENTS: [name for name in FORMATS if name not in ("flags", "projects")],
+    PROJECTS: ["projects"],
+    FLAG_FILES: [name for name, platform in FORMATS.items() if platform == Platform.FLAGS],
+}
+
+
+class Census:
+    """What there is to deploy. A subclass adds that of repositories which are not in the tree."""
+
+    def candidates(self, group: str, discover: Callable[[], list[Candidate]]) -> list[Candidate]:
+        """The groups are DEPLOYMENTS, PROJECTS and FLAG_FILES."""
+        return discover()
+
+    def listed(self) -> dict[str, list[Part]]:
+        """More parts, by environment."""
+        return {}
 
 
 def plan(
-    tree: Tree, settings: Settings, problems: list[Problem], cache: RenderCache | None = None
+    tree: Tree,
+    settings: Settings,
+    problems: list[Problem],
+    cache: RenderCache | None = None,
+    census: Census | None = None,
 ) -> dict[str, list[Part]]:
     """The parts of each environment: those of kg.toml if it has any, and else those that are found."""
     renderer = Renderer(tree, settings.render.fetch, cache or RenderCache(), values_for("", settings))
+    census = census or Census()
+
+    def candidates(group: str) -> list[Candidate]:
+        return census.candidates(group, lambda: list(_discover(_GROUPS[group], renderer, problems)))
+
     if settings.environments:
-        environments = {name: _configure(name, entry, tree) for name, entry in settings.environments.items()}
+        root = next(iter(tree.roots))
+        environments = {
+            name: configure(name, entry, tree, root) for name, entry in settings.environments.items()
+        }
     else:
-        formats = [name for name in FORMATS if name not in ("flags", "projects")]
-        found = environments_of(list(_discover(formats, renderer, problems)), problems)
+        found = environments_of(candidates(DEPLOYMENTS), problems)
+        for name, parts in census.listed().items():
+            found.setdefault(name, []).extend(parts)
         environments = {name: _merged(parts) for name, parts in found.items()}
-        _add_projects(environments, renderer, problems)
-    formats = [name for name, platform in FORMATS.items() if platform == Platform.FLAGS]
-    flag_files = list(_discover(formats, renderer, problems))
+        _add_projects(environments, renderer, candidates)
+    flag_files = candidates(FLAG_FILES)
     if not settings.environments:
         environments |= {name: [] for name in _known_by_flags_alone(flag_files, environments)}
     _attach(flag_files, environments, problems)
     in_cloud = [
         part for parts in environments.values() for part in parts if FORMATS[part.format] == Platform.CLOUD
     ]
-    for repo in sorted({split_key(part.paths[0])[0] for part in in_cloud}):
+    for repo in sorted({split_key(part.paths[0])[0] for part in in_cloud} & tree.roots.keys()):
         try:
             problems += cut_short(tree, repo)
         except Exception as error:
@@ -63,14 +93,16 @@ def plan(
     }
 
 
-def _add_projects(environments: dict[str, list[Part]], renderer: Renderer, problems: list[Problem]) -> None:
+def _add_projects(
+    environments: dict[str, list[Part]], renderer: Renderer, candidates_of: Callable[[str], list[Candidate]]
+) -> None:
     """Where nothing deploys the workspace's programs, they run on the host, beside what Compose starts."""
     real = [
         parts for parts in environments.values() if not all(is_scaffolding(part.paths[0]) for part in parts)
     ]
     if any(part.format != "compose" for parts in real for part in parts):
         return
-    candidates = list(_discover(["projects"], renderer, problems))
+    candidates = candidates_of(PROJECTS)
     projects = [candidate.part for candidate in candidates]
     programs = [name for candidate in candidates for name in candidate.programs]
     backing = (
@@ -133,9 +165,11 @@ def _discover(formats: list[str], renderer: Renderer, problems: list[Problem]) -
         problems += [problem for problem in map(redact_problem, found) if problem not in problems]
 
 
-def _configure(name: str, entry: dict[str, Any], tree: Tree) -> list[Part]:
+def configure(name: str, entry: dict[str, Any], tree: Tree, root: str) -> list[Part]:
+    """An entry of [environments] in the kg.toml of a root."""
+
     def locate(path: str) -> str:
-        key = tree.join(next(iter(tree.roots)), path.replace("\\", "/")) if isinstance(path, str) else None
+        key = tree.join(root, path.replace("\\", "/")) if isinstance(path, str) else None
         if key is None or not (key in tree or tree.is_folder(key)):
             raise KgError(f"{path!r} is not among the files that kg read (paths start at the first root)")
         return key

@@ -48,12 +48,12 @@ class Assembled(NamedTuple):
     listings: dict[Question, Any]  # The answers that depend on those names alone.
 
 
-class _Plan(msgspec.Struct):
+class Plan(msgspec.Struct):
     environments: dict[str, list[Part]]
     problems: list[Problem]
 
 
-T = TypeVar("T", _Plan, Deployment)
+T = TypeVar("T", Plan, Deployment)
 
 
 def may_pass(problems: Iterable[Problem]) -> bool:
@@ -64,16 +64,20 @@ def may_pass(problems: Iterable[Problem]) -> bool:
 _KEPT = Kept[Assembled]()
 
 
-def assemble(scan: Scan, settings: Settings, cache: Cache, state: State, progress: Progress) -> Assembly:
-    def discover(tree: Tree, renderings: RenderCache) -> _Plan:
+def assemble(
+    scan: Scan, settings: Settings, cache: Cache, state: State, progress: Progress, plan: Plan | None = None
+) -> Assembly:
+    """With no plan, it finds the environments first."""
+
+    def discover(tree: Tree, renderings: RenderCache) -> Plan:
         faults: list[Problem] = []
-        return _Plan(environments.plan(tree, settings, faults, renderings), faults)
+        return Plan(environments.plan(tree, settings, faults, renderings), faults)
 
     progress("Finding environments", 0, 0)
     results = _Results(scan, settings, cache, _KEPT.of(state))
     # What kg.toml lists is quick to plan, and may hold secrets among its values.
-    plan = (
-        discover(scan.tree, RenderCache()) if settings.environments else results.of("plan", _Plan, discover)
+    plan = plan or (
+        discover(scan.tree, RenderCache()) if settings.environments else results.of("plan", Plan, discover)
     )
     assembled = []
     for done, (name, parts) in enumerate(plan.environments.items()):

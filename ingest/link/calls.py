@@ -6,6 +6,7 @@ from typing import NamedTuple
 from graph_model import expressions as ex
 from graph_model.graph import Confidence, Graph
 from graph_model.ids import unresolved_access_id, unresolved_id
+from ingest.link.declared_names import DeclaredNames, give_declared
 from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.resolve.units import Site, Slot, Unit
@@ -26,19 +27,14 @@ def give_names(program: Program, unit: Unit) -> None:
     for scope, table in unit.tables.items():
         if scope >= 0 and unit.scopes[scope].kind in ("class", "extension"):
             members.update(table)
-    for name in sorted(members):
-        index.member_names.give(_qualified(unit, name), unit)
+    give_declared(index.member_names, unit, members)
     if unit.semantics.builtins is None:
-        for name in sorted({definition.name for definition in definitions if definition.parent < 0}):
-            index.global_names.give(_qualified(unit, name), unit)
-
-
-def _qualified(unit: Unit, name: str) -> str:
-    return f"{unit.modules.name} {name}"
+        names = {definition.name for definition in definitions if definition.parent < 0}
+        give_declared(index.global_names, unit, names)
 
 
 def link_calls(program: Program, unit: Unit) -> Iterator[Unresolved]:
-    return _CallLinker(program).link(unit)
+    return _CallLinker(program, unit).link(unit)
 
 
 UNRESOLVED_CALLS = Finder("calls", Unresolved, link_calls)
@@ -54,9 +50,11 @@ def add_unresolved(graph: Graph, unresolved: Iterable[Unresolved], of_fields: bo
 
 
 class _CallLinker:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, unit: Unit) -> None:
         self._program = program
         self._resolver = program.resolver
+        self._members = DeclaredNames(program, unit, self._resolver.index.member_names)
+        self._globals = DeclaredNames(program, unit, self._resolver.index.global_names)
 
     def link(self, unit: Unit) -> Iterator[Unresolved]:
         nodes = self._program.graph.nodes
@@ -135,13 +133,11 @@ class _CallLinker:
         callee, unit = site.call.callee, site.unit
         if unit.semantics.builtins is not None or not isinstance(callee, ex.Name):
             return False
-        declared = self._resolver.index.global_names
-        return values == (External(callee.id),) and declared.has(_qualified(unit, callee.id))
+        return values == (External(callee.id),) and callee.id in self._globals
 
     def _may_be_ours(self, site: Site) -> bool:
         callee = site.call.callee
-        declared = self._resolver.index.member_names
-        return isinstance(callee, ex.Attr) and declared.has(_qualified(site.unit, callee.name))
+        return isinstance(callee, ex.Attr) and callee.name in self._members
 
     def _reason(self, site: Site, from_outside: bool) -> str:
         """Empty when the workspace has nothing of that name, so that the call must lead outside."""

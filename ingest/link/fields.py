@@ -7,6 +7,7 @@ from graph_model import expressions as ex
 from graph_model.code import Access, Initializer, Mode
 from graph_model.graph import Confidence
 from ingest.link.calls import Unresolved
+from ingest.link.declared_names import DeclaredNames, give_declared
 from ingest.link.program import Program
 from ingest.link.structure import add_field
 from ingest.resolve.fields import FieldSymbol, field_of, field_of_slot, own_fields
@@ -21,8 +22,7 @@ _EDGES: dict[Mode, tuple[str, ...]] = {
 
 
 def give_field_names(program: Program, unit: Unit) -> None:
-    for name in sorted({field.name for field in unit.facts.fields}):
-        program.resolver.index.field_names.give(f"{unit.modules.name} {name}", unit)
+    give_declared(program.resolver.index.field_names, unit, {field.name for field in unit.facts.fields})
 
 
 def add_fields(program: Program, unit: Unit) -> None:
@@ -51,8 +51,9 @@ class FieldLinker:
         self._unit = unit
         self._facts = unit.facts
         self._unresolved: dict[tuple[str, str], tuple[int, str]] = {}  # By name and source.
-        names = self._resolver.index.field_names
-        self._is_field_name = cache(lambda name: names.has(f"{unit.modules.name} {name}"))
+        self._is_field_name = cache(
+            DeclaredNames(program, unit, self._resolver.index.field_names).__contains__
+        )
 
     def unresolved(self) -> list[Unresolved]:
         return [

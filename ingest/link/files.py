@@ -156,7 +156,7 @@ class FileLinker:
             except Exception as error:
                 output.failures.append(failure(finder.name, error))
                 program.resolver.memory.abandon()
-        for file in set(_files_in(output.contributed.values())):
+        for file in set(files_in(output.contributed.values())):
             self._index.reads.note(key_of(file))
         linked.outputs[number] = NO_OUTPUT if output == NO_OUTPUT else output
         linked.guessed_calls = program.guessed_calls
@@ -164,15 +164,15 @@ class FileLinker:
             linked.graph, linked.lent = program.graph, _take_lent(program.graph)
 
 
-def _files_in(values: Iterable[object]) -> Iterator[str]:
+def files_in(values: Iterable[object]) -> Iterator[str]:
     """Of the places in what was found. Any edit to such a file may move them."""
     for value in values:
         if isinstance(value, Place):
             yield value.file
         elif isinstance(value, tuple | list):
-            yield from _files_in(value)
+            yield from files_in(value)
         elif isinstance(value, msgspec.Struct):
-            yield from _files_in(msgspec.structs.astuple(value))
+            yield from files_in(msgspec.structs.astuple(value))
 
 
 def _take_lent(graph: Graph) -> Graph:

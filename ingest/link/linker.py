@@ -48,7 +48,7 @@ class Linker:
             self._joiner = Joiner()
         sources = state.sources
         try:
-            linked, judgements = _link_files(workspace, facts, state, heartbeat, processes)
+            linked, judgements = link_files(workspace, facts, state, heartbeat, processes)
         except MemberLostError:
             return self.update(workspace, facts, cache, heartbeat, processes=1)
         heartbeat()
@@ -61,9 +61,10 @@ class Linker:
         return Linked(graph, problems, symbol_ids, changed, linked)
 
 
-def _link_files(
+def link_files(
     workspace: Workspace, facts: Facts, state: LinkState, heartbeat: Callable[[], None], processes: int | None
 ) -> tuple[set[str], dict[str, Judgement]]:
+    """All but the join. Gives the files that were linked, and the role of each file."""
     change = state.sources.update(workspace.tree, facts, workspace.settings)
     if state.is_deployed != bool(workspace.environments):
         state.is_deployed = not state.is_deployed

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ingest.link.address_literals import ADDRESSES
 from ingest.link.calls import UNRESOLVED_CALLS, give_names
+from ingest.link.declared_names import give_imported_roots
 from ingest.link.doubts import DOUBTS
 from ingest.link.entry_points import mark_entry_points
 from ingest.link.env_reads import ENV_READS, give_env_prefixes
@@ -54,8 +55,11 @@ PHASES = (
         lambda i: [i.spaces, i.open_classes, i.stores, i.member_names, i.field_names, i.global_names],
     ),
     Phase(
-        [step("extensions", lambda program, unit: program.resolver.give_extensions(unit))],
-        lambda i: [i.extensions, i.extended, i.outside_extensions],
+        [
+            step("extensions", lambda program, unit: program.resolver.give_extensions(unit)),
+            step("imported roots", give_imported_roots),
+        ],
+        lambda i: [i.related_roots, i.extensions, i.extended, i.outside_extensions],
     ),
     Phase(
         [

@@ -128,6 +128,7 @@ class Index:
         self.field_names = Table(self, "field names", None)
         self.global_names = Table(self, "global names", None)
 
+        self.related_roots = Table(self, "related roots", None)
         self.extensions = Table(self, "extensions", scope)  # By the class that they add to.
         self.extended = Table(self, "extended", scope)  # By the extension; the detail is the class.
         self.outside_extensions = Table(self, "outside extensions", scope)  # By member; the detail is a type.

@@ -165,7 +165,7 @@ class Guesser:
         """A repository whose name is not quite the image's needs two signs out of three."""
         signs = {
             "a name like its image's": self._projects.roots_named_like(image),
-            "its pipeline builds the image": self._builders.get(image, set()),
+            "its pipeline builds the image": self.builders.get(image, set()),
         }
         candidates = set().union(*signs.values()) - claimed
         if not candidates:
@@ -180,7 +180,7 @@ class Guesser:
         return Guess(best[0], " and ".join(reasons[best[0]][:2])) if len(best) == 1 else None
 
     @cached_property
-    def _builders(self) -> dict[str, set[str]]:
+    def builders(self) -> dict[str, set[str]]:
         """By the name of an image, the repositories of one project whose pipelines seem to build it."""
         builders: dict[str, set[str]] = {}
         tree = self._code.tree

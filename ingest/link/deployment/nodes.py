@@ -2,7 +2,7 @@
 
 import json
 
-from graph_model.deployment import FlagDefinition, Setting
+from graph_model.deployment import FlagDefinition, Part, Setting
 from graph_model.graph import Graph, located
 from graph_model.holes import holes_in
 from graph_model.ids import environment_id, file_id, flag_id, folder_id, resource_id, setting_id
@@ -25,13 +25,7 @@ class SiteNodes:
         self._id = environment_id(site.name)
 
     def add(self) -> None:
-        parts = self._site.parts
-        inputs = [split_key(key) for part in parts for key in (*part.paths, *part.value_files)]
-        formats = list(dict.fromkeys(part.format for part in parts))
-        self._graph.add_node(
-            "Environment", self._id, self._id, self._site.name, formats=formats,
-            inputs=[path or "." for _, path in inputs], input_repos=[repo for repo, _ in inputs],
-        )  # fmt: skip
+        add_environment(self._graph, self._site.name, self._site.parts)
         self._resources()
         for deployed in self._site.services.values():
             self._service(deployed)
@@ -151,6 +145,15 @@ class SiteNodes:
             variants=json.dumps(flag.variants), default_variant=flag.default_variant, rollout=flag.rollout,
             targeting=flag.targeting, description=flag.description or None, **located(flag.place),
         )  # fmt: skip
+
+
+def add_environment(graph: Graph, name: str, parts: list[Part]) -> None:
+    inputs = [split_key(key) for part in parts for key in (*part.paths, *part.value_files)]
+    graph.add_node(
+        "Environment", environment_id(name), environment_id(name), name,
+        formats=list(dict.fromkeys(part.format for part in parts)),
+        inputs=[path or "." for _, path in inputs], input_repos=[repo for repo, _ in inputs],
+    )  # fmt: skip
 
 
 def add_dependency(graph: Graph, dependency: Dependency) -> None:

@@ -92,10 +92,14 @@ class Projects:
     def has(self, folder: str) -> bool:
         return folder in self._names
 
+    @property
+    def cores(self) -> Iterable[str]:
+        """A name can fit one of these folders only if `cores_of` gives one of these for it."""
+        return self._by_core.keys()
+
     def named(self, name: str, *, suffix: bool) -> list[str]:
         """The folders that best fit a name. With `suffix`, the name may have more words in front."""
-        tails = _tails(numbered_words(name), suffix)
-        folders = {folder for tail in tails for folder in self._by_core.get(_core(tail), ())}
+        folders = {folder for core in cores_of(name, suffix) for folder in self._by_core.get(core, ())}
         fits = {folder: _fit(name, self._names[folder], suffix) for folder in folders}
         best = max(fits.values(), default=0)
         # `worker-2` is a copy of `worker`, unless a folder has its number.
@@ -132,6 +136,10 @@ class Projects:
         for known in names - {""}:
             self._names.setdefault(folder, set()).add(known)
             self._by_core.setdefault(_core(numbered_words(known)), set()).add(folder)
+
+
+def cores_of(name: str, suffix: bool) -> list[str]:
+    return list(map(_core, _tails(numbered_words(name), suffix)))
 
 
 def _variant(dockerfile_key: str) -> str:

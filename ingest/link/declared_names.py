@@ -1,0 +1,48 @@
+"""Which member names code could mean when its receiver is unknown: those of its root and of related roots.
+
+Two roots are related when one imports from the other. So a repository that is linked alone has the same
+unresolved calls as it has in a workspace of many.
+"""
+
+from collections.abc import Iterable
+
+from graph_model.place import split_key
+from ingest.link.program import Program
+from ingest.resolve.index import Table
+from ingest.resolve.units import Unit
+from ingest.resolve.values import Space
+
+
+def give_declared(table: Table, unit: Unit, names: Iterable[str]) -> None:
+    for name in sorted(names):
+        table.give(_key(split_key(unit.file)[0], unit, name), unit)
+
+
+def give_imported_roots(program: Program, unit: Unit) -> None:
+    if len(program.tree.roots) < 2:
+        return
+    resolver, own = program.resolver, split_key(unit.file)[0]
+    modules = (module for written in unit.facts.imports for module in resolver.module(unit, written.spec))
+    bodies = (body for module in modules if isinstance(module, Space) for body in resolver.bodies_of(module))
+    for other in sorted({split_key(body.unit.file)[0] for body in bodies} - {own}):
+        resolver.index.related_roots.give(_pair(own, other), unit)
+
+
+class DeclaredNames:
+    """As one file sees them."""
+
+    def __init__(self, program: Program, unit: Unit, table: Table) -> None:
+        own, related = split_key(unit.file)[0], program.resolver.index.related_roots
+        self._roots = [root for root in program.tree.roots if root == own or related.has(_pair(own, root))]
+        self._unit, self._table = unit, table
+
+    def __contains__(self, name: str) -> bool:
+        return any(self._table.has(_key(root, self._unit, name)) for root in self._roots)
+
+
+def _key(root: str, unit: Unit, name: str) -> str:
+    return f"{root} {unit.modules.name} {name}"
+
+
+def _pair(one: str, other: str) -> str:
+    return " ".join(sorted((one, other)))
