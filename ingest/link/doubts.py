@@ -2,25 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from functools import cache, partial
 
 import msgspec
 
 from graph_model import expressions as ex
 from ingest.extract.mentions import is_compound
-from ingest.languages import languages
 from ingest.link.django_settings import imported_settings
 from ingest.link.dynamic_calls import called_dynamically, in_options
 from ingest.link.dynamic_modules import loaded_folders, on_other_platforms, passed_whole, re_exported
 from ingest.link.finders import Finder
 from ingest.link.program import Program
 from ingest.link.settings_keys import settings_keys
+from ingest.link.unimported import is_loaded_by_convention, results_of_script, used_without_import
 from ingest.resolve.units import Body, Unit
 from ingest.resolve.values import External, Instance
 
-_SCRIPTING = ("python", "javascript", "typescript", "ruby", "php")
-_SCRIPTS_FOLDER = re.compile(r"/(scripts?|bin)/[^/]+\.(py|rb)$")
 _NAMING_TEXT = re.compile(r"(?!/)[\w./:@#\\-]{3,200}")
 _WORD = re.compile(r"\w+")
 _HOLDING_TEXTS = (ex.Items, ex.Entries, ex.Choice, ex.Concat)
@@ -36,7 +33,7 @@ class Doubts(msgspec.Struct, array_like=True, gc=False):
     held: list[tuple[str, str]]  # A library or the runtime may use the second once the first is in use.
     unread: dict[str, int]  # The identifiers that its facts leave out, with their lines.
     keys: dict[str, int]  # The constants that it may read through an object of settings, likewise.
-    scanned: list[str]  # Its classes that a framework may find by their bases, and itself if a script.
+    scanned: list[str]  # Those of its symbols, or the file itself, that may be used with no import.
 
 
 def _doubts(program: Program, unit: Unit) -> Doubts:
@@ -46,7 +43,7 @@ def _doubts(program: Program, unit: Unit) -> Doubts:
     members.update(_unlinked_names(program, unit))
     texts, prefixes = _texts(unit)
     words = {word for text in filter(_NAMING_TEXT.fullmatch, texts) for word in _WORD.findall(text)[-2:]}
-    is_loaded = unit.role != "test" and _is_loaded_by_convention(unit)
+    is_loaded = unit.role != "test" and is_loaded_by_convention(unit)
     is_taken_whole = is_loaded or "entry" in program.graph.nodes[unit.id].properties
     return Doubts(
         f"{unit.modules.name} {unit.modules.project_of(unit)}",
@@ -67,12 +64,13 @@ def _doubts(program: Program, unit: Unit) -> Doubts:
                     *on_other_platforms(program, unit),
                     *(re_exported(program, unit) if is_taken_whole else ()),
                     *_types_of_values(unit),
+                    *results_of_script(unit),
                 )
             )
         ),
         unit.facts.unread,
         settings_keys(unit.facts),
-        [*_found_by_scanning(program, unit), *([unit.id] if _may_be_run_by_hand(unit) else ())],
+        used_without_import(program, unit),
     )
 
 
@@ -90,62 +88,13 @@ def _unlinked_names(program: Program, unit: Unit) -> set[str]:
 
 def _types_of_values(unit: Unit) -> Iterator[tuple[str, str]]:
     """A schema and the type that is derived from it share a name, and are used as one."""
-    named = (
-        list(zip(unit.facts.definitions, unit.symbol_ids, strict=True))
-        if unit.semantics.separate_types
-        else []
-    )
+    if not unit.semantics.separate_types:
+        return
+    named = list(zip(unit.facts.definitions, unit.symbol_ids, strict=True))
     types = {definition.qualified_name: id for definition, id in named if definition.kind == "type"}
     for definition, id in named:
         if definition.kind != "type" and definition.qualified_name in types:
             yield id, types[definition.qualified_name]
-
-
-def _is_loaded_by_convention(unit: Unit) -> bool:
-    patterns = languages()[unit.language].loaded_files
-    if "template" in unit.facts.traits or any(fnmatchcase(unit.file, pattern) for pattern in patterns):
-        return True
-    # Component scanning finds an annotated class that nothing imports.
-    return any(
-        isinstance(decorator, ex.Result) and unit.facts.calls[decorator.call].form == "annotation"
-        for scope in unit.scopes
-        if scope.kind == "class"
-        for decorator in scope.decorators
-    )
-
-
-def _may_be_run_by_hand(unit: Unit) -> bool:
-    """A script needs no guard: its top level calls something for the effect alone."""
-    if unit.role == "test" or unit.language not in _SCRIPTING:
-        return False
-    if _SCRIPTS_FOLDER.search(unit.file):
-        return True
-    facts = unit.facts
-    calls = {number: call for number, call in enumerate(facts.calls) if call.scope == 0}
-    values = [binding.value for binding in facts.bindings if binding.origin == 0]
-    values += (decorator for scope in unit.scopes for decorator in scope.decorators)
-    for call in calls.values():
-        values += (call.callee, *call.arguments, *(value for _, value in call.keywords))
-    while values:
-        if isinstance(value := values.pop(), ex.Result):
-            calls.pop(value.call, None)
-        elif value is not None and not isinstance(value, ex.Element):  # That is a loop's variable.
-            values += ex.inner_expressions(value)
-    if facts.exports and not (unit.tables.get(facts.exports) or unit.scopes[facts.exports].opens):
-        return bool(calls)  # It exports nothing, so it is there to be run.
-    # Other languages also import, export and register by calls.
-    defined = {definition.name for definition in facts.definitions}
-    return any(unit.language == "python" or ex.last_name(call.callee) in defined for call in calls.values())
-
-
-def _found_by_scanning(program: Program, unit: Unit) -> Iterator[str]:
-    if not languages()[unit.language].scans_classes or unit.role == "test":
-        return
-    for index, scope in enumerate(unit.scopes):
-        if scope.kind == "class" and scope.bases and (id := program.id_of(cls := Body(unit, index))):
-            ancestors = program.resolver.ancestors(program.resolver.whole(cls))
-            if any(isinstance(ancestor, External) for ancestor in ancestors):
-                yield id
 
 
 def _called_from_outside(program: Program, unit: Unit) -> Iterator[tuple[str, str]]:
@@ -167,6 +116,7 @@ def _called_from_outside(program: Program, unit: Unit) -> Iterator[tuple[str, st
             or (implicit and implicit.fullmatch(own.name))
             or (kind == "class" and own.name == around.name)  # As a static constructor is.
             or kind in ("function", "block", "extension")
+            or (kind == "class" and _is_accessor(Body(unit, index)))
             or (scope.bases and _is_registered_by_base(program, Body(unit, index)))
             or (kind == "class" and ("public" in own.traits if is_open else has_outside_base(around)))
         ):
@@ -174,6 +124,12 @@ def _called_from_outside(program: Program, unit: Unit) -> Iterator[tuple[str, st
     for definition, id in zip(definitions, unit.symbol_ids, strict=True):
         if definition.parent >= 0 and definition.kind not in ("function", "method"):
             yield unit.symbol_ids[definition.parent], id
+
+
+def _is_accessor(method: Body) -> bool:
+    """It has a field's name, as those of a record have, through which serializers read it."""
+    namesakes = method.unit.slots(method.facts.parent, method.name) if not method.facts.parameters else []
+    return method.unit.semantics.separate_methods and any(not slot.is_function for slot in namesakes)
 
 
 def _is_registered_by_base(program: Program, cls: Body) -> bool:

@@ -67,10 +67,14 @@ class Reachability:
         _spread(reached, sure)
         possible = reached.copy()
         possible[loaded] = True
+        every_link = np.concatenate([sure, *(links.doubtful for links in all_links)])
+        _spread(possible, every_link)
         # A declaration is not dead while an implementation of it is in use.
+        used = reached.copy()
+        used[sure[possible[sure[:, 0]], 1]] = True
         overrides = np.concatenate([self._pairs(()), *(links.overrides for links in all_links)])
-        possible[overrides[reached[overrides[:, 0]], 1]] = True
-        _spread(possible, np.concatenate([sure, *(links.doubtful for links in all_links)]))
+        possible[overrides[used[overrides[:, 0]], 1]] = True
+        _spread(possible, every_link)
         started = {files[file][1].project for file, links in self._links.items() if reached[links.numbers[0]]}
         for file, links in self._links.items():
             may_be_dead = files[file][1].project in started
@@ -98,12 +102,7 @@ class Reachability:
             ids,
             self._numbered(ids),
             self._pairs(_sure(graph.edges, graph.nodes)),
-            self._pairs(
-                chain(
-                    _doubtful(file, [graph.nodes[id] for id in ids], doubts),
-                    _past_interfaces(graph, overrides),
-                )
-            ),
+            self._pairs(_doubtful(file, [graph.nodes[id] for id in ids], doubts)),
             self._pairs(overrides),
             self._numbered([*doubts.scanned, *(ids if doubts.is_loaded else ())]),
         )
@@ -136,14 +135,6 @@ def _sure(edges: Iterable[EdgeKey], nodes: Mapping[str, Node]) -> Iterator[tuple
             type == "CONTAINS" and target.startswith("sym:")
         ):
             yield target, source
-
-
-def _past_interfaces(graph: Graph, overrides: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """From each caller of an implementation in the same file to what that implements."""
-    declarations = dict(overrides)
-    for source, type, target, _ in graph.edges if declarations else ():
-        if type == "CALLS" and target in declarations:
-            yield source, declarations[target]
 
 
 def _doubtful(file: str, code: list[Node], doubts: Doubts) -> Iterator[tuple[str, str]]:

@@ -83,7 +83,7 @@ migrate().then(console.log);
 
 PYTHON = """
 --- main.py
-import importlib, inspect
+import cloud, importlib, inspect
 from shop import rules, steps
 class Plugin:
     def __init_subclass__(cls): ...
@@ -91,6 +91,8 @@ class Mailer(Plugin): ...
 class Shape: ...
 class Circle(Shape): ...
 class dead_class: ...
+bucket, dns = cloud.storage()
+DEAD_LIMIT = 1
 def do_start(): ...
 def dead_command(): ...
 if __name__ == "__main__":
@@ -135,6 +137,14 @@ func read() int { return 1 }
 var now = read
 var deadVariable = read
 func main() { now() }
+--- client/README.md
+--- client/client.go
+package client
+func Connect() {}
+func deadHelper() {}
+--- store/store.go
+package store
+func DeadQuery() {}
 """
 
 JAVA = """
@@ -144,10 +154,12 @@ class Jobs {
     void deadJob() {}
 }
 class Steps { void first() {} }
+record Reply(String body) { String deadText() { return ""; } }
 public class Main {
     public static void main(String[] given) throws Exception {
         Jobs.class.getMethod("on" + given[0]);
         new Steps().getClass().getDeclaredMethods();
+        System.out.println(new Reply(""));
     }
 }
 --- src/it/java/LoginPage.java
@@ -173,6 +185,18 @@ PHP = r"""
 <?php
 $name = "App\\Handlers\\" . $_GET["a"];
 new Page(new $name());
+--- routes/web.php
+<?php
+function search(SqlQuery $query) { $query->run(); }
+--- src/Query.php
+<?php
+interface Query { function run(); function deadClause(); }
+--- src/SqlQuery.php
+<?php
+class SqlQuery implements Query {
+    function run() {}
+    function deadClause() {}
+}
 --- src/Page.php
 <?php
 /** @Kinds({"ok": Success::class}) */
