@@ -52,10 +52,14 @@ CREATE TABLE public."users" ( -- it's the first
 CREATE FUNCTION f() RETURNS void AS $$ BEGIN x; DROP TABLE users; END $$;
 --- db/V1_1__more.sql
 ALTER TABLE users ADD a int, DROP COLUMN IF EXISTS gone, DROP CONSTRAINT positive, ADD INDEX i (a);
+ALTER TABLE users DROP KEY by_old;
 ALTER TABLE users CHANGE old fresh text NOT NULL;
 DO $$ BEGIN IF true THEN ALTER TABLE ONLY users ALTER COLUMN a SET NOT NULL; END IF; END $$;
 EXEC sp_rename 'dbo.users.n', 'total', 'COLUMN';
 --- db/U1_1__more.sql
+ALTER TABLE users DROP COLUMN a;
+--- db/clickhouse/1.sql
+CREATE TABLE users (a int);
 ALTER TABLE users DROP COLUMN a;
 --- db/drop_all.sql
 DROP TABLE users;
@@ -75,7 +79,8 @@ def downgrade():
 revision = "b2"
 down_revision = "f1"
 def upgrade():
-    op.add_column("users", sa.Column("a", sa.Text, nullable=False))
+    for table in ["users", "others"]:
+        op.add_column(table, sa.Column("a", sa.Text, nullable=False))
     op.alter_column("users", "old", new_column_name="fresh", nullable=False)
 --- versions/a3_third.py
 revision = "a3"

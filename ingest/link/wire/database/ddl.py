@@ -30,7 +30,8 @@ _DEFINING = re.compile(
 # What a function does when it is called is no migration.
 _DEFERRED = re.compile(r"create (or (replace|alter) )?(function|procedure|proc|trigger|event)\b|comment on\b")
 _CONSTRAINTS = frozenset({"constraint", "primary", "foreign", "unique", "check", "fulltext", "spatial"})
-_NO_COLUMNS = _CONSTRAINTS | {"index", "key", "partition", "default", "exclude", "period", "system"}
+_KEYWORDS_OR_NAMES = frozenset({"index", "key", "exclude", "period", "system", "projection"})
+_NO_COLUMNS = _CONSTRAINTS | _KEYWORDS_OR_NAMES | {"partition", "default"}
 _AFTER_TYPE = _CONSTRAINTS | {
     "not", "null", "default", "references", "collate", "generated", "as", "auto_increment", "autoincrement",
     "identity", "comment", "on", "first", "after", "using", "charset", "end", "go",
@@ -124,9 +125,9 @@ def _table(token: _Token) -> str:
 
 def _is_column(item: Sequence[_Token]) -> bool:
     """`key text` is a column, and `key by_name (name)` an index."""
-    if item[0].word not in ("key", "index", "period", "system", "exclude"):
+    if item[0].word not in _KEYWORDS_OR_NAMES:
         return item[0].word not in _NO_COLUMNS
-    listed = next((token.inside for token in item[1:4] if token.inside), None)
+    listed = next((token.inside for token in _without(item[1:], "if not exists")[:3] if token.inside), None)
     return not listed or listed[0].word.isdecimal() or item[1:3][-1].word in _AFTER_TYPE
 
 
@@ -176,7 +177,7 @@ class _Reader:
             yield Change("obscure", table, place)
 
     def _altered(self, table: str, action: str, item: Sequence[_Token]) -> Iterator[Change]:
-        if not item or (item[0].word != "column" and not _is_column(item)):
+        if not item or not _is_column(item) or (action == "drop" and item[1:] and item[0].word in _NO_COLUMNS):
             return
         item = _without(item, "column", "if not exists", "if exists")
         if not item:

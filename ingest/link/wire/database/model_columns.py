@@ -35,6 +35,8 @@ class ModelColumns(Matcher):
                 by_field |= {name: Column(snake(name), cls.header.place, field=name) for name in _GORM_MODEL}
         columns = [column for column in by_field.values() if column and column.name]
         is_django = any(column.type.endswith(("Field", "Key")) for column in columns)
+        if is_django:  # An annotation alone makes no field there.
+            columns = [column for column in columns if column.has_default is not None]
         if is_django and not any(self._is_key(slot) for slot in _fields(cls)) and "id" not in by_field:
             columns.insert(0, Column("id", cls.header.place, "", False, True, "id"))
         return columns

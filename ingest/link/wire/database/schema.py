@@ -14,6 +14,7 @@ from ingest.link.wire.database.records import Change, Column, Migration, Model
 
 _VERSION = re.compile(r"[Vv]?(\d+(?:[._-]\d+)*)")
 _BASELINE = re.compile(r"\D*(schema|structure|init|install|create|setup|tables)\D*", re.IGNORECASE)
+_ANALYTICS = re.compile("clickhouse|cassandra|scylla|bigquery|snowflake|redshift|duckdb", re.IGNORECASE)
 _VERSIONED = re.compile(r"migrat|upgrade|changelog|\d[^/]*(/[^/]*)?$", re.IGNORECASE)
 
 
@@ -106,6 +107,18 @@ class Schema:
         return any((home, name) in self._dropped for home in self.migrated)
 
     def migrate(self, migrations: Sequence[Migration]) -> None:
+        """An analytics store often has tables of the same names. What it drops, the main database keeps."""
+        analytics = Schema(self.home_of)
+        analytics._replay([migration for migration in migrations if _ANALYTICS.search(migration.file)])
+        self._replay([migration for migration in migrations if not _ANALYTICS.search(migration.file)])
+        for other in analytics.tables:
+            table = self._tables.get(other.name, {}).get(other.home, other)
+            table.columns |= {key: c for key, c in other.columns.items() if key not in table.columns}
+            table.dropped = (table.dropped | other.dropped) - table.columns.keys()
+            table.is_open |= other.is_open
+            self._place(table)
+
+    def _replay(self, migrations: Sequence[Migration]) -> None:
         for migration in _in_order(migrations):
             home, is_versioned = self.home_of(migration.file), _VERSIONED.search(migration.file)
             for change in migration.changes:

@@ -11,6 +11,7 @@ from ingest.link.wire.database.sql import UNKNOWN_NAME
 _WORD = re.compile(r"\\[ntr]|(\w+)")  # An escaped line end is no part of the next word.
 _MOST_SKIPPED = 16  # Words of code between two words of a text that is put together from parts.
 _FILLERS = ("NULL", UNKNOWN_NAME)  # They stand for placeholders and computed parts.
+_ENOUGH = 20  # So many words in a row are the text, though the rest of it comes from elsewhere.
 _MOST_STARTS = 30
 _LONGEST_CALL = 60  # In lines.
 
@@ -44,14 +45,16 @@ class SourceLines:
         wanted, offsets = [match[1] for match in matches], [match.start() for match in matches]
         words, numbers = self._words
         starts = [index for index, word in enumerate(words) if word == wanted[0]] if wanted else []
-        starts.sort(key=lambda index: abs(numbers[index] - call_line - 0.25))
+        starts.sort(key=lambda index: (abs(numbers[index] - call_line), -index))
         best: dict[int, int] = {}
-        best_score = 0.0
+        best_score, written = 0.0, sum(word not in _FILLERS for word in wanted)
         for start in starts[:_MOST_STARTS]:
             lines, skipped = self._aligned(wanted, start)
             if (score := len(lines) - skipped / _MOST_SKIPPED) > best_score:
                 best, best_score = lines, score
-        if 4 * len(best) < 3 * sum(word not in _FILLERS for word in wanted):
+            if len(lines) == written and skipped <= len(wanted) - written:
+                break
+        if len(best) < min(_ENOUGH, 0.75 * written):
             best = {}
         return lambda offset: best.get(max(bisect_right(offsets, offset + 1) - 1, 0), call_line)
 
@@ -60,7 +63,12 @@ class SourceLines:
         words, numbers = self._words
         lines, position = {}, start
         for index, word in enumerate(wanted):
-            if word not in _FILLERS and word in (ahead := words[position : position + _MOST_SKIPPED]):
-                position += ahead.index(word) + 1
-                lines[index] = numbers[position - 1]
+            # One word alone may belong to a part that comes from elsewhere, so a jump needs two.
+            pair = [word for word in wanted[index : index + 2] if word not in _FILLERS]
+            ahead = range(position, position + _MOST_SKIPPED) if word not in _FILLERS else ()
+            for at in ahead:
+                needed = pair[:1] if at <= position + 1 else pair
+                if words[at : at + len(needed)] == needed:
+                    lines[index], position = numbers[at], at + 1
+                    break
         return lines, position - start - len(lines)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 from ingest.link.wire.database.records import ColumnUse, TableUse
@@ -17,10 +18,19 @@ QUERY = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 UNKNOWN_NAME = "kg_unknown"  # In place of a part of the text that is computed.
-_PLACEHOLDER = re.compile(r"%\(\w+\)s|%[sd]|\?\d*|(?<![:\w])[:@]\w+|\$\d+|[#$]\{[^}]*\}")
+_PLACEHOLDER = re.compile(r"%\(\w+\)s|%[sd]|\?\d*|(?<![:\w])[:@]\w+|\$\d+|[#$]\{[^}]*\}|\{\{?\w+(?::[^{}\n]*)?\}\}?")
 _HINT = re.compile(r"\b(update)(?: +(?:low_priority|ignore|or +\w+))+", re.IGNORECASE)  # Taken for the table.
 _UNKNOWN_VALUE = re.compile(rf"((?:[=<>]|\b(?:i?like|limit|offset|in\s*\())\s*['%]*){UNKNOWN_NAME}\b", re.I)
-_UNKNOWN_CLAUSE = re.compile(rf"(\b(?:from|join|into|update)\s+{UNKNOWN_NAME})|\b(?:{UNKNOWN_NAME})+\b", re.I)
+_UNKNOWN_CLAUSE = re.compile(
+    rf"""((?:\b(?:from|join|into|update)\s+|,\s*|[."`\[]){UNKNOWN_NAME})|\b(?:{UNKNOWN_NAME})+\b(?!\.)""", re.I
+)
+# A text that fails is parsed again for each dialect, so the rarer ones are tried only on their own words.
+_DIALECTS = {
+    "postgres": re.compile(""),
+    "mysql": re.compile(""),
+    "tsql": re.compile(r"[\[#]|\b(top|output|nolock|apply|merge|insert|convert|option|for)\b", re.I),
+    "sqlite": re.compile(r"\b(insert|replace|glob|indexed|match)\b", re.I),
+}
 # By alias, the tables behind each source of a query, and the names that the source makes itself.
 _Sources = dict[str, tuple[tuple[str, ...], set[str]]]
 
@@ -38,21 +48,22 @@ def parsable(text: str) -> str:
 def uses(text: str, line_of: Callable[[int], int]) -> Uses:
     """Of a `parsable` text. `line_of` is given an offset in it."""
     is_partial = UNKNOWN_NAME in text
-    trees = _parsed(text)
-    if not trees and is_partial:
-        trees = _parsed(_UNKNOWN_CLAUSE.sub(lambda part: part[1] or " " * len(part[0]), text))
+    trimmed = _UNKNOWN_CLAUSE.sub(lambda part: part[1] or " " * len(part[0]), text) if is_partial else text
+    trees = _parsed(trimmed, text)
     readers = [_Reader(tree, line_of) for tree in trees]
     columns = tuple(dict.fromkeys(column for reader in readers for column in reader.columns()))
     tables = (table for reader in readers for table in reader.tables(is_partial))
     return Uses(tuple(dict.fromkeys(tables)), columns)
 
 
-def _parsed(text: str) -> list["exp.Expr"]:
+def _parsed(*spellings: str) -> list["exp.Expr"]:
+    """The first that any dialect can parse."""
     import sqlglot
     from sqlglot import exp
 
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
-    for dialect in ("postgres", "mysql", "tsql", "sqlite"):
+    dialects = (dialect for dialect, marks in _DIALECTS.items() if marks.search(spellings[0]))
+    for dialect, text in product(dialects, dict.fromkeys(spellings)):
         try:
             trees = [tree for tree in sqlglot.parse(text, dialect=dialect) if tree]
         except Exception:  # A function with too few arguments makes it raise IndexError and the like.

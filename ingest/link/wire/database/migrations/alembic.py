@@ -22,36 +22,41 @@ def revisions(unit: Unit) -> tuple[str, tuple[str, ...]]:
 
 
 def changes(calls: Calls) -> Iterator[Change]:
-    batch = ""  # The table of the last `with op.batch_alter_table(...)`.
-    for call in calls.all:
-        is_batched = call.receiver not in ("op", "")
-        table, first = (batch, 0) if is_batched else (call.text(0, "tablename"), 1)
+    batch: list[str] = []  # The table of the last `with op.batch_alter_table(...)`.
+    for call in (call for call in calls.all if call.name.endswith(("table", "column"))):
         if call.name == "batchaltertable":
-            batch = call.text(0, "tablename")
-        elif call.name == "createtable" and not is_batched:
-            parts = [call.call(given) for given in call.arguments[1:]]
-            yield call.change("create", table)
-            for part in parts:
-                if part is None or not part.name.endswith(("constraint", "index")):
-                    yield from _added(call, table, part)
-            yield from _keyed(call, table, [part for part in parts if part])
-        elif call.name == "droptable":
-            yield call.change("drop", table)
-        elif call.name == "renametable":
-            yield call.change("rename", call.text(0, "oldtablename"), to=call.text(1, "newtablename"))
-        elif call.name == "addcolumn":
-            yield from _added(call, table, call.call(call.given(first, "column")))
-        elif call.name == "dropcolumn":
-            yield call.change("remove", table, call.text(first, "columnname"))
-        elif call.name == "altercolumn":
-            name = call.text(first, "columnname")
-            has_default = call.has_value("serverdefault") if "serverdefault" in call.options else None
-            type = _type(call, call.given("type"))
-            yield call.change(
-                "alter", table, Column(name, call.place, type, call.flag("nullable"), has_default)
-            )
-            if call.given("newcolumnname"):
-                yield call.change("rename_column", table, name, to=call.text("newcolumnname"))
+            batch = call.choices(0, "tablename")
+        elif call.receiver in ("op", ""):
+            for table in call.choices(0, "tablename", "oldtablename"):
+                yield from _operation(call, table, 1)
+        elif call.name.endswith("column"):
+            yield from (change for table in batch for change in _operation(call, table, 0))
+
+
+def _operation(call: Call, table: str, first: int) -> Iterator[Change]:
+    """`first` is the position of the argument after the table."""
+    if call.name == "createtable":
+        parts = [call.call(given) for given in call.arguments[1:]]
+        yield call.change("create", table)
+        for part in parts:
+            if part is None or not part.name.endswith(("constraint", "index")):
+                yield from _added(call, table, part)
+        yield from _keyed(call, table, [part for part in parts if part])
+    elif call.name == "droptable":
+        yield call.change("drop", table)
+    elif call.name == "renametable":
+        yield call.change("rename", table, to=call.text(first, "newtablename"))
+    elif call.name == "addcolumn":
+        yield from _added(call, table, call.call(call.given(first, "column")))
+    elif call.name == "dropcolumn":
+        for name in call.choices(first, "columnname"):
+            yield call.change("remove", table, name)
+    elif call.name == "altercolumn":
+        name, type = call.text(first, "columnname"), _type(call, call.given("type"))
+        has_default = call.has_value("serverdefault") if "serverdefault" in call.options else None
+        yield call.change("alter", table, Column(name, call.place, type, call.flag("nullable"), has_default))
+        if call.given("newcolumnname"):
+            yield call.change("rename_column", table, name, to=call.text("newcolumnname"))
 
 
 def _added(operation: Call, table: str, made: Call | None) -> Iterator[Change]:

@@ -10,6 +10,8 @@ from ingest.link.libraries import name_of, plain, receiver_of
 from ingest.link.program import Program
 from ingest.link.wire.database.records import Action, Change, Column
 from ingest.link.wire.database.source_lines import SourceLines
+from ingest.resolve.flow import constant
+from ingest.resolve.terms import Term
 from ingest.resolve.units import Body, Site, Unit
 
 _UNDOING = re.compile(r"(?i:down(grade)?|rollback|revert|undo)(?![a-z])")
@@ -57,6 +59,12 @@ class Call:
         if value is None or isinstance(value, ex.Scalar | ex.Entries | ex.Defined):
             return ""
         return self._program.flow.constant(value, self.site.at) or ""
+
+    def choices(self, *which: int | str) -> list[str]:
+        """Each text that an argument has, as in a loop over tables."""
+        value = self.given(*which)
+        templates = self._program.flow.texts(Term(value, self.site.at)) if value else []
+        return [text for template in templates if (text := constant(template))]
 
     def texts(self, start: int = 0) -> list[str]:
         """The positional arguments from one on, and the items of those that are lists."""

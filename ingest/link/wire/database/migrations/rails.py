@@ -33,7 +33,8 @@ def dumped_version(unit: Unit) -> int:
 def changes(calls: Calls) -> Iterator[Change]:
     for call in calls.all:
         if call.name in _ON_TABLE:
-            yield from _on_table(call, _ON_TABLE[call.name], call.text(0), 1)
+            for table in call.choices(0):
+                yield from _on_table(call, _ON_TABLE[call.name], table, 1)
         elif call.name == "droptable":
             yield call.change("drop", call.text(0))
         elif call.name == "renametable":
