@@ -30,8 +30,7 @@ def described(graph):
         given = edge.properties
         state = f" {given['when']} {given.get('value', '')}".rstrip() if edge.type == "GATED_BY" else ""
         doubt = "" if given["confidence"] == "exact" else " ~"
-        name = target["qualified_name" if edge.target.startswith("col:") else "name"]
-        yield f"{edge.type} {source.get('qualified_name', source['name'])} > {name}{state}{doubt}"
+        yield f"{edge.type} {source.get('qualified_name', source['name'])} > {target['name']}{state}{doubt}"
     for node in graph.nodes.values():
         if node.label == "Finding":
             yield f"FINDS {node.properties['name']} {node.properties['subject']}"

@@ -55,6 +55,9 @@ ALTER TABLE users ADD a int, DROP COLUMN IF EXISTS gone, DROP CONSTRAINT positiv
 ALTER TABLE users DROP KEY by_old;
 ALTER TABLE users CHANGE old fresh text NOT NULL;
 DO $$ BEGIN IF true THEN ALTER TABLE ONLY users ALTER COLUMN a SET NOT NULL; END IF; END $$;
+CREATE PROCEDURE p AS SELECT 1
+GO
+# MySQL's comment
 EXEC sp_rename 'dbo.users.n', 'total', 'COLUMN';
 --- db/U1_1__more.sql
 ALTER TABLE users DROP COLUMN a;
@@ -361,6 +364,10 @@ def listed(): return Item.objects.filter(status__in=[], owner__name="a").order_b
 def picked(): return Item.objects.filter(pk=1).values_list("status", flat=True)
 def closed(): Item.objects.filter(made=None).update(
     status="closed")
+def shown(item: Item): return item.status
+def reopened(item: Item):
+    item.status = "open"
+    item.save(update_fields=["status"])
 --- schema.prisma
 model Post {
   id Int @id
@@ -377,11 +384,30 @@ create_table("people") { |t| t.string "name"; t.integer "age"; t.integer "team_i
 --- a.rb
 class Person < ActiveRecord::Base
   def self.adults(team) = where(team: team).where("age > ?", 17).pluck(:name)
+  def greeting = "Hello #{name} #{title}"
+end
+def birthday(person, pet) = person.age = pet.name
+--- a.php
+<?php
+use Doctrine\\ORM\\Mapping as ORM; use Illuminate\\Database\\Eloquent\\Model;
+class Human extends Model { protected $table = 'people'; }
+function renamed(Human $h) { $h->name = $h->age; }
+#[ORM\\Entity] class Good { #[ORM\\Column(name: 'cost')] private int $price; private int $cached; }
+--- a.kt
+@Entity class Pet(@Id val id: Int, @Column(name = "called") var name: String)
+--- a.ex
+defmodule App.Note do
+  use Ecto.Schema
+  schema "notes" do
+    field :body, :string, source: :text
+    field :draft, :string, virtual: true
+    belongs_to :user, App.User
+  end
 end
 --- A.java
 @Entity class Owner {
   @Id Integer id; @Column(name = "surname") String lastName; String homeCity;
-  @ManyToOne Owner parent; @OneToMany List<Owner> children; @Transient int age;
+  @ManyToOne Owner parent; @OneToMany List<Owner> children; @Transient int age; static int made;
 }
 interface Owners { @Query("SELECT o.lastName FROM Owner o WHERE o.homeCity = :city")
   String names(String city); }
@@ -399,6 +425,9 @@ def test_models_and_the_arguments_of_query_builders(tmp_path):
         "shop_item": "id made state! owner_id!",
         "post": "id! title! views!",
         "people": "id name age team_id",
+        "good": "cost?",
+        "pet": "id? called?",
+        "notes": "text? user_id?",
         "owner": "id? surname? home_city? parent_id?",
         "tags": "id? created_at? updated_at? deleted_at? text!",
     }
@@ -406,6 +435,11 @@ def test_models_and_the_arguments_of_query_builders(tmp_path):
         "listed": "shop_item* shop_item.state shop_item.owner_id shop_item.made",
         "picked": "shop_item.id shop_item.state",
         "closed": "shop_item.made shop_item.state=",
+        "shown": "shop_item.state",
+        "reopened": "shop_item.state=",
+        "Person.greeting": "people.name",
+        "birthday": "people.age=~",
+        "renamed": "people.name= people.age",
         "titles": "post.id post.title",
         "viewed": "post.id post.views=",
         "Person.adults": "people.team_id people.age~ people.name",
@@ -414,4 +448,32 @@ def test_models_and_the_arguments_of_query_builders(tmp_path):
     }
     assert {name: uses(graph, name) for name in wanted} == {k: set(v.split()) for k, v in wanted.items()}
     assert edge_of(graph, "closed", "WRITES_COLUMN", "shop_item.state")["line"] == 14
-    assert ("schema.prisma", "post.title") in named_edges(graph, "MAPS")
+    assert named_edges(graph, "MAPS") >= {
+        ("schema.prisma", "post.title"),
+        ("Item.status", "shop_item.state"),
+        ("Base.made", "shop_item.made"),
+        ("Owner.lastName", "owner.surname"),
+        ("Tag.Label", "tags.text"),
+    }
+
+
+def test_an_entity_framework_context_names_its_tables(tmp_path):
+    fixture = """--- db/1.sql
+CREATE TABLE order_lines (unit_price int);
+--- Models.cs
+class Line { public int UnitPrice { get; set; } }
+class Brand { public string Name { get; set; } public List<Line> Lines { get; set; } }
+class Shop { public int Id { get; set; } }
+--- Brands.cs
+class Brands { void Configure(EntityTypeBuilder<Brand> builder) { builder.ToTable("Makers"); } }
+--- Context.cs
+class Context : DbContext {
+  public DbSet<Line> OrderLines { get; set; }
+  public DbSet<Brand> Brands => Set<Brand>();
+  void OnModelCreating(ModelBuilder model) { model.Entity<Shop>(shop => { shop.ToTable("Stores"); }); }
+  int Price(Line line) { return line.UnitPrice; }
+}
+"""
+    graph = build(tmp_path, fixture).graph
+    assert columns(graph) == {"order_lines": "unit_price", "makers": "Name?", "stores": "Id?"}
+    assert uses(graph, "Context.Price") == {"order_lines.unit_price"}

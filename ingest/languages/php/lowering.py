@@ -119,7 +119,7 @@ class PhpLowering(Expressions):
         attributes = self._attributes(node)
         for part in all_of(node, "property_element"):
             name, written = self.name_of(part).lstrip("$"), field(part, "default_value")
-            self.bind(name, part, written and self.value(written), type)
+            self.bind(name, part, written and self.value(written), type, decorators=attributes)
             self.fields.declare(
                 name, node, field(node, "type"), kind="property", name_node=part, annotations=attributes,
                 required=False if written or _is_nullable(node) else None,

@@ -14,6 +14,7 @@ from ingest.link.wire.clients import BASE_URLS, REQUESTS
 from ingest.link.wire.clients.index import Target
 from ingest.link.wire.clients.join import link_requests
 from ingest.link.wire.contracts import Contract, link_contracts
+from ingest.link.wire.database.field_uses import FIELD_USES
 from ingest.link.wire.database.model_uses import MODEL_USES
 from ingest.link.wire.database.models import MODELS
 from ingest.link.wire.database.statements import STATEMENTS
@@ -40,6 +41,7 @@ FINDERS: tuple[Finder[Any], ...] = (
     STATEMENTS,
     MODELS,
     MODEL_USES,
+    FIELD_USES,
     REQUESTS,
     BASE_URLS,
     RPCS,

@@ -16,10 +16,11 @@ from ingest.link.wire.database.records import Change, Column
 from ingest.link.wire.database.sql import UNKNOWN_NAME
 
 _TOKEN = re.compile(
-    r"""--[^\n]*|/\*.*?(?:\*/|\Z)|('(?:[^'\\]|\\'(?![\s,);])|\\)*'|"[^"]*"|`[^`]*`|\[[^\]\d][^\]]*\]"""
+    r"""(?:--|#\s)[^\n]*|/\*.*?(?:\*/|\Z)|('(?:[^'\\]|\\'(?![\s,);])|\\)*'|"[^"]*"|`[^`]*`|\[[^\]\d][^\]\n]*\]"""
     r"|\$\w*\$|[$#]?\{[^{}]*\}\w*|\w[\w$]*|\S)",
     re.DOTALL,
 )
+_BATCH_END = re.compile(r"\ngo[ \t]*$", re.IGNORECASE | re.MULTILINE)  # T-SQL's.
 _MODIFIERS = (
     r"(?:(?:or|replace|alter|global|local|temp|temporary|unlogged|virtual|foreign|external|materialized"
     r"|recursive|cached|memory|ignore)\s+)*"
@@ -92,9 +93,9 @@ def _tokens(text: str) -> list[_Token]:
             level.append(_Token("(", "(", match.start(), levels[-1]))
         elif token == ")":
             del levels[max(len(levels) - 1, 1) :]
-        elif token == ";":
+        elif token == ";" or (token.lower() == "go" and _BATCH_END.match(text, match.start() - 1)):
             del levels[1:]
-            levels[0].append(_Token(token, token, match.start()))
+            levels[0].append(_Token(";", ";", match.start()))
         elif len(level) > 1 and level[-1].text == ".":
             level[-2:] = [_Token(token, token.lower(), level[-2].start)]
         else:
@@ -177,7 +178,11 @@ class _Reader:
             yield Change("obscure", table, place)
 
     def _altered(self, table: str, action: str, item: Sequence[_Token]) -> Iterator[Change]:
-        if not item or not _is_column(item) or (action == "drop" and item[1:] and item[0].word in _NO_COLUMNS):
+        if (
+            not item
+            or not _is_column(item)
+            or (action == "drop" and item[1:] and item[0].word in _NO_COLUMNS)
+        ):
             return
         item = _without(item, "column", "if not exists", "if exists")
         if not item:
@@ -186,7 +191,7 @@ class _Reader:
         named = (Column(item[0].name, place),)
         if item[0].inside:
             for inner in _split(item[0].inside):
-                yield from self._altered(table, action, inner)
+                yield from () if inner[0].inside else self._altered(table, action, inner)
         elif not _is_named(named[0]):
             yield Change("obscure", table, place)
         elif action == "add":

@@ -1,16 +1,19 @@
 """The columns that a model's fields stand for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from msgspec.structs import replace
 
 from graph_model import expressions as ex
 from ingest.link.libraries import Matcher
+from ingest.link.program import Program
 from ingest.link.wire.database.migrations import alembic, django, ecto
 from ingest.link.wire.database.migrations.calls import Call
 from ingest.link.wire.database.naming import snake
 from ingest.link.wire.database.records import Column
+from ingest.link.wire.database.source_lines import SourceLines
 from ingest.resolve.units import Body, Site, Slot
 from ingest.resolve.values import External, Instance
 
@@ -23,6 +26,10 @@ _GORM_MODEL = ("ID", "CreatedAt", "UpdatedAt", "DeletedAt")
 
 
 class ModelColumns(Matcher):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._source = cache(partial(SourceLines, program.tree))
+
     def columns(self, cls: Body) -> list[Column]:
         """With those that it inherits. Active Record's and Eloquent's models declare none."""
         if cls.unit.language == "elixir":
@@ -44,7 +51,7 @@ class ModelColumns(Matcher):
     def _is_key(self, slot: Slot) -> bool:
         return any(call.flag("primarykey") for call in self._calls(slot, [slot.binding.value]))
 
-    def _calls(self, slot: Slot, values: list[ex.Expr | None]) -> list[Call]:
+    def _calls(self, slot: Slot, values: Sequence[ex.Expr | None]) -> list[Call]:
         sites = (Site(slot.unit, value.call) for value in values if isinstance(value, ex.Result))
         return [Call(self.program, site) for site in sites]
 
@@ -87,12 +94,13 @@ class ModelColumns(Matcher):
     def _annotated(self, slot: Slot) -> Column | None:
         """JPA and Entity Framework store every field, and the others those that are marked."""
         name, language = slot.binding.name, slot.unit.language
-        marks = {call.name: call for call in self._calls(slot, list(slot.binding.decorators))}
-        names = {*marks, *(ex.last_name(mark).lower() for mark in slot.binding.decorators)}
+        # Kotlin declares a property, with its annotations, as a parameter of the constructor.
+        promoted = (given for given in slot.unit.scope(slot.binding.origin).parameters if given.name == name)
+        written = [*slot.binding.decorators, *(mark for given in promoted for mark in given.decorators)]
+        marks = {call.name: call for call in self._calls(slot, written)}
+        names = {*marks, *(ex.last_name(mark).lower() for mark in written)}
         is_marked = any(map(_STORED.fullmatch, names))
-        is_implied = language in ("java", "kotlin", "csharp") and not re.fullmatch(
-            "[A-Z_]{3,}|serial.*UID", name
-        )
+        is_implied = language in ("java", "kotlin", "csharp") and not self._is_unsaved(slot)
         if any(map(_NOT_STORED.fullmatch, names)) or any(
             "mappedby" in mark.options for mark in marks.values()
         ):
@@ -111,6 +119,11 @@ class ModelColumns(Matcher):
             given = mark.text("name", "field", "fieldname") or ("" if is_script else mark.text(0, "value"))
             column = replace(column, name=given.strip('`"') or column.name, nullable=mark.flag("nullable"))
         return column
+
+    def _is_unsaved(self, slot: Slot) -> bool:
+        """The facts do not keep a field's modifiers."""
+        line = self._source(slot.unit.file).line(slot.at.place.line)
+        return re.search(rf"\b(static|transient)\b[^;=]*\b{re.escape(slot.binding.name)}\b", line) is not None
 
     def _is_relation(self, slot: Slot) -> bool:
         """A collection, or another class that has fields of its own."""
@@ -153,6 +166,8 @@ class ModelColumns(Matcher):
 
 
 def _fields(cls: Body) -> Iterator[Slot]:
-    for slots in cls.unit.tables.get(cls.scope, {}).values():
-        if slots[0].binding.definition < 0 and not isinstance(slots[0].binding.value, ex.Defined):
-            yield slots[0]
+    """Those that it declares."""
+    for field in cls.unit.facts.fields:
+        if field.scope == cls.scope and field.is_declared:
+            slots = cls.unit.slots(cls.scope, field.name)
+            yield from [slot for slot in slots if slot.binding.origin == cls.scope][:1] or slots[:1]

@@ -8,10 +8,12 @@ from ingest.link.libraries import Match
 from ingest.link.libraries.roles.tables import MapsTable, Naming
 from ingest.link.libraries.row import listed
 from ingest.link.program import Program
+from ingest.link.wire.database import db_contexts
 from ingest.link.wire.database.migrations.django import app_of
 from ingest.link.wire.database.model_columns import ModelColumns
 from ingest.link.wire.database.naming import plural, snake
 from ingest.link.wire.database.records import Model
+from ingest.resolve.fields import field_of
 from ingest.resolve.units import END, At, Body, Site, Unit
 from ingest.resolve.values import Class, External, Instance, Listed, Values
 
@@ -24,9 +26,18 @@ def find_models(program: Program, unit: Unit) -> Iterator[Model]:
     for cls, match in code.candidates(unit) if unit.role != "test" else ():
         if cls.unit.role == "production" and cls.facts.kind == "class" and not tables.get(cls):
             tables[cls] = code.table(cls, match)
-    for cls, table in tables.items():
+    implied: dict[Body, str] = {}
+    if unit.language == "csharp" and unit.role == "production":
+        implied = dict(db_contexts.sets(code, unit))
+        tables |= db_contexts.named_tables(code, unit)
+    for cls, table in (implied | tables).items():
         if table and (id := program.id_of(cls)):
-            yield Model(id, table.lower(), cls.header.place, id, tuple(code.columns(cls)), cls.name.lower())
+            columns = tuple(code.columns(cls))
+            fields = ((column.field, field_of(program.resolver, cls, column.field)) for column in columns)
+            symbols = tuple((name, field.id) for name, field in fields if field)
+            yield Model(
+                id, table.lower(), cls.header.place, id, columns, cls.name.lower(), symbols, cls not in tables
+            )
 
 
 class _Models(ModelColumns):

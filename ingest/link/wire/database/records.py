@@ -88,6 +88,7 @@ class Model(msgspec.Struct, frozen=True):
     columns: tuple[Column, ...] = ()
     class_name: str = ""
     symbols: tuple[tuple[str, str], ...] = ()  # The name and the id of each field that has a symbol.
+    is_fallback: bool = False  # It gives way to another file's model of the same class.
 
 
 class ModelUse(msgspec.Struct, frozen=True):

@@ -85,8 +85,9 @@ class Schema:
         self.home_of = home_of
         self.migrated: set[str] = set()  # The homes that have migrations.
         self._tables: dict[str, dict[str, Table]] = {}  # By name, and then by home.
-        self._dropped: set[tuple[str, str]] = set()  # These three are by a home and a name.
+        self._dropped: set[tuple[str, str]] = set()  # These four are by a home and a name.
         self._aliases: dict[tuple[str, str], str] = {}
+        self._spellings: dict[tuple[str, str], str] = {}  # The name is without its `_`.
         self._early: dict[tuple[str, str], list[Change]] = {}  # Changes to a table that is not made yet.
 
     @property
@@ -130,6 +131,11 @@ class Schema:
             for change in migration.changes:
                 if change.action == "create" and (table := self._tables.get(change.table, {}).get(home)):
                     self._catch_up(table)
+
+    def respelled(self, model: Model) -> Model:
+        """A naming strategy may put the table of `OrderLines` in `order_lines`."""
+        name = self._spellings.get((self.home_of(model.place.file), model.table))
+        return replace(model, table=name) if name and not self.has(model.table) else model
 
     def declare(self, models: Iterable[Model]) -> None:
         """Models define the tables that no migration has made or dropped."""
@@ -181,6 +187,7 @@ class Schema:
     def _place(self, table: Table) -> None:
         self._tables.setdefault(table.name, {})[table.home] = table
         self._dropped.discard((table.home, table.name))
+        self._spellings[table.home, table.name.replace("_", "")] = table.name
         self.migrated.add(table.home)
 
 

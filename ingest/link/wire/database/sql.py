@@ -18,11 +18,14 @@ QUERY = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 UNKNOWN_NAME = "kg_unknown"  # In place of a part of the text that is computed.
-_PLACEHOLDER = re.compile(r"%\(\w+\)s|%[sd]|\?\d*|(?<![:\w])[:@]\w+|\$\d+|[#$]\{[^}]*\}|\{\{?\w+(?::[^{}\n]*)?\}\}?")
+_PLACEHOLDER = re.compile(
+    r"%\(\w+\)s|%[sd]|\?\d*|(?<![:\w])[:@]\w+|\$\d+|[#$]\{[^}]*\}|\{\{?\w+(?::[^{}\n]*)?\}\}?"
+)
 _HINT = re.compile(r"\b(update)(?: +(?:low_priority|ignore|or +\w+))+", re.IGNORECASE)  # Taken for the table.
 _UNKNOWN_VALUE = re.compile(rf"((?:[=<>]|\b(?:i?like|limit|offset|in\s*\())\s*['%]*){UNKNOWN_NAME}\b", re.I)
 _UNKNOWN_CLAUSE = re.compile(
-    rf"""((?:\b(?:from|join|into|update)\s+|,\s*|[."`\[]){UNKNOWN_NAME})|\b(?:{UNKNOWN_NAME})+\b(?!\.)""", re.I
+    rf"""((?:\b(?:from|join|into|update)\s+|,\s*|[."`\[]){UNKNOWN_NAME})|\b(?:{UNKNOWN_NAME})+\b(?!\.)""",
+    re.I,
 )
 # A text that fails is parsed again for each dialect, so the rarer ones are tried only on their own words.
 _DIALECTS = {

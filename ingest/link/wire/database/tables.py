@@ -14,6 +14,7 @@ from ingest.languages import language_of
 from ingest.link.deployment import Deployed, Topology
 from ingest.link.finders import Contributions
 from ingest.link.wire.code_findings import code_finding
+from ingest.link.wire.database.field_uses import FIELD_USES, link_field_uses
 from ingest.link.wire.database.liquibase import CHANGELOG_PATH, CHANGELOGS
 from ingest.link.wire.database.model_uses import MODEL_USES
 from ingest.link.wire.database.models import MODELS
@@ -48,7 +49,8 @@ def link_tables(
     graph: Graph, tree: Tree, topology: Topology, contributions: Contributions, problems: list[Problem]
 ) -> list[Finding]:
     statements = [*_in_other_files(graph, tree, problems), *contributions.of(STATEMENTS)]
-    in_code = {model.key: model for model in reversed(contributions.of(MODELS))}
+    by_precedence = sorted(contributions.of(MODELS), key=lambda model: model.is_fallback)
+    in_code = {model.key: model for model in reversed(by_precedence)}
     models = sorted(in_code.values(), key=lambda model: model.place)
     models += (model for file in tree.named("*.prisma") for model in PRISMA_SCHEMAS.of(tree, file, problems))
     if not statements and not models:
@@ -56,13 +58,15 @@ def link_tables(
     projects = {posixpath.dirname(file) for file in tree.named(*_PROJECT_FILES)}
     schema = Schema(cache(lambda file: _project_of(file, projects)))
     schema.migrate([of_file.migration for of_file in statements])
+    models = [schema.respelled(model) for model in models]
     schema.declare(models)
     uses = Uses(graph, schema, models)
     _add_tables(graph, topology, schema, uses)
     queries = [query for of_file in statements for query in of_file.queries]
     for query in queries:
         uses.add_query(query)
-    _link_models(graph, schema, uses, models, contributions)
+    _link_models(schema, uses, models, contributions)
+    link_field_uses(graph, uses, models, contributions.of(FIELD_USES))
     uses.finish()
     findings = list(_unmade(topology, schema, uses, queries))
     # A table that is only read, and that tests make for themselves, is another application's.
@@ -112,9 +116,7 @@ def _add_tables(graph: Graph, topology: Topology, schema: Schema, uses: Uses) ->
             graph.add_edge(deployed.id, "OWNS", table.id, "inferred")
 
 
-def _link_models(
-    graph: Graph, schema: Schema, uses: Uses, models: list[Model], contributions: Contributions
-) -> None:
+def _link_models(schema: Schema, uses: Uses, models: list[Model], contributions: Contributions) -> None:
     by_key: dict[str, list[Model]] = {}
     for model in models:
         by_key.setdefault(model.key, []).append(model)
