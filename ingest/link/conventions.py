@@ -27,7 +27,11 @@ class _Loaded(NamedTuple):
 
 
 _LOADED = (
-    _Loaded(("python",), r"/(versions|migrations)/[^/]+\.py$", r"(up|down)grade\w*"),
+    _Loaded(
+        ("python",),
+        r"/(versions|migrations)/[^/]+\.py$",
+        r"(up|down)grade\w*|(down_)?revision|branch_labels|depends_on",
+    ),
     _Loaded(("python",), r"/(alembic|migrations)/env\.py$"),
     _Loaded(("python",), r"/(wsgi|asgi)\.py$"),
     _Loaded(("python",), r"/gunicorn[^/]*\.py$", r"(on|pre|post|when|worker|child|nworkers)_\w+"),

@@ -109,6 +109,9 @@ class StepOne: ...
 def dead_step(): ...
 --- shop/backends/disk.py
 def store(): ...
+--- db/versions/1a_orders.py
+revision, DEAD_NOTE = "1a", ""
+down_revision = None
 --- shop/other.py
 def dead_module(): ...
 """
@@ -122,7 +125,8 @@ const BASE: &str = "a";
 const WIDTH: usize = 1;
 const UNIT: &str = "b";
 const DEAD: &str = "c";
-fn main() {
+type Failure = String;
+fn main() -> Result<(), Failure> {
     println!("{BASE:>WIDTH$} {{DEAD}}");
     write!(std::io::stdout(), "{UNIT:?}");
 }
@@ -154,7 +158,10 @@ class Jobs {
     void deadJob() {}
 }
 class Steps { void first() {} }
-record Reply(String body) { String deadText() { return ""; } }
+record Reply(String body) {
+    static Reply fromString(String text) { return null; }
+    String deadText() { return ""; }
+}
 public class Main {
     public static void main(String[] given) throws Exception {
         Jobs.class.getMethod("on" + given[0]);

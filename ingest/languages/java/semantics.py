@@ -55,6 +55,7 @@ class JavaSemantics(Semantics):
     implicit_methods = re.compile(
         r"toString|equals|hashCode|close|finalize|(read|write)(Object|Resolve|Replace)"
         r"|(get|set|is)[A-Z]\w*"  # Serializers, ORMs and templates call a bean's accessors.
+        r"|fromString|valueOf"  # JAX-RS and Spring convert a parameter's text with these.
     )
     literal_types = {
         "text": "String",

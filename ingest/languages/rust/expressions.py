@@ -32,6 +32,7 @@ class Expressions(Syntax):
             generic, arguments = self.visit(field(node, "type")), self.type_arguments(node)
             # Most crates have their own alias of it, with their own error.
             if ex.last_name(generic) == "Result":
+                self.use_type(ex.Items(arguments[1:]), node)
                 return ex.Typed(ex.Attr(ex.Module("std"), "Result"), arguments[:1])
             return ex.Typed(generic, arguments)
         if kind in ("bounded_type", "trait_bounds", "tuple_type"):
