@@ -15,7 +15,7 @@ from tests.support.edits import Project
 from tests.support.fixtures import SHOP
 from tests.support.mutations import EFFORT, edited_lines, naming
 from tests.support.trees import files_of
-from tests.wire import test_cases
+from tests.wire import test_cases, test_columns
 
 
 def edit_at_random(folder, files, steps):
@@ -38,6 +38,7 @@ def samples():
     shop = (path for path in sorted(SHOP.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
     yield pytest.param([{str(path.relative_to(SHOP)): path.read_text() for path in shop}], 12, id="shop")
     yield pytest.param([case.values[0] for case in test_cases.cases()], 1, id="services")
+    yield pytest.param([files_of(test_columns.SQL), files_of(test_columns.MODELS)], 8, id="columns")
     yield pytest.param([case.files for case in conformance.cases()], 1, id="languages")
     yield pytest.param([case.files for case in conformance.cases("templates")], 3, id="templates")
 
