@@ -1,4 +1,4 @@
-// Prints what javac resolves each call to. Usage: java Truth.java FOLDER
+// Prints what javac resolves each call to, or each use of a field. Usage: java Truth.java FOLDER [fields]
 import com.sun.source.tree.*;
 import com.sun.source.util.*;
 import java.nio.file.*;
@@ -22,7 +22,7 @@ public class Truth {
     trees = Trees.instance(task);
     Iterable<? extends CompilationUnitTree> units = task.parse();
     task.analyze();
-    for (CompilationUnitTree unit : units) new Calls().scan(unit, null);
+    for (CompilationUnitTree unit : units) (arguments.length > 1 ? new Fields() : new Calls()).scan(unit, null);
   }
 
   static String pathOf(CompilationUnitTree unit) {
@@ -31,6 +31,37 @@ public class Truth {
 
   static long start(CompilationUnitTree unit, Tree tree) {
     return unit.getLineMap().getLineNumber(trees.getSourcePositions().getStartPosition(unit, tree));
+  }
+
+  static class Fields extends TreePathScanner<Void, Void> {
+    @Override
+    public Void visitIdentifier(IdentifierTree name, Void none) {
+      report(name);
+      return null;
+    }
+
+    @Override
+    public Void visitMemberSelect(MemberSelectTree member, Void none) {
+      report(member);
+      return super.visitMemberSelect(member, none);
+    }
+
+    @Override
+    public Void visitImport(ImportTree written, Void none) {
+      return null;
+    }
+
+    void report(Tree use) {
+      CompilationUnitTree unit = getCurrentPath().getCompilationUnit();
+      Element used = trees.getElement(getCurrentPath());
+      long end = trees.getSourcePositions().getEndPosition(unit, use);
+      TreePath declared = used != null && used.getKind().isField() ? trees.getPath(used) : null;
+      if (end < 0 || declared == null) return;
+      CompilationUnitTree home = declared.getCompilationUnit();
+      System.out.printf(
+          "{\"path\": \"%s\", \"line\": %d, \"outcome\": \"inside\", \"target_path\": \"%s\", \"target_line\": %d}%n",
+          pathOf(unit), unit.getLineMap().getLineNumber(end), pathOf(home), start(home, declared.getLeaf()));
+    }
   }
 
   static class Calls extends TreePathScanner<Void, Void> {

@@ -1,6 +1,6 @@
 """Scores call edges against a compiler's own resolution.
 
-    python -m benchmarks.calls LANGUAGE FOLDER [--codegraph PROGRAM] [--show N]
+    python -m benchmarks.calls LANGUAGE FOLDER [--codegraph PROGRAM] [--show N] [--fields]
 
 An edge is right when the compiler resolves a call on its line to its target. It is left out when that line
 has a call that the compiler cannot tie to a named function, and wrong otherwise.
@@ -8,6 +8,8 @@ has a call that the compiler cannot tie to a named function, and wrong otherwise
 For Ruby and PHP the truth is a traced run of the repository's tests. An edge is then judged only if a
 function of its target's name was called on its line, and it is right if that was its target or overrides it.
 Those two run the repository's code, and so do Elixir's macros and Rust's build scripts.
+
+With --fields, for Go, TypeScript and Java, the uses of fields and of enums' members take the place of calls.
 """
 
 import argparse
@@ -23,6 +25,7 @@ from typing import NamedTuple
 import kg
 from benchmarks.calls.traced import written_calls
 from benchmarks.peer import codegraph, copy_of
+from graph_model.code import FIELD_KINDS
 
 HERE = Path(__file__).parent
 COMPILERS = {
@@ -50,19 +53,39 @@ class Edge(NamedTuple):
     ] = ()  # The path and lines of what may run in the target's place.
 
     def leads_to(self, call: dict) -> bool:
-        ran = call.get("targets") or [(call.get("target_path"), call.get("target_line"))]
         spans = [(self.target_path, self.first, self.last), *(self.overriding if "targets" in call else ())]
-        return any(path == own and first <= line <= last for path, line in ran for own, first, last in spans)
+        return any(
+            path == own and first <= line <= last
+            for path, line in targets_of(call)
+            for own, first, last in spans
+        )
 
 
-def kg_edges(folder: Path) -> Iterator[Edge]:
+def targets_of(call: dict) -> list:
+    """Those that ran, the declarations of a member of a union, or else the one target."""
+    several = call.get("targets") or call.get("declarations")
+    return several or [(call.get("target_path"), call.get("target_line"))]
+
+
+def _uses_field(type: str, target: dict) -> bool:
+    is_constant = target.get("kind") == "constant" and "." in target["qualified_name"]
+    is_member = is_constant or target.get("kind") == "enum_member"
+    return (
+        target.get("kind") in FIELD_KINDS if type.endswith("_FIELD") else type == "REFERENCES" and is_member
+    )
+
+
+def kg_edges(folder: Path, of_fields: bool) -> Iterator[Edge]:
     graph = kg.build_graph(folder, workers=0).graph
     overridden_by = defaultdict(list)
     for edge in graph.edges.values():
         if edge.type == "OVERRIDES":
             overridden_by[edge.target].append(edge.source)
     for edge in graph.edges.values():
-        if edge.type == "CALLS" and edge.properties["confidence"] != "ambiguous":
+        is_judged = (
+            _uses_field(edge.type, graph.nodes[edge.target].properties) if of_fields else edge.type == "CALLS"
+        )
+        if is_judged and edge.properties["confidence"] != "ambiguous":
             path, target = graph.nodes[edge.source].properties["path"], graph.nodes[edge.target].properties
             methods = [*overridden_by[edge.target]]
             for method in methods:
@@ -116,7 +139,7 @@ def score(tool: str, edges: set[Edge], calls: list[dict], show: int) -> None:
         (
             call["path"],
             call["line"],
-            *call.get("targets", [(call.get("target_path"), call.get("target_line"))])[0],
+            *targets_of(call)[0],
         )
         for number, call in enumerate(calls)
         if call["outcome"] == "inside" and number not in found
@@ -138,12 +161,15 @@ def main() -> None:
     parser.add_argument("--codegraph", metavar="PROGRAM")
     parser.add_argument("--show", type=int, default=0, help="how many of kg's mistakes of each kind to print")
     parser.add_argument("--truth", type=Path, metavar="FILE", help="where the truth is kept between runs")
+    parser.add_argument("--fields", action="store_true", help="judge the uses of fields, and not calls")
     arguments = parser.parse_args()
+    if arguments.fields and (arguments.codegraph or arguments.language not in ("go", "typescript", "java")):
+        parser.error("--fields is for kg alone, in go, typescript or java")
     folder = arguments.folder.resolve()
     if arguments.truth and arguments.truth.exists():
         truth = arguments.truth.read_text(encoding="utf-8")
     else:
-        command = [*(COMPILERS | TRACERS)[arguments.language], folder]
+        command = [*(COMPILERS | TRACERS)[arguments.language], folder, *["fields"] * arguments.fields]
         truth = subprocess.run(
             command, stdout=subprocess.PIPE, text=True, check=arguments.language in COMPILERS
         ).stdout
@@ -154,7 +180,7 @@ def main() -> None:
         calls = list(written_calls(folder, calls))
     if not calls:
         parser.error("the truth has no calls; see what its program printed above")
-    score("kg", set(kg_edges(folder)), calls, arguments.show)
+    score("kg", set(kg_edges(folder, arguments.fields)), calls, arguments.show)
     if arguments.codegraph:
         score("codegraph", set(peer_edges(arguments.codegraph, folder)), calls, 0)
 

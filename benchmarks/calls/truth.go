@@ -1,4 +1,4 @@
-// Prints what go/types resolves each call to. Usage: go run truth.go FOLDER
+// Prints what go/types resolves each call to, or each use of a field. Usage: go run truth.go FOLDER [fields]
 package main
 
 import (
@@ -60,6 +60,19 @@ func report(call *ast.CallExpr, info *types.Info) {
 	json.NewEncoder(os.Stdout).Encode(row)
 }
 
+func reportField(name *ast.Ident, info *types.Info) {
+	used, ok := info.Uses[name].(*types.Var)
+	if !ok || !used.IsField() {
+		return
+	}
+	path, line := place(name.Pos())
+	row := map[string]any{"path": path, "line": line, "outcome": "outside"}
+	if target, line := place(used.Pos()); target != "" && !strings.HasPrefix(target, "..") {
+		row["outcome"], row["target_path"], row["target_line"] = "inside", target, line
+	}
+	json.NewEncoder(os.Stdout).Encode(row)
+}
+
 func check(folder string, names []string, imports types.Importer) {
 	var parsed []*ast.File
 	for _, name := range names {
@@ -72,8 +85,11 @@ func check(folder string, names []string, imports types.Importer) {
 	config.Check(folder, files, parsed, info)
 	for _, file := range parsed {
 		ast.Inspect(file, func(node ast.Node) bool {
-			if call, ok := node.(*ast.CallExpr); ok {
+			ofFields := len(os.Args) > 2
+			if call, ok := node.(*ast.CallExpr); ok && !ofFields {
 				report(call, info)
+			} else if name, ok := node.(*ast.Ident); ok && ofFields {
+				reportField(name, info)
 			}
 			return true
 		})

@@ -1,4 +1,5 @@
-// Prints what the TypeScript compiler resolves each call to. Usage: node truth.js FOLDER
+// Prints what the TypeScript compiler resolves each call to, or each use of a field.
+// Usage: node truth.js FOLDER [fields]
 const path = require("path");
 const ts = require("typescript");
 
@@ -44,4 +45,34 @@ function visit(node) {
   ts.forEachChild(node, visit);
 }
 
-files.forEach((file) => visit(program.getSourceFile(file)));
+// The type that has the member which an access, a pattern, a literal's key or an attribute names.
+function ownerOf(node) {
+  if (ts.isPropertyAccessExpression(node)) return checker.getTypeAtLocation(node.expression);
+  if (ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent) && !node.dotDotDotToken) {
+    return checker.getTypeAtLocation(node.parent);
+  }
+  const isKey = ts.isObjectLiteralExpression(node.parent ?? node) || ts.isJsxAttribute(node);
+  return isKey && node.name ? checker.getContextualType(node.parent) : undefined;
+}
+
+function isField(declaration) {
+  if (ts.isPropertyDeclaration(declaration)) return !ts.isFunctionLike(declaration.initializer);
+  return ts.isPropertySignature(declaration) || ts.isEnumMember(declaration) || ts.isParameter(declaration);
+}
+
+function visitFields(node) {
+  const owner = ownerOf(node);
+  if (owner) {
+    const name = node.propertyName ?? node.name;
+    const type = checker.getApparentType(checker.getNonNullableType(owner));
+    const members = (type.isUnion() ? type.types : [type]).map((option) => option.getProperty(name.text ?? ""));
+    const declared = [checker.getSymbolAtLocation(name), ...members].flatMap((member) => member?.declarations ?? []);
+    const fields = declared.filter((field) => isField(field) && files.includes(field.getSourceFile().fileName));
+    const targets = fields.map((field) => [pathOf(field), lineOf(field.name)]);
+    const outcome = targets.length ? "inside" : owner.flags & ts.TypeFlags.Any ? "unknown" : "outside";
+    console.log(JSON.stringify({ path: pathOf(node), line: lineOf(name), outcome, declarations: targets }));
+  }
+  ts.forEachChild(node, visitFields);
+}
+
+files.forEach((file) => (process.argv[3] ? visitFields : visit)(program.getSourceFile(file)));

@@ -64,7 +64,7 @@ NODES = [
         "unresolved:save",
         {
             "calls": "The first such call or access in each symbol, as `id line:reason`.",
-            "kind": "`field` for accesses, whose id is like `unresolved:field:total`.",
+            "kind": "`access` for accesses, whose id is like `unresolved:field:total`.",
         },
     ),
 ]

@@ -55,7 +55,7 @@ class Lowering:
         self._until = 0
         self._declared: dict[str, set[int]] = {}  # The scopes that hold each name.
         self._nodes: dict[int, Node] = {}  # Of each scope.
-        self._wrapped = WrappedLines(self.facts)
+        self.wrapped = WrappedLines(self.facts)
         self.fields = Fields(self)
 
     @staticmethod
@@ -92,9 +92,9 @@ class Lowering:
             return OPAQUE
         lowered = handler(self, node) or OPAQUE
         if type(lowered) is ex.Attr:
-            self._wrapped.note_member(lowered, node)
+            self.wrapped.note_member(lowered, node)
         elif type(lowered) is ex.Result:
-            self._wrapped.note_call(lowered.call, node)
+            self.wrapped.note_call(lowered.call, node)
         return lowered
 
     def value(self, node: Node | None) -> Expr:

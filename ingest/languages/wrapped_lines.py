@@ -18,7 +18,7 @@ class WrappedLines:
     def note_member(self, member: ex.Attr, node: Node) -> None:
         start, (last, last_start) = node.start_point[0] + 1, self._last_member
         if member is last:
-            self._copy(member, last_start, start)
+            self.move(member, last_start, start)
             return
         self._last_member = member, start
         if (end := node.end_point[0] + 1) != start:
@@ -28,9 +28,9 @@ class WrappedLines:
         if number > self._last_call:
             self._last_call, call = number, self._facts.calls[number]
             if isinstance(call.callee, ex.Attr):
-                self._copy(call.callee.base, node.start_point[0] + 1, call.line)
+                self.move(call.callee.base, node.start_point[0] + 1, call.line)
 
-    def _copy(self, chain: Expr, start: int, recorded: int) -> None:
+    def move(self, chain: Expr, start: int, recorded: int) -> None:
         """The chain starts on one line, and its fact has another."""
         while start != recorded and isinstance(chain, ex.Name | ex.Attr | ex.Index):
             if name := ex.last_name(chain):

@@ -45,7 +45,7 @@ def add_unresolved(graph: Graph, unresolved: Iterable[Unresolved], of_fields: bo
     for name, call in unresolved:
         by_name.setdefault(name, []).append(call)
     for name, calls in by_name.items():
-        id, kind = (unresolved_access_id(name), "field") if of_fields else (unresolved_id(name), None)
+        id, kind = (unresolved_access_id(name), "access") if of_fields else (unresolved_id(name), None)
         graph.add_node("Unresolved", id, id, f"{name}(?)", kind=kind, calls=sorted(calls))
 
 

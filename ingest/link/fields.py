@@ -89,7 +89,7 @@ class FieldLinker:
         if isinstance(named, ex.Name):
             return
         if not slots:
-            self._by_receiver(named, at, lines, mode)
+            self._by_receiver(named, at, lines, mode, is_inherited=bool(meanings))
         elif (not is_sure or _has_unknown(meanings)) and self._is_field_name(named.name):
             self._note_unresolved(named.name, at, lines, "receiver guessed")
 
@@ -108,7 +108,7 @@ class FieldLinker:
             self._add(fields, mode, site.at, lines, self._resolver.memory.guesses == before)
         if semantics.accessed_field(name) and not self._resolver.callees(site).functions:
             member = callee if isinstance(callee, ex.Attr) else ex.Attr(ex.SELF, name)
-            self._by_receiver(member, site.at, lines, "read")
+            self._by_receiver(member, site.at, lines, "read", is_inherited=True)
 
     def _access(self, access: Access) -> None:
         at, before = At(self._unit, access.scope, access.line), self._resolver.memory.guesses
@@ -123,6 +123,7 @@ class FieldLinker:
             return
         made, at = initializer.made, At(self._unit, initializer.scope, initializer.names[0][1])
         taken: set[str] = set()
+        is_literal = not isinstance(made, ex.Result)
         if isinstance(made, ex.Result):
             functions = self._resolver.callees(Site(self._unit, made.call)).functions
             taken = {p.name.lstrip("$") for function in functions for p in function.body.facts.parameters}
@@ -131,11 +132,18 @@ class FieldLinker:
         is_sure = self._resolver.memory.guesses == before
         for name, line in names:
             fields = self._fields_of(owners, name)
+            if not fields and (not owners or (is_literal and any(isinstance(o, Instance) for o in owners))):
+                self._note_unresolved(name, at, [line], "type of literal not resolved")
             fields = [f for f in fields if f.is_promoted or (f.is_declared and name not in taken)]
             self._add(fields, "write", at, [line], is_sure)
 
-    def _by_receiver(self, member: ex.Attr, at: At, lines: Sequence[int], mode: Mode) -> None:
-        """For a name that nothing binds. It may be that of an accessor which a compiler writes."""
+    def _by_receiver(
+        self, member: ex.Attr, at: At, lines: Sequence[int], mode: Mode, is_inherited: bool
+    ) -> None:
+        """For a name that the workspace does not bind. It may be that of an accessor which a compiler writes.
+
+        With `is_inherited`, something outside the workspace may account for it.
+        """
         name = self._unit.semantics.field_name(member.name)
         if not self._is_field_name(name):
             name, mode = self._unit.semantics.accessed_field(name) or ("", mode)
@@ -150,7 +158,7 @@ class FieldLinker:
             self._note_unresolved(name, at, lines, "receiver guessed" if owners else "unknown receiver")
         elif _has_unknown(owners):
             self._note_unresolved(name, at, lines, "receiver made outside the workspace")
-        elif not fields and self._subclass_has(owners, name):
+        elif not fields and (not is_inherited or self._subclass_has(owners, name)):
             self._note_unresolved(name, at, lines, "member not resolved")
 
     def _fields_of(self, owners: Values, name: str) -> list[FieldSymbol]:

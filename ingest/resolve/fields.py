@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from graph_model.expressions import Attr, Defined
+from graph_model.expressions import Attr, Defined, Module
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.units import Body, Slot
 from ingest.resolve.values import Instance
@@ -25,12 +25,8 @@ def field_of_slot(resolver: Resolver, slot: Slot) -> FieldSymbol | None:
     kind, value = unit.scope(binding.scope).kind, binding.value
     if isinstance(value, Attr) and isinstance(value.base, Defined):  # An enumerator, outside its enum.
         return field_of(resolver, Body(unit, value.base.scope), value.name)
-    if kind in ("file", "namespace"):
-        imported = resolver.behind_aliases(slot, "value")[0]
-        is_member = (
-            imported.binding.scope >= 0 and imported.unit.scope(imported.binding.scope).kind == "class"
-        )
-        return field_of_slot(resolver, imported) if is_member else None
+    if kind in ("file", "namespace") and binding.origin == binding.scope:
+        return _imported_member(resolver, slot)
     if kind not in ("class", "extension"):
         return None
     cls = resolver.whole(Body(unit, binding.scope))
@@ -63,6 +59,17 @@ def own_fields(resolver: Resolver, cls: Body, name: str) -> Iterator[FieldSymbol
         if (position := part.unit.field_position(part.scope, name)) is not None:
             field = part.unit.unnoted.fields[position]
             yield FieldSymbol(part.unit.field_ids[position], field.kind, field.is_declared, field.is_promoted)
+
+
+def _imported_member(resolver: Resolver, slot: Slot) -> FieldSymbol | None:
+    """A variable that was given a field's value is no import of the field."""
+    member, origin = resolver.behind_aliases(slot, "value")[0], slot.binding.value
+    if member.binding.scope < 0 or member.unit.scope(member.binding.scope).kind != "class":
+        return None
+    while isinstance(origin, Attr):
+        origin = origin.base
+    field = field_of_slot(resolver, member)
+    return field if field and (isinstance(origin, Module) or field.kind == "enum_member") else None
 
 
 def _definition_named(resolver: Resolver, cls: Body, name: str) -> Slot | None:

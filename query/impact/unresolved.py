@@ -28,7 +28,7 @@ def hiding(spread: Spread, reached: Numbers) -> Numbers:
     found = np.flatnonzero(np.isin(network.called_names, names, kind="table"))
     # An access cannot be a use of a method that only shares a field's name.
     field_names = names[nodes.kind.among(symbols, *FIELD_KINDS)]
-    is_access = nodes.kind.among(calls.called[found], "field")
+    is_access = nodes.kind.among(calls.called[found], "access")
     found = found[~is_access | np.isin(network.called_names[found], field_names, kind="table")]
     found = found[~np.isin(calls.caller[found], reached, kind="table")]
     found = found[_is_in_language(network, found, reached)]

@@ -221,21 +221,23 @@ class Expressions(Types):
             self.use_type(type, node)
         return self._composite(type, body, node) if body else type
 
-    def _composite(self, type: Expr, body: Node, start: Node) -> Expr:
+    def _composite(self, type: Expr, body: Node, start: Node, implied: Expr = OPAQUE) -> Expr:
+        """In a literal of a named slice or map, only the resolver can tell the `implied` type of an item."""
         elements = self.parts(body)
         keyed = [self.parts(element) for element in elements if element.type == "keyed_element"]
         pairs = [(pair[0], pair[-1]) for pair in keyed if pair]
         plain = [element for element in elements if element.type != "keyed_element"]
         if isinstance(type, ex.Typed) and is_container(type):
             return self._collection(type, pairs, plain) if elements else type
-        keywords = [(self._field_name(key), self._element(OPAQUE, value)) for key, value in pairs]
-        arguments = [self._element(OPAQUE, element) for element in plain]
+        item = ex.Element(type if isinstance(type, ex.Typed) else implied)
+        keywords = [(self._field_name(key), self._element(OPAQUE, value, item)) for key, value in pairs]
+        arguments = [self._element(OPAQUE, element, item) for element in plain]
+        names = [(name, key) for (name, _), (key, _) in zip(keywords, pairs, strict=True)]
         if not isinstance(type, ex.Typed):
+            self.fields.initialize(implied, names)
             return ex.Entries(tuple(keywords)) if keywords else ex.Items(tuple(arguments))
         made = self.call(start, type.type, arguments, keywords, type.arguments, "literal")
-        self.fields.initialize(
-            made, ((name, key) for (name, _), (key, _) in zip(keywords, pairs, strict=True))
-        )
+        self.fields.initialize(made, names)
         return made
 
     def _collection(self, type: ex.Typed, pairs: list[tuple[Node, Node]], plain: list[Node]) -> Expr:
@@ -248,10 +250,10 @@ class Expressions(Types):
         self._literal_types[id(found)] = (found, type)  # Holding it keeps its id from being used again.
         return found
 
-    def _element(self, type: Expr, node: Node) -> Expr:
+    def _element(self, type: Expr, node: Node, implied: Expr = OPAQUE) -> Expr:
         inner = next(iter(self.parts(node)), None) if node.type == "literal_element" else node
         if inner is not None and inner.type == "literal_value":
-            return self._composite(type, inner, inner)
+            return self._composite(type, inner, inner, implied)
         return self.value(inner)
 
     def _field_name(self, key: Node) -> str:

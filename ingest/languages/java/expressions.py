@@ -209,8 +209,8 @@ class Expressions(Packages):
             )
             labels = [self.string(part) for part in written if part.type == "string_literal" and is_alone]
             for constant in (part for part in written if part.type == "identifier"):
-                # The name of an enum's constant needs no import here.
-                self.use(ex.Attr(subject, self.text(constant)), constant)
+                # The name of an enum's constant needs no import here. The subject is not read again.
+                self.use(ex.Attr(ex.Choice((subject,)), self.text(constant)), constant)
                 self.value(constant)
             with self.case(case, subject, labels):
                 self.values(part for part in written if part.type in ("pattern", "guard"))

@@ -7,12 +7,13 @@ from tree_sitter import Node
 from graph_model import expressions as ex
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.literals import HOLDING, Literals
+from ingest.languages.parsing import last_line_of, line_of
 from ingest.languages.syntax import NULL, Syntax, all_of, field, position
 from ingest.languages.typescript.types import Types
 
 Binder = Callable[[str, Node, Expr], None]
 PARAMETER = "parameter"  # The operation that gives the declared type of a call's argument.
-_ADDING = ("push", "unshift", "add")
+_ADDING = ("push", "unshift", "add", "set")
 
 
 class Expressions(Types):
@@ -113,7 +114,7 @@ class Expressions(Types):
             if isinstance(argument, HOLDING):
                 type: Expr = ex.Operation(PARAMETER, (result, ex.Scalar(str(index))))
                 if isinstance(call.callee, ex.Attr) and call.callee.name in _ADDING:
-                    type = ex.Choice((type, ex.Element(call.callee.base)))
+                    type = ex.Choice((type, ex.Index(call.callee.base, OPAQUE)))
                 self.literals.expect(argument, type)
         return result
 
@@ -175,7 +176,11 @@ class Expressions(Types):
                 if part.is_named and part.type not in self.COMMENTS:
                     self.unpack(part, value if part.type == "rest_pattern" else position(value, index), bind)
         elif kind == "object_pattern":
+            is_nested = pattern.parent is not None and pattern.parent.type == "pair_pattern"
             for part in self.parts(pattern):
+                self.wrapped.move(
+                    value, line_of(pattern) if is_nested else last_line_of(pattern), line_of(part)
+                )
                 self._unpack_member(part, value, bind)
         else:
             self.store(target := self.visit(pattern), pattern, value)

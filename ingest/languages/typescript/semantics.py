@@ -142,17 +142,19 @@ class TypeScriptSemantics(Semantics):
 
 
 def _parameter_type(resolver: Resolver, operation: ex.Operation, at: At) -> Values:
+    """Any object, where the workspace declares no type for it."""
     call, index = operation.operands
     assert isinstance(call, ex.Result)
     assert isinstance(index, ex.Scalar)
     callees, position = resolver.callees(Site(at.unit, call.call)), int(index.value)
     callbacks = (value for value in callees.values if isinstance(value, Callback))
-    return union(
-        [
-            *(parameter_types(resolver, function, position) for function in callees.functions),
-            *(taken for callback in callbacks for taken in callback.parameters[position : position + 1]),
-        ]
+    types = [taken for callback in callbacks for taken in callback.parameters[position : position + 1]]
+    types += (
+        parameter_types(resolver, function, position)
+        for function in callees.functions
+        if any(parameter.type for parameter in function.body.facts.parameters[position : position + 1])
     )
+    return union(types) if types else (External("Object()"),)
 
 
 def _outside_map(resolver: Resolver, value: ex.Expr, at: At) -> Values:
