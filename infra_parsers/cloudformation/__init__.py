@@ -12,7 +12,7 @@ from graph_model.place import Place
 from graph_model.settings import Settings
 from graph_model.tree import Tree
 from infra_parsers.cloudformation import values as v
-from infra_parsers.cloudformation.account import Account
+from infra_parsers.cloudformation.cross_stack import Stacks
 from infra_parsers.cloudformation.discovery import NAME, discover
 from infra_parsers.cloudformation.launches import Launch, launches_in, part_of
 from infra_parsers.cloudformation.parameters import inputs_in
@@ -57,7 +57,7 @@ def _configure(written: Any, locate: Locate) -> Part:
 
 
 def _assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
-    account = Account(tree, part.holes)
+    account = Stacks(tree, part.holes)
     for label, launch in launches_in(part):
         template = account.read(launch.file) if launch.file in tree else None
         if v.map_at(template, "Resources"):
@@ -69,7 +69,7 @@ def _assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
     return deployment_of(account)
 
 
-def _stack(account: Account, label: str, launch: Launch, template: v.Value, part: Part) -> Stack:
+def _stack(account: Stacks, label: str, launch: Launch, template: v.Value, part: Part) -> Stack:
     values: dict[str, v.Value] = {}
     by_commands: dict[str, v.Value] = {}
     name, region = "", ""

@@ -13,7 +13,7 @@ from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree, folders_above
 from infra_parsers.cloudformation import sceptre, scripts, stages
 from infra_parsers.cloudformation import values as v
-from infra_parsers.cloudformation.account import Account
+from infra_parsers.cloudformation.cross_stack import Stacks
 from infra_parsers.cloudformation.launches import Launch, candidates_of, environment_key, stands_in
 from infra_parsers.cloudformation.parameters import Inputs, deploying_calls, deploys, inputs_in, is_samconfig
 from infra_parsers.cloudformation.stacks import NESTING_TYPES, Stack
@@ -29,7 +29,7 @@ _PARAMETER_WORDS = {"param", "params", "parameter", "parameters"}
 
 
 def discover(tree: Tree, problems: list[Problem]) -> list[Candidate]:
-    account = Account(tree, {})
+    account = Stacks(tree, {})
     stacks = {}
     for file in tree.named("*.yaml", "*.yml", "*.json", "*.template", "*.cfn"):
         if _is_template(tree, file) and v.map_at(template := account.read(file), "Resources"):
@@ -40,7 +40,7 @@ def discover(tree: Tree, problems: list[Problem]) -> list[Candidate]:
     for stack in _outermost(stacks):
         by_repo[Place(stack.file).repo].append(stack)
     launches = {
-        repo: _launches(repo, own, Account(tree, {}), problems)
+        repo: _launches(repo, own, Stacks(tree, {}), problems)
         for repo, own in by_repo.items()
         if any(map(_has_services, own))
     }
@@ -99,7 +99,7 @@ def _unsynthesised(tree: Tree, templates: list[str]) -> Iterator[Problem]:
             yield Problem(Place(file), "CDK app not synthesised", message)
 
 
-def _launches(repo: str, stacks: list[Stack], account: Account, problems: list[Problem]) -> list[Launch]:
+def _launches(repo: str, stacks: list[Stack], account: Stacks, problems: list[Problem]) -> list[Launch]:
     own_scripts = scripts.scripts_of(account.tree, repo)
     given: dict[Stack, list[Inputs]] = defaultdict(list)
     for file in _input_files(account.tree, repo, stacks, own_scripts):

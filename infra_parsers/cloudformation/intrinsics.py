@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from graph_model.deployment import UNKNOWN, Reference
 from graph_model.holes import HOLE, has_hole
@@ -13,10 +13,8 @@ from graph_model.place import Place
 from graph_model.secrets import REDACTED
 from infra_parsers.cloudformation import macros
 from infra_parsers.cloudformation import values as v
+from infra_parsers.cloudformation.scope import Scope
 from infra_parsers.cloudformation.values import Origin, Value
-
-if TYPE_CHECKING:
-    from infra_parsers.cloudformation.stacks import Stack
 
 _VARIABLE = re.compile(r"\$\{(!?)([^}]*)\}")
 _DYNAMIC = re.compile(r"\{\{resolve:(ssm|ssm-secure|secretsmanager):(.+?)\}\}")
@@ -25,7 +23,7 @@ _SECRET_SUFFIX = re.compile(rf"-({UNKNOWN}|\?{{6}}|\*|(?=[a-z]*[A-Z0-9])[a-zA-Z0
 _PARAMETER = re.compile(r"(?:arn:[^:]*:ssm:[^:]*:[^:]*:parameter(?:/(?=[^/]*$))?)?([^:]*).*")
 
 
-def evaluate(stack: "Stack", value: Value) -> Value:
+def evaluate(stack: Scope, value: Value) -> Value:
     if not stack.account.afford(stack.file):
         return UNKNOWN
     value = v.at(value)
@@ -50,7 +48,7 @@ def truth(value: Value) -> bool | None:
     return {"true": True, "false": False}.get(value) if isinstance(value, str) else None
 
 
-def with_dynamic_references(stack: "Stack", value: Value) -> Value:
+def with_dynamic_references(stack: Scope, value: Value) -> Value:
     if not isinstance(value, str) or not _DYNAMIC.search(value):
         return value
     place = stack.place(value)
@@ -86,23 +84,23 @@ def _word(holds: bool | None) -> str:
     return UNKNOWN if holds is None else str(holds).lower()
 
 
-def _evaluated(stack: "Stack", arguments: list[Any], count: int) -> list[Value]:
+def _evaluated(stack: Scope, arguments: list[Any], count: int) -> list[Value]:
     """Exactly so many. One that is missing is unknown."""
     return [*(evaluate(stack, argument) for argument in arguments), *[UNKNOWN] * count][:count]
 
 
-def _ref(stack: "Stack", arguments: list[Any]) -> Value:
+def _ref(stack: Scope, arguments: list[Any]) -> Value:
     name = v.known(evaluate(stack, arguments[0]))
     return stack.ref(name) if name else UNKNOWN
 
 
-def _get_attribute(stack: "Stack", arguments: list[Any]) -> Value:
+def _get_attribute(stack: Scope, arguments: list[Any]) -> Value:
     pieces = [v.known(evaluate(stack, argument)) or UNKNOWN for argument in arguments]
     name, _, attribute = ".".join(pieces).partition(".")
     return stack.attribute(v.made_from(name, *pieces), attribute)
 
 
-def _sub(stack: "Stack", arguments: list[Any]) -> Value:
+def _sub(stack: Scope, arguments: list[Any]) -> Value:
     given = v.map_at(arguments[1]) if arguments[1:] else {}
     template = arguments[0] if isinstance(arguments[0], str) else evaluate(stack, arguments[0])
     if not isinstance(template, str):
@@ -120,14 +118,14 @@ def _sub(stack: "Stack", arguments: list[Any]) -> Value:
     return v.substitute(_VARIABLE, template, variable)
 
 
-def _join(stack: "Stack", arguments: list[Any]) -> Value:
+def _join(stack: Scope, arguments: list[Any]) -> Value:
     separator, items = _evaluated(stack, arguments, 2)
     if not isinstance(items, list) or not isinstance(separator, str) or v.is_doubtful(items):
         return v.unknown(items)
     return v.made_from(separator.join(item if isinstance(item, str) else UNKNOWN for item in items), items)
 
 
-def _split(stack: "Stack", arguments: list[Any]) -> Value:
+def _split(stack: Scope, arguments: list[Any]) -> Value:
     separator, text = _evaluated(stack, arguments, 2)
     if not isinstance(text, str) or not (mark := v.known(separator)):
         return v.unknown(text)
@@ -139,7 +137,7 @@ def _split(stack: "Stack", arguments: list[Any]) -> Value:
     return [*(v.made_from(piece, text) for piece in before[:-1]), rest]
 
 
-def _select(stack: "Stack", arguments: list[Any]) -> Value:
+def _select(stack: Scope, arguments: list[Any]) -> Value:
     index, items = _evaluated(stack, arguments, 2)
     if isinstance(items, list) and isinstance(index, str) and re.fullmatch(r"[0-9]{1,6}", index):
         first = items[: int(index) + 1]
@@ -148,7 +146,7 @@ def _select(stack: "Stack", arguments: list[Any]) -> Value:
     return v.traced(UNKNOWN, replace(v.unknown(items).origin, doubtful=False))
 
 
-def _find_in_map(stack: "Stack", arguments: list[Any]) -> Value:
+def _find_in_map(stack: Scope, arguments: list[Any]) -> Value:
     keys = _evaluated(stack, arguments, 3)
     options = v.map_at(arguments[3]) if arguments[3:] else {}
     choices: list[Value] = [macros.expanded(stack, v.map_at(stack.template, "Mappings"))]
@@ -169,7 +167,7 @@ def _find_in_map(stack: "Stack", arguments: list[Any]) -> Value:
     return results[0] if results and all(result == results[0] for result in results) else v.unknown()
 
 
-def _if(stack: "Stack", arguments: list[Any]) -> Value:
+def _if(stack: Scope, arguments: list[Any]) -> Value:
     if len(arguments) != 3:
         return UNKNOWN
     holds = stack.condition(arguments[0])
@@ -178,7 +176,7 @@ def _if(stack: "Stack", arguments: list[Any]) -> Value:
     return evaluate(stack, arguments[1 if holds else 2])
 
 
-def _equals(stack: "Stack", arguments: list[Any]) -> Value:
+def _equals(stack: Scope, arguments: list[Any]) -> Value:
     first, second = _evaluated(stack, arguments, 2)
     if not isinstance(first, str) or not isinstance(second, str):
         return UNKNOWN if any(map(has_hole, v.leaves([first, second]))) else _word(first == second)
@@ -195,31 +193,31 @@ def _equals(stack: "Stack", arguments: list[Any]) -> Value:
     return UNKNOWN if has_hole(first) and (first != second or UNKNOWN in first) else _word(first == second)
 
 
-def _connective(decisive: bool) -> Callable[["Stack", list[Any]], Value]:
-    def function(stack: "Stack", arguments: list[Any]) -> Value:
+def _connective(decisive: bool) -> Callable[[Scope, list[Any]], Value]:
+    def function(stack: Scope, arguments: list[Any]) -> Value:
         results = [truth(evaluate(stack, argument)) for argument in arguments]
         return _word(decisive if decisive in results else None if None in results else not decisive)
 
     return function
 
 
-def _not(stack: "Stack", arguments: list[Any]) -> Value:
+def _not(stack: Scope, arguments: list[Any]) -> Value:
     holds = truth(evaluate(stack, arguments[0]))
     return _word(None if holds is None else not holds)
 
 
-def _import_value(stack: "Stack", arguments: list[Any]) -> Value:
+def _import_value(stack: Scope, arguments: list[Any]) -> Value:
     name = evaluate(stack, arguments[0])
     return stack.account.imported(name, stack.place(arguments), stack) if isinstance(name, str) else UNKNOWN
 
 
-def _get_stack_output(stack: "Stack", arguments: list[Any]) -> Value:
+def _get_stack_output(stack: Scope, arguments: list[Any]) -> Value:
     given = evaluate(stack, arguments[0])
     name, key = v.text_at(given, "StackName"), v.text_at(given, "OutputName")
     return (name and stack.account.output(name, key, stack.place(arguments))) or UNKNOWN
 
 
-def _base64(stack: "Stack", arguments: list[Any]) -> Value:
+def _base64(stack: Scope, arguments: list[Any]) -> Value:
     """Encoding would hide a secret from redaction, so a text that may hold one is unknown."""
     text = evaluate(stack, arguments[0])
     plain = v.known(text)
@@ -228,14 +226,14 @@ def _base64(stack: "Stack", arguments: list[Any]) -> Value:
     return v.made_from(base64.b64encode(plain.encode()).decode(), text)
 
 
-def _length(stack: "Stack", arguments: list[Any]) -> Value:
+def _length(stack: Scope, arguments: list[Any]) -> Value:
     items = evaluate(
         stack, arguments[0] if len(arguments) == 1 and isinstance(arguments[0], dict) else arguments
     )
     return str(len(items)) if isinstance(items, list) and not v.is_doubtful(items) else UNKNOWN
 
 
-def _to_json(stack: "Stack", arguments: list[Any]) -> Value:
+def _to_json(stack: Scope, arguments: list[Any]) -> Value:
     value = evaluate(
         stack, arguments[0] if len(arguments) == 1 and isinstance(arguments[0], dict) else arguments
     )
@@ -246,7 +244,7 @@ def _to_json(stack: "Stack", arguments: list[Any]) -> Value:
 
 
 # Fn::GetAZs, Fn::Cidr and functions of other tools are unknown.
-_FUNCTIONS: dict[str, Callable[["Stack", list[Any]], Value]] = {
+_FUNCTIONS: dict[str, Callable[[Scope, list[Any]], Value]] = {
     "Ref": _ref,
     "Fn::And": _connective(False),
     "Fn::Base64": _base64,

@@ -2,24 +2,22 @@
 
 import posixpath
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from infra_parsers.cloudformation import values as v
 from infra_parsers.cloudformation.locations import nested_template
+from infra_parsers.cloudformation.scope import Scope
 from infra_parsers.cloudformation.values import Value
-
-if TYPE_CHECKING:
-    from infra_parsers.cloudformation.stacks import Stack
 
 MAX_REPEATS = 5_000  # Keys that the loops of one map make.
 
 
-def section(stack: "Stack", name: str) -> dict[str, Any]:
+def section(stack: Scope, name: str) -> dict[str, Any]:
     written = v.map_at(stack.template, name)
     return v.map_at(stack.account.once((stack, name), stack.place(written), lambda: expanded(stack, written)))
 
 
-def expanded(stack: "Stack", written: dict[str, Any]) -> dict[str, Any]:
+def expanded(stack: Scope, written: dict[str, Any]) -> dict[str, Any]:
     if not any(key.startswith(("Fn::ForEach::", "Fn::Transform")) for key in written):
         return written
     result: dict[str, Any] = {}
@@ -34,7 +32,7 @@ def expanded(stack: "Stack", written: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def _included(stack: "Stack", call: Value) -> dict[str, Any]:
+def _included(stack: Scope, call: Value) -> dict[str, Any]:
     place, name = stack.place(call), v.text_at(call, "Name")
     if name != "AWS::Include":
         stack.account.report(place, "macro not run", f"what the macro {name} makes is unknown")
@@ -48,7 +46,7 @@ def _included(stack: "Stack", call: Value) -> dict[str, Any]:
     return {key: value for key, value in v.map_at(stack.account.read(file)).items() if key != "Fn::Transform"}
 
 
-def _repeated(stack: "Stack", key: str, arguments: list[Any]) -> dict[str, Any]:
+def _repeated(stack: Scope, key: str, arguments: list[Any]) -> dict[str, Any]:
     items = stack.evaluate(arguments[1]) if len(arguments) == 3 else None
     if not isinstance(items, list) or not all(map(v.known, items)) or v.is_doubtful(items):
         message = f"the collection of {key} is unknown; give its parameter a value in kg.toml"
@@ -63,7 +61,7 @@ def _repeated(stack: "Stack", key: str, arguments: list[Any]) -> dict[str, Any]:
     return result
 
 
-def _bound(stack: "Stack", value: Value, name: str, item: str) -> Value:
+def _bound(stack: Scope, value: Value, name: str, item: str) -> Value:
     """The body of a loop, for one item."""
 
     def filled(text: str) -> str:

@@ -2,13 +2,11 @@
 
 import posixpath
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from infra_parsers.cloudformation import values as v
+from infra_parsers.cloudformation.scope import Scope
 from infra_parsers.cloudformation.values import Value
-
-if TYPE_CHECKING:
-    from infra_parsers.cloudformation.stacks import Declaration, Stack
 
 ALIAS = (
     "kg:alias"  # A key of Metadata, for a resource that its tool knows by another name than its logical id.
@@ -39,10 +37,10 @@ _SOURCES_OF_EVENTS = (
     "AWS::SQS::Queue", "AWS::SNS::Topic", "AWS::DynamoDB::Table", "AWS::Serverless::SimpleTable",
     "AWS::S3::Bucket",
 )  # fmt: skip
-_PREFIX = "AWS::Serverless::"
+PREFIX = "AWS::Serverless::"
 
 
-def expand(stack: "Stack", resources: dict[str, Any]) -> dict[str, Any]:
+def expand(stack: Scope, resources: dict[str, Any]) -> dict[str, Any]:
     result = dict(resources)
     for name, body in resources.items():
         for kind, event in _events(body):
@@ -52,19 +50,10 @@ def expand(stack: "Stack", resources: dict[str, Any]) -> dict[str, Any]:
         for label, connector in v.map_at(body, "Connectors").items():
             properties = {**v.map_at(connector, "Properties"), "Source": {"Id": name}}
             result[v.made_from(name + label, label)] = {
-                "Type": f"{_PREFIX}Connector",
+                "Type": f"{PREFIX}Connector",
                 "Properties": properties,
             }
     return {name: _completed(stack, name, v.map_at(body), result) for name, body in result.items()}
-
-
-def owner_of(stack: "Stack", name: str) -> "Declaration | None":
-    """As the function `Orders` is of `OrdersUrl` and `OrdersAliaslive`, though not of `OrdersRole`."""
-    owners = [one for one in stack.declarations.values() if one.type.startswith(_PREFIX)]
-    if aliased := next((one for one in owners if one.alias == name), None):
-        return aliased
-    owners = [one for one in owners if name.startswith(one.logical_id) and not name.endswith("Role")]
-    return max(owners, key=lambda one: len(one.logical_id), default=None)
 
 
 def _events(body: Value) -> Iterator[tuple[str, Value]]:
@@ -72,11 +61,11 @@ def _events(body: Value) -> Iterator[tuple[str, Value]]:
         yield v.text_at(event, "Type"), event
 
 
-def _completed(stack: "Stack", name: str, body: dict[str, Any], resources: dict[str, Any]) -> dict[str, Any]:
+def _completed(stack: Scope, name: str, body: dict[str, Any], resources: dict[str, Any]) -> dict[str, Any]:
     kind = v.text_at(body, "Type")
-    if not kind.startswith(_PREFIX):
+    if not kind.startswith(PREFIX):
         return body
-    shared = v.map_at(stack.template, "Globals", kind.removeprefix(_PREFIX))
+    shared = v.map_at(stack.template, "Globals", kind.removeprefix(PREFIX))
     ignored = v.list_at(body, "IgnoreGlobals")
     shared = {key: value for key, value in shared.items() if key not in ignored and "*" not in ignored}
     properties = v.map_at(_merged(shared, v.map_at(body, "Properties")))
@@ -99,7 +88,7 @@ def _merged(shared: Value, own: Value) -> Value:
     return inherited | {key: _merged(first.get(key), value) for key, value in second.items()}
 
 
-def _definition_file(stack: "Stack", name: str, properties: dict[str, Any]) -> str | None:
+def _definition_file(stack: Scope, name: str, properties: dict[str, Any]) -> str | None:
     location = v.text_at(properties, "DefinitionUri")
     if not location or "://" in location:
         return None

@@ -19,7 +19,7 @@ from graph_model.deployment import (
 from graph_model.holes import HOLE
 from graph_model.place import Place
 from infra_parsers.cloudformation import values as v
-from infra_parsers.cloudformation.account import Account
+from infra_parsers.cloudformation.cross_stack import Stacks
 from infra_parsers.cloudformation.programs import add_programs
 from infra_parsers.cloudformation.routes import Routes
 from infra_parsers.cloudformation.stacks import Declaration, Stack
@@ -31,7 +31,7 @@ _ENGINES = re.compile(r"postgres|mysql|mariadb|sqlserver|oracle|redis|valkey|mem
 _MOST_NAMED = 5
 
 
-def deployment_of(account: Account) -> Deployment:
+def deployment_of(account: Stacks) -> Deployment:
     wiring = Wiring(account)
     routes = Routes(wiring)
     services = [
@@ -129,7 +129,7 @@ def _resource(declaration: Declaration) -> Resource:
     return Resource(declaration.address, str(declaration.logical_id), declaration.type, place, 0, references)
 
 
-def _stored(account: Account, wiring: Wiring) -> Iterator[StoredValue]:
+def _stored(account: Stacks, wiring: Wiring) -> Iterator[StoredValue]:
     def stored(store: StoreName, name: str, key: str, value: Value, place: Place) -> Iterator[StoredValue]:
         text = value if isinstance(value, str) else v.unknown(value)
         is_secret = store == "aws-secrets-manager" or v.origin_of(text).secret

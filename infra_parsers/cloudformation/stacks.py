@@ -144,11 +144,19 @@ class Stack:
 
     def _generated(self, name: str) -> Value:
         """A resource that a transform adds is taken for the one that it is added for."""
-        if owner := sam.owner_of(self, name):
+        if owner := self._owner_of(name):
             return owner.marked(UNKNOWN)
         if not v.at(self.template, "Transform"):
             self.undefined(name, "parameter or resource")
         return UNKNOWN
+
+    def _owner_of(self, name: str) -> "Declaration | None":
+        """As SAM's function `Orders` is of `OrdersUrl` and `OrdersAliaslive`, though not of `OrdersRole`."""
+        owners = [one for one in self.declarations.values() if one.type.startswith(sam.PREFIX)]
+        if aliased := next((one for one in owners if one.alias == name), None):
+            return aliased
+        owners = [one for one in owners if name.startswith(one.logical_id) and not name.endswith("Role")]
+        return max(owners, key=lambda one: len(one.logical_id), default=None)
 
     def _parameter(self, name: str) -> Value:
         parameters = v.map_at(self.template, "Parameters")

@@ -10,8 +10,8 @@ from graph_model.holes import HOLE, has_hole, holes_in
 from graph_model.place import Place
 from infra_parsers.cloudformation import sam
 from infra_parsers.cloudformation import values as v
-from infra_parsers.cloudformation.account import Account
 from infra_parsers.cloudformation.catalog import Entry, entries
+from infra_parsers.cloudformation.cross_stack import Stacks
 from infra_parsers.cloudformation.intrinsics import secret_reference
 from infra_parsers.cloudformation.stacks import Declaration
 from infra_parsers.cloudformation.values import Value
@@ -45,7 +45,7 @@ def _event_types(pattern: Value) -> tuple[str, ...]:
 
 
 class Wiring:
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: Stacks) -> None:
         declared = (one for stack in account.walk() for one in stack.declarations.values())
         self.declarations = {one.address: one for one in declared if one.exists}
         self.outsiders: dict[str, Outsider] = {}

@@ -12,7 +12,7 @@ from graph_model.place import Place
 from graph_model.settings import Settings
 from graph_model.tree import Tree
 from infra_parsers.cloudformation import values as v
-from infra_parsers.cloudformation.account import Account
+from infra_parsers.cloudformation.cross_stack import Stacks
 from infra_parsers.cloudformation.launches import Launch, launches_in, part_of
 from infra_parsers.cloudformation.services import deployment_of
 from infra_parsers.cloudformation.stacks import Stack
@@ -42,7 +42,7 @@ def _configure(written: Any, locate: Locate) -> Part:
 
 
 def _assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
-    account = Account(tree, part.holes)
+    account = Stacks(tree, part.holes)
     launches = [one for _, launch in launches_in(part) for one in _located(account, launch)]
     configs = {}
     for label, launch in launches_in(part_of(NAME, launches)):
@@ -56,7 +56,7 @@ def _assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
     return deployment_of(account)
 
 
-def _located(account: Account, launch: Launch) -> Iterator[Launch]:
+def _located(account: Stacks, launch: Launch) -> Iterator[Launch]:
     """A path may be that of a service's folder, or of a Compose file."""
     is_compose = posixpath.basename(launch.file) in COMPOSE_NAMES
     for path in members_of(account, launch.file).values() if is_compose else [launch.file]:

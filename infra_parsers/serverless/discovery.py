@@ -10,7 +10,7 @@ from graph_model.place import Place, Problem
 from graph_model.tree import Tree
 from infra_parsers.cloudformation import scripts
 from infra_parsers.cloudformation import values as v
-from infra_parsers.cloudformation.account import Account
+from infra_parsers.cloudformation.cross_stack import Stacks
 from infra_parsers.cloudformation.launches import Launch, candidates_of, environment_key
 from infra_parsers.cloudformation.stages import MAX_STAGES
 from infra_parsers.cloudformation.values import Value
@@ -29,7 +29,7 @@ _STAGE = r"\$\{\s*(?:sls:stage|opt:stage|self:(?:provider|custom)\.(?:stage|curr
 
 
 def discover(tree: Tree, problems: list[Problem]) -> list[Candidate]:
-    account = Account(tree, {})
+    account = Stacks(tree, {})
     groups: dict[str, list[str]] = defaultdict(list)
     for file in _services(account):
         groups[file if is_scaffolding(file) else Place(file).repo].append(file)
@@ -46,7 +46,7 @@ def discover(tree: Tree, problems: list[Problem]) -> list[Candidate]:
     return candidates_of(NAME, launches)
 
 
-def _services(account: Account) -> Iterator[str]:
+def _services(account: Stacks) -> Iterator[str]:
     tree = account.tree
     folders: dict[str, str] = {}
     for file in sorted(tree.named(*CONFIG_NAMES), key=lambda file: file.endswith(CODE_ENDINGS)):
@@ -86,7 +86,7 @@ def _shell_variables(tree: Tree, file: str) -> list[str]:
     return [name for one in files for name in re.findall(r"\b(?:env:|process\.env\.)(\w+)", tree.text(one))]
 
 
-def _stages(account: Account, files: list[str], own_scripts: list[str], problems: list[Problem]) -> list[str]:
+def _stages(account: Stacks, files: list[str], own_scripts: list[str], problems: list[Problem]) -> list[str]:
     """Of several spellings of one stage, the one with the best evidence."""
     tree = account.tree
     commands = [one for script in own_scripts for one in scripts.commands(tree, script, _DEPLOY_COMMAND)]
@@ -127,7 +127,7 @@ def _default_stage(config: Value) -> str:
     return written if _STAGE_NAME.fullmatch(written) else DEFAULT_STAGE
 
 
-def _looked_up(account: Account, file: str) -> Iterator[str]:
+def _looked_up(account: Stacks, file: str) -> Iterator[str]:
     """The keys and the names of files that the stage picks from, and the texts it is compared with."""
     tree, folder = account.tree, posixpath.dirname(file)
     source, config = tree.text(file), read_config(account, file)

@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
-from typing import TYPE_CHECKING
 
 from graph_model.place import split_key
 from infra_parsers.terraform.exports import ACCOUNT_HOLE
@@ -12,13 +11,11 @@ from infra_parsers.terraform.language import functions
 from infra_parsers.terraform.language import values as v
 from infra_parsers.terraform.language.files import Files
 from infra_parsers.terraform.language.values import EvaluationError, Unknown, Value
+from infra_parsers.terragrunt.config_file import ConfigFile
 from infra_parsers.terragrunt.context import UNIT_FILE
 from infra_parsers.terragrunt.merging import deep_merge
 from infra_parsers.terragrunt.reading import Reader
 from infra_parsers.terragrunt.shell import Shell
-
-if TYPE_CHECKING:
-    from infra_parsers.terragrunt.config import Config
 
 _WITH_VARIABLES = ["apply", "console", "destroy", "import", "plan", "push", "refresh"]
 # kg reads what `apply` would deploy.
@@ -42,7 +39,10 @@ _HOLES = {
 
 
 class Builtins:
-    def __init__(self, config: "Config") -> None:
+    def __init__(
+        self, config: ConfigFile, parent_folder: Callable[..., str], read_other: Callable[[str], Value]
+    ) -> None:
+        self._read_other = read_other
         self._config, self._context, self._tree = config, config.context, config.context.tree
         self._shell, self._reader = Shell(config.context, config.folder), Reader(config)
         self._functions: dict[str, Callable[..., Value]] = {
@@ -52,7 +52,7 @@ class Builtins:
             "find_in_parent_folders": self._reader.find_in_parents,
             "get_env": self._shell.get_env,
             "get_original_terragrunt_dir": lambda: f"/{config.unit_folder}",
-            "get_parent_terragrunt_dir": lambda *label: f"/{self._parent_folder(*label)}",
+            "get_parent_terragrunt_dir": lambda *label: f"/{parent_folder(*label)}",
             "get_path_from_repo_root": self._path_in_repository,
             "get_path_to_repo_root": lambda: posixpath.relpath("/", f"/{self._path_in_repository()}"),
             "get_repo_root": self._repository_root,
@@ -61,10 +61,8 @@ class Builtins:
             "abspath": self._absolute,
             "jsondecode": partial(self._reader.decode, "jsondecode"),
             "mark_as_read": lambda path: path,
-            "path_relative_from_include": lambda *label: _relative(
-                self._parent_folder(*label), config.folder
-            ),
-            "path_relative_to_include": lambda *label: _relative(config.folder, self._parent_folder(*label)),
+            "path_relative_from_include": lambda *label: _relative(parent_folder(*label), config.folder),
+            "path_relative_to_include": lambda *label: _relative(config.folder, parent_folder(*label)),
             "read_terragrunt_config": self._read_config,
             "read_tfvars_file": self._reader.read_tfvars,
             "run_cmd": self._run_cmd,
@@ -115,16 +113,6 @@ class Builtins:
         content = {key: item for key, item in document.items() if key != "sops"}
         return Unknown(secret=True, encodes=self._shell.encrypted(content, posixpath.basename(path)))
 
-    def _parent_folder(self, label: Value = None) -> str:
-        config = self._config
-        if config.child:
-            return config.home
-        includes = list(config.includes.values())
-        include = includes[0] if len(includes) == 1 else config.includes.get(label)
-        if includes and not (include and include.config):
-            raise EvaluationError("it is not known which included file is meant")
-        return include.config.home if include and include.config else config.folder
-
     def _path_in_repository(self) -> str:
         repo, path = split_key(self._config.folder)
         return posixpath.normpath(posixpath.join(self._tree.checkout(repo).prefix, path))
@@ -150,11 +138,7 @@ class Builtins:
         key = self._reader.key(folder, path)
         if isinstance(key, Unknown):
             return key
-        return (
-            self._reader.variables_in(key)
-            if key.endswith(".values.hcl")
-            else self._config.other(key).as_value()
-        )
+        return self._reader.variables_in(key) if key.endswith(".values.hcl") else self._read_other(key)
 
 
 def _relative(folder: str, start: str) -> str:

@@ -40,7 +40,7 @@ class Config(ConfigFile):
         self.read: dict[str, Config] = user.read if user else {}
         self.overrides: Value = {}  # Inputs that its stack lays over its own.
         self._includes: dict[str, Include] | None = None
-        self._builtins = Builtins(self)
+        self._builtins = Builtins(self, self._parent_folder, lambda file: self.other(file).as_value())
 
     def resolve(self, name: str) -> Value:
         top = self.child or self
@@ -84,6 +84,15 @@ class Config(ConfigFile):
             kind, message = MISSING_FILE, "The included file is not in the workspace, or its path is unknown."
         self.context.problems.append(Problem(block.place, kind, message))
         return None
+
+    def _parent_folder(self, label: Value = None) -> str:
+        if self.child:
+            return self.home
+        includes = list(self.includes.values())
+        include = includes[0] if len(includes) == 1 else self.includes.get(label)
+        if includes and not (include and include.config):
+            raise EvaluationError("it is not known which included file is meant")
+        return include.config.home if include and include.config else self.folder
 
     def _exposed(self, label: str) -> Value:
         config = self.includes[label].config
