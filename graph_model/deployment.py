@@ -134,12 +134,15 @@ class Service(msgspec.Struct):
     intakes: list[Intake] = []
     identifiers: list[str] = []  # Names by which a value can mean it: a queue's, a table's, a bucket's.
     unseen_settings: bool = False  # It also takes settings from a file that the workspace lacks.
+    is_sealed: bool = False  # It is known that no file or folder is mounted into it.
     borrowed: bool = False  # This part only refers to it, and another part may be the one that makes it.
     replicas: int | None = None
     resources: dict[str, str] = {}  # Of its main container: "requests.cpu", "limits.memory", ...
     autoscaling: dict[str, str] = {}  # "min", "max", and the target of each metric.
     search_domains: list[str] = []  # Tried after a host's name, besides the platform's own.
     example_files: list[str] = []  # Keys of the examples of env files that it takes and the workspace lacks.
+    example_mounts: list[Mount] = []  # The same for mounted files.
+    example_settings: list[Setting] = []  # What its unknown variables would be with the example of `.env`.
     on_host: bool = False  # It runs on a developer's machine, where `localhost` leads to other services.
     host_ports: list[int] = []  # Those by which `localhost` leads to it there.
     default_port: int = 0  # What its framework listens on unless it is told otherwise.
@@ -167,6 +170,7 @@ class Endpoint(msgspec.Struct):
     external_name: str = ""  # The outside host that it stands for.
     # For a public host, which may start with `*.` and have named holes. Its targets are then the gateways.
     rules: list[PathRule] = []
+    is_proxied: bool = False  # Its targets are reverse proxies. With no hosts, its rules hold for any.
 
 
 class Link(msgspec.Struct):

@@ -28,7 +28,7 @@ _FILLER = {
     "kubernetes", "manifest", "manifests", "specification", "specifications", "spec", "specs", "kustomize",
     "overlay", "overlays", "helm", "chart", "charts", "terraform", "tf", "docker", "compose", "env", "envs",
     "environment", "environments", "config", "configs", "values", "src", "with", "all", "and", "default",
-    "cluster", "clusters", "app", "apps", "service", "services",
+    "cluster", "clusters", "app", "apps", "service", "services", "yaml", "yml",
 }  # fmt: skip
 
 

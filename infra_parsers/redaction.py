@@ -32,7 +32,7 @@ def redact_problem(problem: Problem) -> Problem:
 
 
 def _redact_service(service: Service) -> None:
-    for setting in service.settings:
+    for setting in (*service.settings, *service.example_settings):
         if setting.value:
             redacted = redact_value(setting.name, setting.value)
             setting.value = _address_only(redacted) if setting.secret else redacted

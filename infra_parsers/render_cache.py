@@ -58,5 +58,8 @@ def _outcome(program: str, arguments: list[str], folder: Path, fetch: bool) -> t
 
 
 def _key_of(words: list[str], folder: Path) -> bytes:
-    files = {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    files = {}
+    for parent, _, names in os.walk(folder):  # `rglob` and `relative_to` took a quarter of a release's time.
+        for path in (f"{parent}/{name}" for name in names):
+            files[path[len(str(folder)) + 1 :]] = Path(path).read_bytes()
     return hashlib.sha256(msgspec.msgpack.encode((words, files), order="deterministic")).digest()

@@ -9,10 +9,11 @@ from graph_model.deployment import Mount
 from graph_model.place import Place, Problem
 from graph_model.tree import Tree
 from infra_parsers import dotenv
-from infra_parsers.app_config import hocon, maven, proxies, spring, syntax
+from infra_parsers.app_config import hocon, maven, spring, syntax
 from infra_parsers.app_config.model import ConfigFile, Entry, Kind, Read, canonical, variable_names
 from infra_parsers.app_config.placeholders import placeholders
 from infra_parsers.app_config.profiles import ENVIRONMENT_WORDS
+from infra_parsers.app_config.proxies import caddy, envoy, haproxy, nginx, traefik
 
 _READERS = {
     "yaml": syntax.read_yaml,
@@ -23,12 +24,13 @@ _READERS = {
     "toml": syntax.read_toml,
     "properties": syntax.read_properties,
 }
+_PROXY_READERS = {"caddy": caddy.upstreams, "haproxy": haproxy.servers}
 _TEMPLATE_MARK = re.compile(r"[.-](?:template|tmpl|tpl|envsubst|erb)(?=\.|$)", re.IGNORECASE)
 _EXAMPLE_MARK = re.compile(r"[._-](?:example|sample|dist)(?=\.|$)", re.IGNORECASE)
 _SPRING_NAME = re.compile(r"(application|bootstrap)(?:-(.+))?\.(ya?ml|properties)", re.IGNORECASE)
 _APPSETTINGS_NAME = re.compile(r"appsettings(?:\.(.+))?\.json", re.IGNORECASE)
 _LAYERED_STEM = re.compile(r"(?:app[._-]?)?(?:config|configuration|settings)(?:[._-](.+))?")
-_NGINX_PASS = re.compile(rf"\b(?:{'|'.join(proxies.NGINX_PASSES)})\s|^\s*upstream\s+\S+\s*\{{", re.MULTILINE)
+_CADDY_NAME = re.compile(r"(?:(.+)\.)?caddy(?:file)?|caddyfile[._-](.+)", re.IGNORECASE)
 _CLASSPATH = re.compile(r"/(classes|src/main/resources)/")
 _OCELOT_NAME = re.compile(r"ocelot(?:\.(.+))?\.json", re.IGNORECASE)
 _CONFIG_FOLDERS = ("config", "configs", "conf", "configuration", "settings")
@@ -114,6 +116,9 @@ def parse(name: str, place: Place, text: str, problems: list[Problem]) -> list[C
         files = [_dotenv(place, text, named, problems)]
     elif named.kind == "nginx":
         files = _nginx(name, place, text, named.profile)
+    elif named.kind in _PROXY_READERS:
+        servers = _PROXY_READERS[named.kind](place, text)
+        files = [ConfigFile(place, named.kind, named.profile, False, servers, _reads(servers, named.kind))]
     else:
         documents = _READERS[named.extension](place, text, problems)
         files = [file for entries in documents for file in _document(name, place, named, entries)]
@@ -143,6 +148,13 @@ def _name_of(path: str) -> _Name | None:
     stem, _, extension = base.lower().rpartition(".")
     if extension in _READERS:
         return _structured_name(posixpath.basename(folder).lower(), stem, extension)
+    if match := _CADDY_NAME.fullmatch(base):
+        variant = _last_environment_word((match[1] or match[2] or "").lower())
+        return (
+            None if extension in ("md", "dockerfile") or stem == "dockerfile" else _Name("caddy", "", variant)
+        )
+    if extension in ("cfg", "conf") and "haproxy" in f"{posixpath.basename(folder)} {stem}":
+        return _Name("haproxy", profile=_last_environment_word(stem))
     if extension in ("conf", "nginx") or (not stem and posixpath.basename(folder) in _NGINX_FOLDERS):
         return _Name("nginx", profile=_last_environment_word(stem))
     return None
@@ -178,10 +190,10 @@ def _dotenv(place: Place, text: str, named: _Name, problems: list[Problem]) -> C
 
 
 def _nginx(name: str, place: Place, text: str, profile: str) -> list[ConfigFile]:
-    if "nginx" not in f"{name} {place.file}".lower() and not _NGINX_PASS.search(text):
+    if "nginx" not in f"{name} {place.file}".lower() and not nginx.MARK.search(text):
         return []
-    directives = proxies.nginx_directives(place, text)
-    entries = proxies.nginx_targets(directives)
+    directives = nginx.directives(place, text)
+    entries = nginx.targets(directives)
     return [ConfigFile(place, "nginx", profile, entries=entries, reads=_reads(directives, "nginx"))]
 
 
@@ -194,13 +206,14 @@ def _document(name: str, place: Place, named: _Name, entries: list[Entry]) -> It
     elif kind == "appsettings":
         yield ConfigFile(place, kind, profile, entries=[_with_colons(entry) for entry in entries])
     elif "static_resources" in sections:
-        clusters = proxies.envoy_clusters(entries)
+        clusters = envoy.clusters(entries)
         yield ConfigFile(place, "envoy", profile, entries=clusters, reads=_reads(entries, "envoy"))
     elif posixpath.basename(name).startswith(_BINDINGS_STEM):
         yield ConfigFile(place, kind, reads=list(_bindings(entries)))
     elif not profile and {"development", "production"} <= sections:
         yield from _sections(place, kind, entries)
     elif not _is_for_another_tool(entries):
+        entries = traefik.with_routes(entries) if "http" in sections else entries
         # Dashboards and the like use `${NAME}` for variables of their own.
         is_data = kind == "plain" and named.extension == "json" and not _TEMPLATE_MARK.search(name)
         yield ConfigFile(

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
+from msgspec.structs import replace
+
 from graph_model.deployment import UNKNOWN
 from infra_parsers.app_config import profiles, spring
-from infra_parsers.app_config.model import ConfigFile, Entry, Kind, canonical, variable_names
+from infra_parsers.app_config.model import ConfigFile, Entry, Kind, canonical, host_of, variable_names
 from infra_parsers.app_config.placeholders import substitute
-from infra_parsers.app_config.proxies import resolve_upstreams
+from infra_parsers.app_config.proxies.nginx import resolve_upstreams
 
 _MAX_CHAIN = 20  # Of keys that refer to one another.
 _LAID_OVER: tuple[Kind, ...] = ("dotenv", "spring", "appsettings", "layered")
@@ -107,9 +109,12 @@ class _Layers:
 
         if entry not in self._resolved:
             value = substitute(entry.value, self._kind, lookup)
-            self._resolved[entry] = Entry(
-                entry.key, value, entry.place, tuple(dict.fromkeys(filter(None, used)))
+            variables = tuple(dict.fromkeys(filter(None, used)))
+            routes = (
+                replace(route, host=host_of(substitute(route.host, self._kind, lookup)))
+                for route in entry.routes
             )
+            self._resolved[entry] = Entry(entry.key, value, entry.place, variables, routes=tuple(routes))
         return self._resolved[entry]
 
     def _override(self, key: str) -> tuple[str, str] | None:

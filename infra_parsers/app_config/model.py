@@ -8,7 +8,16 @@ import msgspec
 from graph_model.place import Place
 
 # Files of the first four kinds are laid over others of their kind. The rest stand alone.
-Kind = Literal["dotenv", "spring", "appsettings", "layered", "nginx", "envoy", "plain"]
+Kind = Literal["dotenv", "spring", "appsettings", "layered", "nginx", "caddy", "haproxy", "envoy", "plain"]
+PathMatch = Literal["exact", "prefix", "regex"]
+
+
+class Route(msgspec.Struct, frozen=True):
+    """Some of the requests that come to a reverse proxy."""
+
+    host: str = ""  # Empty for any.
+    path: str = "/"
+    match: PathMatch = "prefix"
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -17,6 +26,7 @@ class Entry(msgspec.Struct, frozen=True):
     place: Place
     variables: tuple[str, ...] = ()  # The environment variables that an effective value came from.
     overridden: bool = False  # Whether a variable replaced what the file says.
+    routes: tuple[Route, ...] = ()  # The requests that a reverse proxy sends to this address.
 
 
 class Read(msgspec.Struct, frozen=True):
@@ -42,6 +52,11 @@ class ConfigFile(msgspec.Struct):
     rank: int = 0  # Among files of one kind and profile, the higher wins.
     external: bool = False  # It lies outside the program's package, so it wins over what is packaged.
     served: bool = False  # A configuration server hands it over, so it wins over the service's own.
+
+
+def host_of(address: str) -> str:
+    """Of one that a proxy serves. Empty for `:80`, which takes any host."""
+    return re.sub(r"^\w+://|:(\d+|<unknown>)$", "", address)
 
 
 def canonical(key: str) -> str:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 
@@ -21,14 +22,17 @@ _INSERT = re.compile(
     re.IGNORECASE,
 )
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.|'')*+'|[(),;]|[^\s(),;']+""", re.DOTALL)
-_COLUMNS = ["id", "data_id", "group_id", "content"]  # The order in Nacos's schema.
+# The order in Nacos's schema.
+_COLUMNS = [
+    "id", "data_id", "group_id", "content", "md5", "gmt_create", "gmt_modified", "src_user", "src_ip",
+    "app_name", "tenant_id",
+]  # fmt: skip
 _ESCAPES = {"n": "\n", "r": "", "t": "\t"}
 _NOT_SEEDED = re.compile(r"/src/(main|test)/")
 
 
-def data_ids(entries: list[Entry]) -> list[str]:
+def _data_ids(values: dict[str, str]) -> list[str]:
     """Those that a client with this configuration loads, lowest precedence first."""
-    values = {canonical(entry.key): entry.value for entry in entries}
     if values.get(f"{_CONFIG}enabled") == "false":
         return []
     extension = values.get(f"{_CONFIG}fileextension", "properties")
@@ -43,6 +47,13 @@ def data_ids(entries: list[Entry]) -> list[str]:
     return [*re.findall(r"[\w.-]+", " ".join(listed)), *(f"{stem}.{extension}" for stem in stems)]
 
 
+class _Row(NamedTuple):
+    place: Place
+    content: str
+    namespace: str
+    group: str
+
+
 class Seeds:
     """Rows for the table `config_info` in SQL scripts, and files that are named for their data ids."""
 
@@ -50,11 +61,14 @@ class Seeds:
         self._tree = tree
         self._problems = problems
 
-    def read(self, ids: list[str]) -> Iterator[ConfigFile]:
-        for rank, data_id in enumerate(ids):
+    def read(self, entries: list[Entry]) -> Iterator[ConfigFile]:
+        """What a client with this configuration is given."""
+        values = {canonical(entry.key): entry.value for entry in entries}
+        shelf = values.get(f"{_CONFIG}namespace", ""), values.get(f"{_CONFIG}group", "DEFAULT_GROUP")
+        for rank, data_id in enumerate(_data_ids(values)):
             extension = _EXTENSION.search(data_id)
             name = f"application{extension[0] if extension else '.properties'}"
-            for place, text in self._content(data_id):
+            for place, text in self._content(data_id, *shelf):
                 for file in parse(name, Place(place.file), text, self._problems):
                     file.served, file.rank = True, rank
                     if place.line:  # A row has its line breaks escaped.
@@ -62,18 +76,19 @@ class Seeds:
                         file.reads = [msgspec.structs.replace(one, place=place) for one in file.reads]
                     yield file
 
-    def _content(self, data_id: str) -> list[tuple[Place, str]]:
+    def _content(self, data_id: str, namespace: str, group: str) -> list[tuple[Place, str]]:
         """Nothing when several files could be meant. Of dumps, the last by name is the newest."""
         files = [file for file in self._tree.named(data_id.lower()) if not _NOT_SEEDED.search(file)]
         if len(files) > 1:
             files = [file for file in files if "nacos" in posixpath.dirname(file).lower()]
-        if data_id in self._rows:
-            return [self._rows[data_id]]
+        if rows := self._rows.get(data_id):
+            row = max(reversed(rows), key=lambda row: (row.namespace == namespace, row.group == group))
+            return [(row.place, row.content)]
         return [(Place(file), self._tree.text(file)) for file in files if len(files) == 1]
 
     @cached_property
-    def _rows(self) -> dict[str, tuple[Place, str]]:
-        rows = {}
+    def _rows(self) -> dict[str, list[_Row]]:
+        rows: dict[str, list[_Row]] = {}
         for file in sorted(self._tree.named("*.sql")):
             text = self._tree.text(file)
             for insert in _INSERT.finditer(text) if "config_info" in text else ():
@@ -81,7 +96,8 @@ class Seeds:
                 for start, values in _tuples(text, insert.end()):
                     row = dict(zip(columns, values, strict=False))
                     place = Place(file, text.count("\n", 0, start) + 1)
-                    rows[row.get("data_id", "")] = place, row.get("content", "")
+                    fields = (row.get(column, "") for column in ("content", "tenant_id", "group_id"))
+                    rows.setdefault(row.get("data_id", ""), []).append(_Row(place, *fields))
         return rows
 
 

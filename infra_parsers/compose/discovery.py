@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from graph_model.deployment import Candidate, Part
-from graph_model.place import Place, Problem
+from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree, folders_above
 from infra_parsers import dotenv
 from infra_parsers.compose.halves import join_halves
@@ -16,6 +16,7 @@ from infra_parsers.compose.project import Loader, default_profiles, read_variabl
 NAME = "compose"
 
 _FILE_NAME = re.compile(r"(?:(.+?)[._-])??(?:docker[-_])?compose(?:[._-](.+))?\.ya?ml")
+_FREELY_NAMED = re.compile(r"(?i)compose|docker|swarm|\bstacks?\b")
 # In Compose's order of preference.
 _DEFAULTS = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
 _TEMPLATE_ENDING = re.compile(r"\.(j2|jinja2?)$")
@@ -62,7 +63,21 @@ def _read_all(tree: Tree, problems: list[Problem]) -> tuple[dict[str, Model], se
         else:
             # Faults of the other files are reported when they are assembled.
             problems += met
+    for file in _named_freely(tree, models):
+        loader = Loader(tree, [])
+        if (services := table(loader.load([file])[0], "services")) and _is_complete(services):
+            models[file] = services
+            pulled_in |= loader.pulled_in - {file}
     return models, pulled_in
+
+
+def _named_freely(tree: Tree, models: dict[str, Model]) -> Iterator[str]:
+    """Files such as `compose/redis.yml`, where no file of a usual name is beside or above them."""
+    taken = set(map(posixpath.dirname, models))
+    for file in tree.named("*.yaml", "*.yml"):
+        is_apart = _FREELY_NAMED.search(split_key(file)[1]) and taken.isdisjoint(folders_above(file))
+        if is_apart and re.search(r"(?m)^services:", tree.text(file)) and not _JINJA.search(tree.text(file)):
+            yield file
 
 
 def _preference(file: str) -> tuple[int, str]:
@@ -72,7 +87,7 @@ def _preference(file: str) -> tuple[int, str]:
 
 def _variant_of(file: str) -> str:
     match = _FILE_NAME.fullmatch(posixpath.basename(file).lower())
-    return "-".join(filter(None, match.groups())) if match else ""
+    return "-".join(filter(None, match.groups())) if match else posixpath.basename(file).rpartition(".")[0]
 
 
 def _stack(

@@ -13,7 +13,7 @@ from infra_parsers.compose.model import Model, scalar, table, texts
 from infra_parsers.compose.project import Loader
 from infra_parsers.naming import is_scaffolding, is_tooling, stage_of
 
-MAX_PROJECTS = 20  # More on one network are a catalogue of applications behind one proxy.
+MAX_FOLDERS = 20  # More on one network are a catalogue of applications behind one proxy.
 
 # The host of a URL or of `host:port`.
 _HOST = re.compile(r"(?:://|@)([\w.-]+)(?=[:/]|$)|(?:^|,)([\w.-]+):\d{2,5}\b")
@@ -100,7 +100,7 @@ def _system_of(head: _Project, projects: list[_Project]) -> frozenset[_Project]:
         latest = [other for other in near if all(times[name] == 1 for name in other.services)]
         free = [other for other in free if other not in near]
         system += latest
-        if len(system) > MAX_PROJECTS:
+        if len({project.candidate.folder for project in system}) > MAX_FOLDERS:
             return frozenset([head])
     return frozenset(system)
 

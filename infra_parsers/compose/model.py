@@ -171,6 +171,7 @@ def _configs(value: object) -> Model:
 _FORMS: dict[str, Callable[[object], Any]] = {
     "environment": _variables,
     "labels": _labels,
+    "deploy": lambda value: table(value) | {"labels": _labels(table(value).get("labels"))},
     "depends_on": _names,
     "networks": _names,
     "models": _names,

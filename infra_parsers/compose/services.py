@@ -12,10 +12,12 @@ from graph_model.secrets import redact_value
 from graph_model.settings import Settings
 from graph_model.tree import Tree
 from infra_parsers import dockerfile, dotenv, flags, images
+from infra_parsers.compose.examples import env_examples, filled_in, mount_examples, with_example_env
 from infra_parsers.compose.halves import container_names
 from infra_parsers.compose.model import Model, items, merge, scalar, table, texts
 from infra_parsers.compose.mounts import mounted_source, mounts_of
 from infra_parsers.compose.project import Loader, default_profiles, existing_file, path_of
+from infra_parsers.compose.proxies import add_proxy_routes
 from infra_parsers.compose.variables import Text
 
 _MAX_PORTS_IN_RANGE = 100
@@ -31,10 +33,12 @@ def assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
     paths = part.paths[: len(part.paths) - sum(len(files) for files, _ in beside)]
     project: Model = {}
     active: dict[Any, Model] = {}
+    examples: Model = {}
     containers: dict[str, str] = {}  # The service of each container's name.
     for files, env_files in ((paths, part.value_files), *beside):
         model, scope = Loader(tree, deployment.problems).load(files, env_files)
         project = merge(project, model)
+        examples |= {} if env_files else with_example_env(tree, files)
         profiles = part.options.get("profiles") or default_profiles(scope.variables)
         for name, own in table(model, "services").items():
             if _is_active(own, profiles):
@@ -44,10 +48,17 @@ def assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
     defined = table(project, "services")
     active = {name: _with_external_links(own, containers) for name, own in active.items()}
     jobs = _run_to_completion(active)
+    products: dict[str, str] = {}
     for name, own in active.items():
         service = _service(tree, name, own, project)
+        products[name] = _product_image(tree, service.containers[0], name.scope.problems)
+        if known := images.classify(products[name]):
+            service.kind, service.technology = known
         if name in jobs:
             service.kind, service.technology = "job", ""
+        service.example_settings = [
+            _setting(*one, "example") for one in filled_in(own, table(examples, name))
+        ]
         deployment.services.append(service)
         service.settings += _injected(own, {setting.name for setting in service.settings})
         deployment.endpoints.append(Endpoint(_hosts(name, own, active), [service.address], name.place))
@@ -59,6 +70,7 @@ def assemble(part: Part, tree: Tree, settings: Settings) -> Deployment:
                 deployment.problems.append(Problem(target.place, "invalid Compose file", message))
     _register_dapr_ids(active, deployment.services)
     deployment.links += _log_links(active, deployment.services)
+    add_proxy_routes(deployment, active, products)
     _read_flags(deployment, tree)
     deployment.problems = list(dict.fromkeys(deployment.problems))
     return deployment
@@ -91,18 +103,18 @@ def _run_to_completion(services: Model) -> set[str]:
 def _service(tree: Tree, name: Text, own: Model, project: Model) -> Service:
     container = _container(tree, name, own)
     service = Service(str(name), str(name), "workload", name.place, containers=[container])
-    if known := images.classify(_product_image(tree, container, name.scope.problems)):
-        service.kind, service.technology = known
     service.unseen_settings |= any(
         "provider" in table(project, "services", other) for other in table(own, "depends_on")
     )  # A provider's plugin decides which variables its dependents get.
     service.labels = {str(key): str(value or "") for key, value in table(own, "labels").items()}
     service.host_ports = list(dict.fromkeys(_published(own)))
     service.mounts = mounts_of(tree, own, project)
+    service.is_sealed = not any(map(own.get, ("volumes", "volumes_from", "configs", "secrets")))
     given = table(own, "environment")
     from_files, has_unseen_file = _env_files(tree, own)
     service.unseen_settings |= has_unseen_file
-    service.example_files = _env_examples(tree, own)
+    service.example_files = env_examples(tree, own)
+    service.example_mounts = list(mount_examples(tree, own))
     service.settings = [
         _setting(key, value, "env" if key in given else "env_file")
         for key, value in (from_files | given).items()
@@ -192,14 +204,6 @@ def _register_dapr_ids(defined: Model, services: list[Service]) -> None:
         if "app-id" in options:
             application = by_name.get(options.get("app-channel-address", shared), service)
             application.registered_names = [*application.registered_names, options["app-id"]]
-
-
-def _env_examples(tree: Tree, service: Model) -> list[str]:
-    """For each env file that the workspace lacks, the example that developers copy it from."""
-    entries = items(service.get("env_file"))
-    paths = (entry if isinstance(entry, Text) else scalar(entry, "path") for entry in entries)
-    files = [file for path in paths if path and (file := path_of(tree, path))]
-    return list(filter(None, (dotenv.example_for(tree, file) for file in files)))
 
 
 def _log_links(defined: Model, services: list[Service]) -> Iterator[Link]:

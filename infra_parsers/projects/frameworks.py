@@ -12,7 +12,7 @@ from infra_parsers.projects.model import Program, code_of, ports_in, shipped
 
 class _Framework(NamedTuple):
     manifest: str
-    beside: str  # A path from the manifest's folder that only an application has.
+    beside: str  # Paths from the manifest's folder that only an application has, with spaces between.
     port: int = 0
     mark: str = ""  # What the manifest must say.
     port_in: str = ""
@@ -30,9 +30,10 @@ _FRAMEWORKS = (
         "cargo.toml",
         "src/main.rs",
         0,
-        r"(?m)^(axum|actix-web|rocket|warp|tonic|poem|salvo|tide)\b",
+        r"(?m)^(axum|actix-web|rocket|warp|tonic|poem|salvo|tide|[\w-]*tungstenite|lapin|amqprs|rdkafka)\b",
         "src/main.rs",
     ),
+    _Framework("cargo.toml", "src/main.rs Dockerfile", 0, r"(?m)^(tokio|async-std)\b", "src/main.rs"),
 )
 
 
@@ -42,7 +43,8 @@ def find(tree: Tree, _: list[Problem]) -> Iterator[Program]:
     for framework in _FRAMEWORKS:
         for manifest in shipped(tree, framework.manifest):
             folder = posixpath.dirname(manifest)
-            is_application = f"{folder}/{framework.beside}" in tree and folder not in gems
+            has_files = all(f"{folder}/{path}" in tree for path in framework.beside.split())
+            is_application = has_files and folder not in gems
             if is_application and folder not in taken and re.search(framework.mark, tree.text(manifest)):
                 taken.add(folder)
                 stating = f"{folder}/{framework.port_in}"

@@ -202,3 +202,24 @@ def test_repositories_share_a_secret_only_in_a_namespace_that_they_state(tmp_pat
     built = kg.build_graph(tmp_path / "cart", tmp_path / "mail", workers=0)
     assert len(built.environments) == 1
     assert len({edge.target for edge in built.graph.edges.values() if edge.type == "DEPENDS_ON"}) == databases
+
+
+@pytest.mark.parametrize(("volumes", "count"), [("[]", 1), ('["/run/keys:/mnt/keys"]', 0)])
+def test_a_compose_service_that_fills_few_placeholders_is_one_finding(tmp_path, volumes, count):
+    fixture = f"""--- compose.yml
+services:
+  api: {{build: ., volumes: {volumes}}}
+--- Dockerfile
+FROM acme/java
+COPY target/api.jar /
+CMD ["api.jar"]
+--- src/main/java/App.java
+class App {{ public static void main(String[] args) {{}} }}
+--- src/main/resources/application.properties
+spring.config.import=optional:configtree:/mnt/keys/
+"""
+    fixture += "".join(f"key.{name}=${{SHOP_{name.upper()}}}\n" for name in ("a", "b", "c", "d"))
+    nodes = build(tmp_path, fixture).graph.nodes.values()
+    messages = [node.properties["message"] for node in nodes if node.label == "Finding"]
+    expected = "api is not given SHOP_A, SHOP_B, SHOP_C and 1 more, which its configuration requires."
+    assert messages == [expected] * count

@@ -166,3 +166,92 @@ def test_go_programs_meet_at_the_ports_of_their_example_configuration(tmp_path):
         ("probe", "beat"), ("probe", "relay"), ("beat", "mysql"), ("relay", "store"), ("store", "mailer"),
         ("board", "mailer"),
     }  # fmt: skip
+
+
+def test_files_of_any_name_on_one_network(tmp_path):
+    file = "--- compose/{0}.yml\nservices:\n  {0}: {{image: a, networks: [n], environment: [DB_HOST=s0]}}\n"
+    network = "networks: {n: {external: true}}\n"
+    fixture = "".join(file.format(f"s{number}") + network for number in range(22))
+    built = build(tmp_path, fixture + "--- compose/settings.yml\nservices:\n  mailer: {class: Mailer}\n")
+    assert list(map(len, environments(built))) == [22]
+    assert len(named_edges(built.graph, "DEPENDS_ON")) == 21
+
+
+def test_examples_stand_in_for_an_absent_env_file_and_an_absent_mount(tmp_path):
+    fixture = """--- compose.yml
+services:
+  api:
+    image: a/api
+    environment: {DATABASE_URL: "postgres://app:${PASSWORD}@${DB}/app"}
+    volumes: ["./config.yml:/etc/api/config.yml"]
+  db: {image: postgres}
+  cache: {image: redis}
+--- .env.example
+DB=db
+PASSWORD=hunter2hunter2
+--- docker/config.example.yml
+cache: {host: cache}
+mail: {host: smtp.shop.io}
+"""
+    graph = build(tmp_path, fixture).graph
+    assert named_edges(graph, "DEPENDS_ON") == {("api", "db"), ("api", "cache")}
+    assert {e.properties["confidence"] for e in graph.edges.values() if e.type == "DEPENDS_ON"} == {
+        "inferred"
+    }
+    assert "hunter2" not in str([*graph.nodes.values(), *graph.edges.values()])
+    assert not any("@db" in str(node.properties.get("value")) for node in graph.nodes.values())
+
+
+def test_programs_on_the_host_share_a_file_that_their_code_names(tmp_path):
+    crate = """--- {0}/Dockerfile
+FROM rust
+--- {0}/Cargo.toml
+[package]
+name = "{0}"
+[dependencies]
+tokio = "1"
+settings = {{ path = "../settings" }}
+--- {0}/src/main.rs
+use settings::load;
+fn main() {{ connect(load().{1}.host); }}
+"""
+    fixture = """--- compose.yml
+services:
+  bus: {image: rabbitmq, ports: ["5672:5672"]}
+  mail: {image: maildev/maildev, ports: ["2525:25"]}
+--- Shop.toml
+[rabbit]
+host = "127.0.0.1"
+port = 5672
+[smtp]
+host = "localhost"
+port = 2525
+--- settings/Cargo.toml
+[package]
+name = "settings"
+--- settings/src/lib.rs
+pub fn load() -> Settings { read("Shop.toml") }
+"""
+    built = build(tmp_path, fixture + crate.format("pusher", "rabbit") + crate.format("mailer", "smtp"))
+    assert named_edges(built.graph, "DEPENDS_ON") == {("pusher", "bus"), ("mailer", "mail")}
+
+
+def test_nacos_gives_the_row_of_the_clients_group_and_exclusions_count(tmp_path):
+    fixture = """--- pom.xml
+<project><dependency><artifactId>spring-cloud-starter-alibaba-nacos-config</artifactId></dependency>
+<dependency><artifactId>spring-boot-starter-web</artifactId></dependency>
+<dependency><artifactId>mysql-connector-java</artifactId></dependency></project>
+--- src/main/java/App.java
+@SpringBootApplication(exclude = {DataSourceAutoConfiguration.class})
+class App { public static void main(String[] args) { SpringApplication.run(App.class); } }
+--- src/main/resources/bootstrap.properties
+spring.application.name=app
+spring.cloud.nacos.config.group=blue
+--- seed.sql
+INSERT INTO config_info VALUES (1, 'app.properties', 'blue', 'pay.url=https://blue.pay.io'),
+(2, 'app.properties', 'green', 'pay.url=https://green.pay.io');
+"""
+    assert named_edges(build(tmp_path, fixture).graph, "DEPENDS_ON") == {
+        ("app", "nacos"),
+        ("app", "blue.pay.io"),
+    }

@@ -16,6 +16,7 @@ from ingest.link.deployment.discovery_leads import add_leads_to_registered, lead
 from ingest.link.deployment.dubbo_leads import add_dubbo_leads
 from ingest.link.deployment.findings import accepts, add_findings
 from ingest.link.deployment.footprint import Footprints
+from ingest.link.deployment.frameworks import exclusions_in
 from ingest.link.deployment.leads import Leads
 from ingest.link.deployment.libraries import Libraries
 from ingest.link.deployment.model import Deployed, Site, Topology
@@ -24,6 +25,7 @@ from ingest.link.deployment.outside import add_outside_services
 from ingest.link.deployment.overrides import Overrides
 from ingest.link.deployment.own_templates import OwnTemplates
 from ingest.link.deployment.product_leads import add_product_leads, drop_unselected_stores
+from ingest.link.deployment.proxies import add_proxy_rules
 from ingest.link.deployment.rpc_leads import add_rpc_dependencies
 from ingest.link.deployment.sharing import Sharing
 from ingest.link.deployment.sources import Sources
@@ -52,9 +54,9 @@ def link_deployment(
         literals.setdefault(literal.place.file, []).append(literal)
 
     topology = Topology([Site(environment) for environment in environments])
-    awareness = Awareness(code, usage)
     footprints = Footprints(code)
     libraries = Libraries(code, literals)
+    awareness = Awareness(code, usage, libraries)
     sharing = Sharing(code, literals)
     settings_place = Place(f"{next(iter(tree.roots))}/kg.toml")
     overrides = Overrides(settings.dependencies, settings_place)
@@ -65,7 +67,9 @@ def link_deployment(
         footprints.assign(site)
         for deployed in services:
             deployed.libraries = libraries.of(deployed)
+            deployed.exclusions = exclusions_in(deployed, code)
         configuration.apply(services)
+        add_proxy_rules(site)
         for deployed in services:
             deployed.leads = Leads(deployed, code, awareness, literals).find()
             drop_unselected_stores(deployed)

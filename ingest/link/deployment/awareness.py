@@ -8,9 +8,9 @@ from graph_model.usage import CodeUsage, EnvRead
 from infra_parsers import images
 from ingest.languages import UNCOVERED
 from ingest.link.deployment.code import Code
-from ingest.link.deployment.dependency_names import DependencyNames
 from ingest.link.deployment.entries import command_of
 from ingest.link.deployment.handlers import Handlers
+from ingest.link.deployment.libraries import Libraries
 from ingest.link.deployment.model import Deployed, Site, handout, origin_of
 from ingest.link.deployment.names import relax
 from ingest.link.deployment.other_makers import OtherMakers
@@ -30,11 +30,10 @@ _NOT_READERS = re.compile(
 
 
 class Awareness:
-    def __init__(self, code: Code, usage: CodeUsage) -> None:
+    def __init__(self, code: Code, usage: CodeUsage, libraries: Libraries) -> None:
         self.code = code
-        dependencies = DependencyNames(code)
-        self.other_readers = OtherReaders(code, dependencies)
-        self.other_setters = OtherSetters(code, dependencies)
+        self.other_readers = OtherReaders(code, libraries)
+        self.other_setters = OtherSetters(code, libraries)
         self.other_makers = OtherMakers(code.tree)
         self._dynamic = {place.file for place in usage.dynamic_env_reads}
         self._reading_files: dict[str, set[str]] = {}

@@ -1,7 +1,7 @@
 """What the code linker has put into the graph, indexed by file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import cast
 
@@ -80,13 +80,15 @@ class Code:
         nodes = [self.nodes[file], *self.symbols.get(file, ())] if file in self.nodes else []
         return any(node.properties.get("entry") in ("main", "script") for node in nodes)
 
-    def reach(self, starts: Iterable[str]) -> set[str]:
-        """These files and all that they import, at any depth."""
+    def reach(self, starts: Iterable[str], follows: Callable[[str, str], bool] | None = None) -> set[str]:
+        """These files and all that they import, at any depth. `follows` may rule out one file's import."""
         reached = set(starts)
         waiting = list(reached)
         while waiting:
-            for imported in self._imports.get(waiting.pop(), ()):
-                if imported not in reached and self.role(imported) != "test":
+            file = waiting.pop()
+            for imported in self._imports.get(file, ()):
+                is_new = imported not in reached and self.role(imported) != "test"
+                if is_new and (follows is None or follows(file, imported)):
                     reached.add(imported)
                     waiting.append(imported)
         return reached

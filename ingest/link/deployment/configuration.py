@@ -21,6 +21,7 @@ from ingest.link.deployment.local_files import LocalFiles
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import relax
 from ingest.link.deployment.products import CONFIG_SERVER, library_of
+from ingest.link.deployment.proxies import is_for_other_image
 from ingest.link.deployment.shell import dockerfile_reads, script_reads
 
 # Files that a build names for its own sake.
@@ -33,6 +34,7 @@ _BUILD_INPUT = re.compile(
 _REMOTE_CONFIGURATION = "*-nacos-config *-consul-config *-zookeeper-config"
 # A mounted source folder holds these too, whose `address` and `bucket` are words for people.
 _TRANSLATIONS = re.compile(r"/(_?locales?|i18n|l10n|lang|translations?)/|/messages(_\w+)?\.properties$")
+_PROXY_FOLDER = re.compile(r"(/usr/local)?/etc/(nginx|caddy|haproxy|envoy|traefik)\b")
 _SERVICE_NAME_KEYS = ("spring.application.name", "quarkus.application.name", "micronaut.application.name")
 
 
@@ -42,7 +44,7 @@ class Configuration:
         self._tree = code.tree
         self._problems = problems
         self._nacos = nacos.Seeds(code.tree, problems)
-        self._local_files = LocalFiles(code.tree)
+        self._local_files = LocalFiles(code)
         self._found: dict[str, list[ConfigFile]] = {}
         self._mounted: dict[object, list[ConfigFile]] = {}
         self._safe_entries: dict[Entry, Entry] = {}
@@ -86,7 +88,7 @@ class Configuration:
         if not library_of(deployed, "*-nacos-config"):
             return []
         entries = app_config.effective(own, _known(deployed), _stages(deployed), _command(deployed))
-        return self._redacted(list(self._nacos.read(nacos.data_ids(entries))))
+        return self._redacted(list(self._nacos.read(entries)))
 
     def _on_host(self, deployed: Deployed, files: list[ConfigFile]) -> list[ConfigFile]:
         """With no deployment to say which files it is given."""
@@ -102,6 +104,10 @@ class Configuration:
             for example in self._redacted(app_config.parse(".env", Place(file), self._tree.text(file), [])):
                 entries = app_config.effective([example], {}, "")
                 deployed.examples |= {entry.key: _setting(entry, "example") for entry in entries}
+        deployed.examples |= {setting.name: setting for setting in deployed.service.example_settings}
+        mounted = [file for mount in deployed.service.example_mounts for file in self._in_mount(mount)]
+        entries = app_config.effective(mounted, _known(deployed), _stages(deployed))
+        deployed.example_config = [_setting(self._without_secret(entry), "example") for entry in entries]
 
     def _held(self, server: Deployed, cloud: CloudConfig, name: str = "*") -> list[Mount]:
         homes = [source.home for source in server.sources]
@@ -177,6 +183,7 @@ class Configuration:
             for source in deployed.sources
             for file in self._in_folder(source.home)
             if file.place.file in deployed.files and file.place.file not in for_others
+            if not is_for_other_image(file, deployed, self._tree)
         ]
         if deployed.service.on_host and deployed.sources:
             files = self._on_host(deployed, files)
@@ -205,6 +212,7 @@ class Configuration:
                 is_named = file.endswith("/" + copy.source)
                 # `COPY . .` also takes the file that deploys it, with the addresses of all other services.
                 is_config = is_named or not (has_code or file == deployed.service.place.file)
+                is_config |= _PROXY_FOLDER.match(copy.destination) is not None
                 if copy.final and is_config and not _BUILD_INPUT.fullmatch(name):
                     is_renamed = is_named and "." in posixpath.basename(copy.destination)
                     yield Mount(copy.destination if is_renamed else file, Place(file))
@@ -261,6 +269,8 @@ def _add_entry(deployed: Deployed, entry: Entry) -> None:
         deployed.derived.append(entry)
     else:
         deployed.config.append(_setting(entry, "config"))
+    if entry.routes:
+        deployed.proxied.append(entry)
     if entry.key in _SERVICE_NAME_KEYS:
         deployed.site.hosts.register(entry.value, deployed.service)
 

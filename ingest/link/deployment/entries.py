@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
 
@@ -16,6 +17,8 @@ _BUILD_FOLDERS = {"dist", "build", "out", "lib"}
 # After these options comes a file that the program loads, not one that it starts in.
 _LOADING_OPTIONS = {"--config", "--require", "--import", "-r", "--log-config"}
 _MODULE_FILES = ("", "/__main__", "/celery", "/index", "/main", "/Program", "/__init__")
+_PLAIN_WORD = re.compile(r"[a-z][\w:-]*")
+_CONSOLE_SCRIPT = re.compile(r"""([\w-]+)["']? *= *["']?([\w.]+):\w+["',\]]* *$""", re.MULTILINE)
 _MOST_SCRIPTS = 5  # That lead one to another.
 
 
@@ -41,6 +44,7 @@ class Start:
 
     entries: list[str] = field(default_factory=list)  # Programs, and the scripts that lead to them.
     loaded: list[str] = field(default_factory=list)  # Code that an option names, such as a server's settings.
+    words: list[str] = field(default_factory=list)  # Those that no option takes, also from scripts.
     arguments: dict[str, list[str]] = field(default_factory=dict)  # Those of each shell script.
 
 
@@ -84,10 +88,14 @@ class Entries:
         for position, word in enumerate(words if depth else ()):
             rest = words[position + 1 :]
             option, _, value = word.partition("=") if "=" in word else (words[position - 1], "", word)
+            if _PLAIN_WORD.fullmatch(word) and not (position and re.fullmatch(r"--?\w[\w-]*", option)):
+                start.words.append(word)
             if option in _LOADING_OPTIONS and position:
                 start.loaded += filter(None, [self._program(value)])
             elif word in _SCRIPT_RUNNERS:
                 yield from self._started_by(self._package_script(rest), start, depth - 1)
+            elif module := self._console_scripts.get(posixpath.basename(word)):
+                yield from filter(None, [self._program(module)])
             elif script := self._shell_script(word):
                 yield script
                 start.arguments.setdefault(script, rest)
@@ -100,6 +108,13 @@ class Entries:
                 yield from [file for file in inner if posixpath.basename(_stem(file)) in rest] or inner
             elif file := self._program(value if word.startswith("--app") else word):
                 yield file
+
+    @cached_property
+    def _console_scripts(self) -> dict[str, str]:
+        """The module of each command that its Python package installs."""
+        manifests = (f"{self._source.home}/{name}" for name in ("pyproject.toml", "setup.py", "setup.cfg"))
+        texts = (self._code.tree.text(file) for file in manifests if file in self._code.tree)
+        return dict(_CONSOLE_SCRIPT.findall("\n".join(texts)))
 
     def _package_script(self, arguments: list[str]) -> list[str]:
         manifest = f"{self._source.home}/package.json"

@@ -45,6 +45,7 @@ class Footprints:
             homes.setdefault(source.home, _Home()).add(deployed, footprint)
         for (deployed, source), footprint in zip(sources, footprints, strict=True):
             deployed.entries += footprint.start.entries
+            deployed.arguments += footprint.start.words
             deployed.follows_imports |= footprint.follows_imports
             deployed.script_arguments |= footprint.start.arguments
             _add(deployed, footprint.reached, source.confidence)

@@ -12,6 +12,7 @@ BROKER_SETTING = re.compile(r"(celery_?)?(broker(_(read_|write_)?url)?|result_ba
 STORE_SETTING = re.compile(
     r"DATABASES|CACHES|CHANNEL_LAYERS|RQ_QUEUES|Q_CLUSTER|HUEY|DRAMATIQ_BROKER|SQLALCHEMY_DATABASE_URI"
 )
+_EXCLUDE = re.compile(r"(?m)^\s*@(?:SpringBootApplication|EnableAutoConfiguration)\(([^()]*)")
 
 
 def celery_command(deployed: Deployed) -> str:
@@ -25,3 +26,10 @@ def keeps_schedule_in_database(deployed: Deployed, code: Code) -> bool:
     command = [word for source in deployed.sources for word in command_of(source)]
     files = (code.tree.text(file) for file in deployed.files if file.endswith(".py"))
     return "django" in command or any("DatabaseScheduler" in text for text in (*command, *files))
+
+
+def exclusions_in(deployed: Deployed, code: Code) -> set[str]:
+    """The auto-configurations that its main class turns off."""
+    mains = (file for file in deployed.files if file.endswith((".java", ".kt")) and code.is_program(file))
+    listed = (names for file in mains for names in _EXCLUDE.findall(code.tree.text(file)))
+    return set(re.findall(r"\w+AutoConfiguration", " ".join(listed)))

@@ -1,12 +1,16 @@
-"""Which parts of its files a function's handler reaches, where several handlers share modules."""
+"""Which parts of its files a handler, a program or a subcommand reaches, where several share modules."""
 
+import posixpath
 import re
 from typing import NamedTuple, cast
 
+from graph_model.graph import Node
 from graph_model.place import Place
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.model import Deployed
+from ingest.link.deployment.subcommands import Spans, Subcommands, management_command
 
+_ALL_LINES = range(1 << 30)
 _USES = ("CALLS", "REFERENCES", "EXTENDS")
 # These name a symbol without using it.
 _LISTING = re.compile(
@@ -14,6 +18,12 @@ _LISTING = re.compile(
     r"module\.exports\s*=\s*\{[\w\s,]*\}.*|(?:const|let|var)\s*\{[^}]*\}\s*=\s*require\(.*)",
     re.MULTILINE,
 )
+# These give a function to no framework.
+_PLAIN_DECORATORS = re.compile(
+    r"^(?:\s*(?:@(?:\w+\.)?(?:cache|lru_cache|dataclass|(?:async)?contextmanager)\b|#\[(?:derive|serde|cfg|allow)\b).*)+"
+)
+_PUBLIC_FUNCTION = re.compile(r"\s*pub\b.*\bfn ")
+_LOADED_BY_DJANGO = re.compile(r"/(settings(/\w+)?|apps|signals)\.py$")
 
 
 class _Piece(NamedTuple):
@@ -27,6 +37,7 @@ class _Piece(NamedTuple):
     may_be_registered: bool  # It has a decorator, or a convention may call it.
     runs_on_import: bool  # A constant that calls something.
     is_value: bool = False
+    is_cut: bool = False  # Some of its lines are skipped, so only its words tell what it uses.
 
 
 class Handlers:
@@ -34,7 +45,8 @@ class Handlers:
 
     def __init__(self, code: Code) -> None:
         self._code = code
-        self._pieces: dict[str, tuple[list[_Piece], frozenset[str]]] = {}
+        self._subcommands = Subcommands(code)
+        self._pieces: dict[object, tuple[list[_Piece], frozenset[str]]] = {}
         self._idle: dict[object, dict[str, list[range]]] = {}
         self._uses: dict[str, list[str]] | None = None
 
@@ -50,17 +62,57 @@ class Handlers:
 
     def unreached_lines(self, deployed: Deployed) -> dict[str, list[range]]:
         """The same for any program that runs only what its entry files lead to."""
-        if any(source.container.handler for source in deployed.sources) or not deployed.follows_imports:
-            return self.idle_lines(deployed)
+        if deployed not in self._idle:
+            is_function = any(source.container.handler for source in deployed.sources)
+            self._idle[deployed] = self.idle_lines(deployed) if is_function else self._of_program(deployed)
+        return self._idle[deployed]
+
+    def choose_apart(self, one: Deployed, other: Deployed) -> bool:
+        """Whether two services with the same files run different subcommands."""
+        others = self._subcommands.others
+        return others(one) != others(other) or management_command(one) != management_command(other)
+
+    def _of_program(self, deployed: Deployed) -> dict[str, list[range]]:
         files = list(filter(self._code.is_source, deployed.files))
-        key = (tuple(files), tuple(deployed.entries))
+        skipped, entries = self._subcommands.others(deployed), list(deployed.entries)
+        if command := management_command(deployed):
+            entries += [command, *filter(_LOADED_BY_DJANGO.search, files)]
+        elif not deployed.follows_imports:
+            # A compiled program's name need not lead to its main file.
+            entries = list(filter(self._code.is_program, files))
+            if not entries or not (skipped or all(file.endswith((".go", ".rs")) for file in entries)):
+                return {}
+        key = (tuple(files), tuple(entries), tuple(skipped.items()))
         if key not in self._idle:
-            pieces = [(file, piece) for file in files for piece in self._of(file)[0]]
-            starts = [piece for file, piece in pieces if file in deployed.entries or piece.may_be_registered]
-            evaluated = (piece.words - {piece.name} for _, piece in pieces if piece.runs_on_import)
-            starts.append(_Piece("", frozenset(), range(0), frozenset().union(*evaluated), True, True, True))
-            self._idle[key] = self._beyond(starts, files, set())
+            loaded = self._loaded(entries, skipped) if command or skipped else set(files)
+            self._idle[key] = self._from_entries(entries, [file for file in files if file in loaded], skipped)
+            self._idle[key] |= {file: [_ALL_LINES] for file in files if file not in loaded}
+            for file, spans in skipped.items():
+                self._idle[key][file] = [*self._idle[key][file], *spans]
         return self._idle[key]
+
+    def _loaded(self, entries: list[str], skipped: Spans) -> set[str]:
+        """Python runs an import that is inside a function only when that is called."""
+
+        def follows(file: str, imported: str) -> bool:
+            if file not in skipped or not file.endswith(".py"):
+                return True
+            name = posixpath.basename(imported.removesuffix(".py").removesuffix("/__init__"))
+            within, rest = _split(self._code.tree.text(file), skipped[file])
+            return name not in _words(within) or name in _words(rest)
+
+        return self._code.reach(entries, follows)
+
+    def _from_entries(self, entries: list[str], files: list[str], skipped: Spans) -> dict[str, list[range]]:
+        pieces = [(file, piece) for file in files for piece in self._of(file, skipped.get(file, ()))[0]]
+        starts = [
+            piece
+            for file, piece in pieces
+            if piece.may_be_registered or (file in entries and file not in skipped)
+        ]
+        evaluated = (piece.words - {piece.name} for _, piece in pieces if piece.runs_on_import)
+        starts.append(_Piece("", frozenset(), range(0), frozenset().union(*evaluated), True, True, True))
+        return self._beyond(starts, files, set(), skipped)
 
     def made_from(self, place: Place) -> list[_Piece]:
         """The constant that is set on a line, and those of its file that are made from it."""
@@ -73,11 +125,14 @@ class Handlers:
     def _unreached(self, deployed: Deployed, files: list[str]) -> dict[str, list[range]]:
         entries = filter(self._code.is_source, deployed.entries)
         starts = [p for file in entries for p in self._of(file)[0] if p.name in deployed.started_symbols]
-        return self._beyond(starts, files, deployed.started_symbols) if starts else {}
+        return self._beyond(starts, files, deployed.started_symbols, {}) if starts else {}
 
-    def _beyond(self, waiting: list[_Piece], files: list[str], started: set[str]) -> dict[str, list[range]]:
+    def _beyond(
+        self, waiting: list[_Piece], files: list[str], started: set[str], skipped: Spans
+    ) -> dict[str, list[range]]:
+        parts = {file: self._of(file, skipped.get(file, ())) for file in files}
         by_key: dict[str, list[_Piece]] = {}
-        for piece in (piece for file in files for piece in self._of(file)[0]):
+        for piece in (piece for file in files for piece in parts[file][0]):
             for key in (piece.name, *piece.ids):
                 by_key.setdefault(key, []).append(piece)
             waiting += [piece] * piece.is_registered
@@ -85,15 +140,18 @@ class Handlers:
         for name in started:
             by_key.pop(name, None)
         for file in files:
-            calls = self._used_by(self._code.nodes[file].id)
-            waiting += [piece for key in (*self._of(file)[1], *calls) for piece in by_key.pop(key, ())]
+            calls = () if file in skipped else self._used_by(self._code.nodes[file].id)
+            waiting += [piece for key in (*parts[file][1], *calls) for piece in by_key.pop(key, ())]
         reached = set()
         while waiting:
             if (piece := waiting.pop()) not in reached:
                 reached.add(piece)
-                keys = (*piece.words, *(used for id in piece.ids for used in self._used_by(id)))
+                keys = (
+                    *piece.words,
+                    *(used for id in piece.ids if not piece.is_cut for used in self._used_by(id)),
+                )
                 waiting += [other for key in keys for other in by_key.pop(key, ())]
-        return {file: [piece.lines for piece in self._of(file)[0] if piece not in reached] for file in files}
+        return {file: [piece.lines for piece in parts[file][0] if piece not in reached] for file in files}
 
     def _used_by(self, id: str) -> list[str]:
         if self._uses is None:
@@ -104,11 +162,11 @@ class Handlers:
                     self._uses.setdefault(source, []).append(target)
         return self._uses.get(id, [])
 
-    def _of(self, file: str) -> tuple[list[_Piece], frozenset[str]]:
+    def _of(self, file: str, skipped: tuple[range, ...] = ()) -> tuple[list[_Piece], frozenset[str]]:
         """Its pieces, and the words of the code between them, which runs on import."""
-        if file not in self._pieces:
+        if (file, skipped) not in self._pieces:
             text = _LISTING.sub(lambda listing: "\n" * listing[0].count("\n"), self._code.tree.text(file))
-            lines = dict(enumerate(text.split("\n"), 1))
+            lines = dict(enumerate(_split(text, skipped)[1].split("\n"), 1))
             between = dict(lines)
             families: dict[str, list[str]] = {}
             for symbol in self._code.symbols.get(file, ()):
@@ -117,24 +175,41 @@ class Handlers:
                 )
             pieces = []
             for symbol in self._code.symbols.get(file, ()):
-                given, name = symbol.properties, str(symbol.properties["qualified_name"])
-                if name in families:
-                    span = range(cast(int, given["line"]), cast(int, given["end_line"]) + 1)
+                given = symbol.properties
+                span = range(cast(int, given["line"]), cast(int, given["end_line"]) + 1)
+                ids = families.get(str(given["qualified_name"]))
+                # In Rust, only a trait's methods are called without being named, and those are never `pub`.
+                if file.endswith(".rs") and _PUBLIC_FUNCTION.match(between.get(span.start, "")):
+                    ids = ids or [symbol.id]
+                if ids:
                     own = "\n".join(lines.get(number, "") for number in span)
-                    is_registered = given.get("entry") == "handler" and own.lstrip().startswith("@")
-                    is_registered |= bool(re.match(r"export default\b|module\.exports\s*=", own))
-                    is_marked = own.lstrip().startswith(("@", "[", "#[")) or "entry" in given
-                    is_value = given.get("kind") in ("constant", "variable")
-                    pieces.append(
-                        _Piece(
-                            name, frozenset(families[name]), span, _words(own), is_registered,
-                            is_marked or name in ("init", "_"), is_value and "(" in own, is_value,
-                        )
-                    )  # fmt: skip
+                    is_cut = any(part.start < span.stop and span.start < part.stop for part in skipped)
+                    pieces.append(_piece(symbol, ids, span, own)._replace(is_cut=is_cut))
                     for number in span:
                         between.pop(number, None)
-            self._pieces[file] = pieces, _words("\n".join(between.values()))
-        return self._pieces[file]
+            methods = {id for piece in pieces if len(piece.ids) == 1 for id in piece.ids}
+            pieces = [one._replace(ids=one.ids - methods or one.ids) for one in pieces]
+            self._pieces[file, skipped] = pieces, _words("\n".join(between.values()))
+        return self._pieces[file, skipped]
+
+
+def _piece(symbol: Node, ids: list[str], span: range, text: str) -> _Piece:
+    given, name = symbol.properties, str(symbol.properties["name"])
+    is_registered = given.get("entry") == "handler" and text.lstrip().startswith("@")
+    is_registered |= bool(re.match(r"export default\b|module\.exports\s*=", text))
+    is_marked = _PLAIN_DECORATORS.sub("", text).lstrip().startswith(("@", "[", "#["))
+    is_marked |= given.get("entry", "public") != "public" or name in ("init", "_")
+    is_value = given.get("kind") in ("constant", "variable")
+    return _Piece(
+        name, frozenset(ids), span, _words(text), is_registered, is_marked, is_value and "(" in text, is_value
+    )
+
+
+def _split(text: str, spans: tuple[range, ...]) -> tuple[str, str]:
+    """The lines in these spans, and the text with those lines left empty."""
+    lines, numbers = text.split("\n"), {number for span in spans for number in span}
+    within = (line for number, line in enumerate(lines, 1) if number in numbers)
+    return "\n".join(within), "\n".join(line * (at not in numbers) for at, line in enumerate(lines, 1))
 
 
 def _words(text: str) -> frozenset[str]:

@@ -16,6 +16,7 @@ from ingest.link.deployment.undeclared import Undeclared
 _PLATFORM = re.compile(r"kubernetes(\.default(\.svc.*)?)?|metadata(\.google\.internal)?")
 _IN_CLUSTER = re.compile(r"(.*\.)?(svc(\..*)?|cluster\.local\.?)")
 _QUALIFIED = re.compile(r"([\w-]+)\.([\w<~>-]+)(\.svc(\..*)?)?")  # A Service and its namespace.
+_DOMAIN = re.compile(r"(\*\.)?([\w-]+\.)+[a-z][\w-]*")
 _ADDRESS_FILLER = {
     "url", "uri", "host", "hostname", "addr", "address", "endpoint", "endpoints", "base", "baseurl",
     "services", "grpc", "http", "rest", "client", "clients", "react", "vue", "app", "vite", "next", "public",
@@ -44,6 +45,7 @@ class Match(NamedTuple):
     missing: bool = False  # It can only mean something in the environment, which has nothing of that name.
     rule: PathRule | None = None  # That of the gateway through which it is reached.
     undeclared: Undeclared | None = None  # A cloud resource that is known only by this name.
+    is_proxied: bool = False  # The host is one that a reverse proxy serves.
 
 
 class Hosts:
@@ -60,7 +62,8 @@ class Hosts:
             for service in deployment.services
             if service.namespace and not (service.containers or service.resource)
         }
-        for endpoint in deployment.endpoints:
+        self._proxied: dict[tuple[str, str], list[PathRule]] = {}  # By the proxy and the host asked for.
+        for endpoint in (endpoint for endpoint in deployment.endpoints if not endpoint.is_proxied):
             for host in endpoint.hosts:
                 self._endpoints.setdefault((None, host.lower()), []).append(endpoint)
             for host in endpoint.local_hosts:
@@ -73,6 +76,27 @@ class Hosts:
             for name in (service.name, *service.registered_names):
                 self.register(name, service)
             self.machine.listen(service, service.host_ports)
+        for endpoint in (endpoint for endpoint in deployment.endpoints if endpoint.is_proxied):
+            self.add_proxied(endpoint, is_public=True)
+
+    def add_proxied(self, endpoint: Endpoint, is_public: bool) -> None:
+        """With `is_public`, its hosts lead to the proxy. In a cluster, only an Ingress can say so."""
+        for host in map(str.lower, endpoint.hosts or [""]):
+            for proxy in endpoint.targets:
+                self._proxied.setdefault((proxy, host), []).extend(endpoint.rules)
+            known = self._endpoints.get((None, host), [])
+            is_free = all(other.is_proxied for other in known) and not is_this_machine(host)
+            if is_public and is_free and _DOMAIN.fullmatch(host):
+                self._endpoints[None, host] = [*known, endpoint]
+
+    def behind(self, match: Match, address: Address) -> Match | None:
+        """Where the proxy that an address leads to sends its path."""
+        for proxy in match.targets if not match.is_proxied else ():
+            rules = self._proxied.get((proxy, address.host), []) + self._proxied.get((proxy, ""), [])
+            chosen, is_sure = rules_for(address.path, rules)
+            if targets := tuple(dict.fromkeys(target for rule in chosen for target in rule.targets)):
+                return Match(targets, match.confidence if is_sure else "inferred", rule=chosen[0])
+        return None
 
     def register(self, name: str, service: Service) -> None:
         """Note a name under which service discovery knows a service."""
@@ -131,8 +155,16 @@ class Hosts:
         endpoint = first if len(endpoints) == 1 else None
         rules, is_sure = rules_for(address.path, [rule for one in endpoints for rule in one.rules])
         if behind := tuple(dict.fromkeys(target for rule in rules for target in rule.targets)):
-            return Match(behind, "exact" if is_sure else "inferred", endpoint, rule=rules[0])
+            return Match(
+                behind,
+                "exact" if is_sure else "inferred",
+                endpoint,
+                rule=rules[0],
+                is_proxied=first.is_proxied,
+            )
         targets = tuple(dict.fromkeys(target for one in endpoints for target in one.targets))
+        if first.is_proxied:
+            return Match(targets, "inferred", outside="" if targets else address.host, is_proxied=True)
         if targets or not first.external_name:
             return Match(targets, endpoint=endpoint, missing=not targets)
         name = first.external_name.lower()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from graph_model.deployment import Link
+from graph_model.deployment import UNKNOWN, Link
 from graph_model.place import Place
 from graph_model.secrets import redact_text
 from graph_model.usage import AddressLiteral
@@ -16,6 +16,7 @@ from ingest.link.deployment.evidence import configured, doubted, matches, where_
 from ingest.link.deployment.hosts import Match
 from ingest.link.deployment.model import Deployed, Lead, Step
 from ingest.link.deployment.names import names_address, relax, words
+from ingest.link.deployment.proxies import through_proxies
 from ingest.link.deployment.secret_leads import whole_secret_leads
 from ingest.link.deployment.variable_leads import VariableLeads
 from ingest.link.deployment.vendors import (
@@ -52,6 +53,7 @@ class Leads:
             *self._from_other_files(),
             *map(self._from_link, deployed.site.links.get(deployed.service.address, ())),
         ]
+        leads = list(through_proxies(deployed, leads))
         for lead in leads:
             if rule := lead.match.rule:
                 lead.steps = [*lead.steps, Step("route", rule.path or "/", rule.place)]
@@ -68,6 +70,11 @@ class Leads:
                 self._deployed, setting.value or "", setting.name, names_address(setting.name)
             ):
                 yield Lead(address, match, "code" if readers else "config", steps, setting)
+        for setting in self._deployed.example_config:
+            steps = [Step("config", setting.name, setting.place, setting.value or "")]
+            for address, match in matches(self._deployed, setting.value or "", setting.name, outside=False):
+                if match.targets:
+                    yield Lead(address, doubted(match), "config", steps)
         for entry in self._deployed.derived:
             given = [one for name in entry.variables if (one := self._deployed.setting(name, True))]
             for address, match in configured(
@@ -98,7 +105,9 @@ class Leads:
         names = {relax(read.name) for read in deployed.reads}
         for name, example in deployed.examples.items():
             is_read = relax(name) in names or (deployed.service.on_host and name in _READ_BY_ORMS)
-            if is_read and not deployed.setting(name) and example.value:
+            given = deployed.setting(name)
+            is_open = given is None or UNKNOWN in (UNKNOWN if given.value is None else given.value)
+            if is_open and example.value and (self._awareness.may_use(deployed, given) if given else is_read):
                 step = Step("default", name, example.place, example.value)
                 for address, match in matches(deployed, example.value, name, outside=False):
                     if match.targets or match.undeclared:
@@ -119,10 +128,15 @@ class Leads:
                     # Like an outside host, the system's own public one is often just a link for a person.
                     if not is_called and self._is_public(match):
                         continue
-                    if not self._is_unused_constant(literal):
+                    if not self._is_unused_constant(literal) and not self._is_page(literal, match):
                         yield Lead(
                             address, doubted(match) if address.form == "word" else match, "code", [step]
                         )
+
+    def _is_page(self, literal: AddressLiteral, match: Match) -> bool:
+        """Whether it is the address of a front end's development server, which only browsers open."""
+        is_front_end = bool(match.targets) and self._hosts.machine.browsers.issuperset(match.targets)
+        return is_front_end and not match.endpoint and "/api" not in literal.text
 
     def _is_unused_constant(self, literal: AddressLiteral) -> bool:
         """A shared module lists the names of all services, of which this one uses a few."""

@@ -3,35 +3,18 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from graph_model.place import Place
 from graph_model.tree import folders_above
 from graph_model.usage import AddressLiteral
 from ingest.link.deployment.code import Code
+from ingest.link.deployment.entries import command_of
+from ingest.link.deployment.manifests import all_listed, built_in, manifests_in
 from ingest.link.deployment.model import Deployed
 
 _JVM = ("pom.xml", "build.gradle", "build.gradle.kts")
-# What a manifest says that adds no library to the running program.
-_NOT_BUILT_IN = re.compile(
-    r"<!--.*?-->|<(dependencyManagement|build|exclusions|profiles)>.*?</\1>|"
-    r"<dependency>(?:(?!</dependency>).)*?<scope>\s*(?:test|import)\s*<.*?</dependency>|"
-    r'"devDependencies"\s*:\s*\{.*?\}|"require-dev"\s*:\s*\{.*?\}|'
-    r"^[ \t]*(?://|#|test|exclude|classpath)[^\n]*",
-    re.DOTALL | re.MULTILINE,
-)
-_DEPENDENCY = {
-    "pom.xml": r"<dependency>(?:(?!</dependency>).)*?<artifactId>\s*([\w.-]+)",
-    "build.gradle": r"""["'][\w.-]+:([\w.-]+)|\bname\s*:\s*["']([\w.-]+)|\blibs\.([\w.]+)|"""
-    r"""\(\s*project\(["'](?:[\w:-]*:)?([\w.-]+)|\w project\(["'](?:[\w:-]*:)?([\w.-]+)""",
-    "package.json": r'"(@?[\w./-]+)"\s*:\s*"[\^~>=]*\d',
-    "composer.json": r'"([\w.-]+/[\w.-]+)"\s*:',
-    "requirements.txt": r"(?m)^([A-Za-z][\w.-]*)",
-    "gemfile": r"""(?m)^gem\s+["']([\w-]+)""",
-    "mix.exs": r"\{:(\w+),",
-    "csproj": r'<PackageReference\s+Include="([\w.-]+)"|'
-    r'<ProjectReference\s+Include="[^"]*?([\w.-]+)\.csproj"',
-}
+_BUILD_STEP = re.compile(r"(?im)^(?:FROM|RUN)\s(?:.*\\\n)*.*")
 _GRADLE_BLOCK = re.compile(
     r"""(?ms)^(?:(?:sub|all)projects|project\(["'][\w:-]*?([\w.-]+)["']\))\s*\{.*?^\}"""
 )
@@ -43,6 +26,8 @@ class Libraries:
         self._tree = code.tree
         self._literals = literals
         self._declared: dict[str, dict[str, Place]] = {}
+        self._all_listed = cache(lambda folder: list(all_listed(self._tree, folder)))
+        self.words = cache(self._words_of)
 
     def of(self, deployed: Deployed) -> dict[str, Place]:
         """By their names in lower case. Where programs share a manifest, only imports tell whose is which."""
@@ -58,6 +43,17 @@ class Libraries:
                 libraries |= {mark.text.lower(): mark.place for mark in marks}
         return libraries
 
+    def _words_of(self, deployed: Deployed) -> set[str]:
+        """In lower case: what it imports, what its manifests list, and what its image installs or starts."""
+        packages = self._code.packages
+        names = {str(one.properties["name"]) for file in deployed.files for one, _ in packages.get(file, ())}
+        for source in deployed.sources:
+            folders = (source.home, *folders_above(source.home))
+            names.update(command_of(source), *map(self._all_listed, folders))
+            if source.dockerfile:
+                names.update(_BUILD_STEP.findall(self._tree.text(source.dockerfile)))
+        return set(re.findall(r"[a-z][a-z\d]*", " ".join(names).lower()))
+
     def _is_shared(self, deployed: Deployed, home: str) -> bool:
         return deployed.follows_imports and any(
             other.entries != deployed.entries for other in deployed.site.built_from.get(home, ())
@@ -67,9 +63,8 @@ class Libraries:
         """With those of its parents, and of the workspace's own modules among them."""
         if folder not in self._declared:
             libraries = self._declared.setdefault(folder, {})
-            manifests = [file for file in self._tree.inside(folder) if _kind(file)]
-            for file in manifests:
-                libraries |= _listed(file, self._tree.text(file))
+            for file in manifests_in(self._tree, folder):
+                libraries |= built_in(file, self._tree.text(file))
             if self._tree.is_folder(f"{folder}/src/main"):
                 libraries |= self._inherited(folder)
             for name in list(libraries):
@@ -85,11 +80,11 @@ class Libraries:
         for file in (f"{above}/{name}" for above in folders_above(folder) for name in _JVM):
             text = self._tree.text(file) if file in self._tree else ""
             if file.endswith(".xml"):
-                yield from _listed(file, text).items()
+                yield from built_in(file, text).items()
                 continue
             for block in _GRADLE_BLOCK.finditer(text):
                 if block[1] in (None, posixpath.basename(folder)):
-                    yield from _listed(file, "\n" * text.count("\n", 0, block.start()) + block[0]).items()
+                    yield from built_in(file, "\n" * text.count("\n", 0, block.start()) + block[0]).items()
 
     @cached_property
     def _modules(self) -> dict[str, list[str]]:
@@ -106,18 +101,3 @@ def _excluded(pom: str, module: str) -> list[str]:
         rf"(?is)<artifactId>\s*{re.escape(module)}\s*<{within}<exclusions>(.*?)</exclusions>", pom
     )
     return re.findall(r"<artifactid>\s*([\w.-]+)", listed[1].lower()) if listed else []
-
-
-def _kind(file: str) -> str:
-    name = posixpath.basename(file).lower().removesuffix(".kts")
-    return "csproj" if name.endswith(".csproj") else name if name in _DEPENDENCY else ""
-
-
-def _listed(file: str, text: str) -> dict[str, Place]:
-    text = _NOT_BUILT_IN.sub(lambda skipped: "\n" * skipped[0].count("\n"), text)
-    libraries = {}
-    for listed in re.finditer(_DEPENDENCY[_kind(file)], text, re.DOTALL):
-        name = next(filter(None, listed.groups())).lower()
-        name = name.replace(".", "-") if listed[0].startswith("libs.") else name
-        libraries[name] = Place(file, text.count("\n", 0, listed.end()) + 1)
-    return libraries

@@ -9,7 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from graph_model.deployment import Environment, Link, Mount, Service, Setting
+from graph_model.deployment import UNKNOWN, Environment, Link, Mount, Service, Setting
 from graph_model.findings import Finding, Severity
 from graph_model.graph import Confidence
 from graph_model.ids import service_id
@@ -24,6 +24,10 @@ from ingest.link.deployment.references import Kept, References
 from ingest.link.deployment.sources import Source
 
 Use = Literal["code", "config", "declared"]
+_CONTEXT_KEYS = (
+    "server.servlet.context-path", "spring.mvc.servlet.path", "spring.webflux.base-path",
+    "micronaut.server.context-path", "quarkus.http.root-path",
+)  # fmt: skip
 _BULK_ORIGINS = ("configmap", "secret", "env_file")
 
 
@@ -66,18 +70,22 @@ class Deployed:
     sources: list[Source] = field(default_factory=list)
     files: dict[str, Confidence] = field(default_factory=dict)  # The keys of what it runs.
     entries: list[str] = field(default_factory=list)  # Those that it starts in.
+    arguments: list[str] = field(default_factory=list)  # The words that may choose a subcommand.
     script_arguments: dict[str, list[str]] = field(default_factory=dict)  # Of each shell script among them.
     settings: dict[str, Setting] = field(default_factory=dict)  # Effective and redacted, by name.
     config: list[Setting] = field(default_factory=list)  # What its files say, unless a variable decides it.
     derived: list[Entry] = field(default_factory=list)  # What they make from variables.
+    proxied: list[Entry] = field(default_factory=list)  # The servers behind it, if it is a reverse proxy.
     other_files: list[Mount] = field(default_factory=list)  # Scripts, and configuration of no known format.
     reads: list[EnvRead] = field(default_factory=list)
     leads: list[Lead] = field(default_factory=list)
     unseen_config: bool = False  # A configuration server gives it files that the workspace lacks.
     has_unjudged_addresses: bool = False  # Many are handed them, and its source cannot say if it uses them.
     examples: dict[str, Setting] = field(default_factory=dict)  # What examples of absent env files say.
+    example_config: list[Setting] = field(default_factory=list)  # And those of absent mounted files.
     ports: list[int] = field(default_factory=list)  # On the host, for one that runs there.
     libraries: dict[str, Place] = field(default_factory=dict)  # With its annotations, in lower case.
+    exclusions: set[str] = field(default_factory=set)  # The auto-configurations that its code turns off.
     follows_imports: bool = False  # It runs only what its entries lead to.
     is_implied: bool = False  # No file declares it. It exists because something needs it.
 
@@ -99,6 +107,17 @@ class Deployed:
         """The `handler` of `app.handler`, and the `api` of `app:api`."""
         words = [word for s in self.sources for word in split_words([s.container.handler, *command_of(s)])]
         return {named[1] for word in words if (named := re.search(r"\w(?:\.|:+)(\w+)$", word))}
+
+    @cached_property
+    def context_path(self) -> str:
+        """What its server puts before every route."""
+        derived = {relax(entry.key): entry.value for entry in self.derived}
+        given = ((self.setting(key, relaxed=True), derived.get(relax(key), "")) for key in _CONTEXT_KEYS)
+        paths = (
+            path or (setting and (UNKNOWN if setting.value is None else setting.value))
+            for setting, path in given
+        )
+        return "".join(f"/{path.strip('/')}" for path in paths if path and path.strip("/"))
 
     def setting(self, name: str, relaxed: bool = False) -> Setting | None:
         """The variable of this name; with relaxed binding, any spelling of it, or else a key of its files."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from graph_model.place import split_key
 from infra_parsers import images
 from ingest.link.deployment.code import Code
-from ingest.link.deployment.dependency_names import DependencyNames
+from ingest.link.deployment.libraries import Libraries
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import words
 
@@ -47,8 +47,8 @@ _JVM_OWNER = re.compile(r"/src/main/(?:java|kotlin|scala)/[a-z]{2,3}/(?:(?:gov|c
 
 
 class OtherReaders:
-    def __init__(self, code: Code, dependencies: DependencyNames) -> None:
-        self._code, self._dependencies = code, dependencies
+    def __init__(self, code: Code, libraries: Libraries) -> None:
+        self._code, self._libraries = code, libraries
         self._has_library: dict[Deployed, bool] = {}
         self._prefixes: dict[str, set[str]] = {}
 
@@ -70,7 +70,7 @@ class OtherReaders:
 
     def is_for_dependency(self, deployed: Deployed, name: str) -> bool:
         """Libraries and tools start the names of their variables with their own."""
-        parts, known = re.findall(r"[a-z\d]+", name.lower()), self._dependencies.of(deployed)
+        parts, known = re.findall(r"[a-z\d]+", name.lower()), self._libraries.words(deployed)
         first = "".join(parts[:1])
         starts = {first, "".join(parts[:2]), *(first[:end] for end in range(_SHORTEST_TOOL, len(first)))}
         is_frameworks = any(first in _FRAMEWORK_WORDS[one].split() for one in known & _FRAMEWORK_WORDS.keys())

@@ -10,8 +10,8 @@ from graph_model.usage import EnvRead
 from infra_parsers import dotenv
 from infra_parsers.naming import stage_of
 from ingest.link.deployment.code import Code
-from ingest.link.deployment.dependency_names import DependencyNames
 from ingest.link.deployment.entries import command_of
+from ingest.link.deployment.libraries import Libraries
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import relax
 
@@ -32,9 +32,10 @@ _ANY_WRITE = re.compile(
 )
 # Frameworks that bind keys loosely also take them from stores, when one of these is there.
 _KEY_STORE = re.compile(
-    r"\b(configtree|aws-(parameterstore|secretsmanager)|vault|consul|kubernetes):[/\w]|keyvault\.secret|"
-    r"\bAdd(AzureKeyVault|AzureAppConfiguration|SystemsManager|SecretsManager|KeyPerFile|UserSecrets)\b"
+    r"\b(aws-(parameterstore|secretsmanager)|vault|consul|kubernetes):[/\w]|keyvault\.secret|"
+    r"\bAdd(AzureKeyVault|AzureAppConfiguration|SystemsManager|SecretsManager|UserSecrets)\b"
 )
+_MOUNTED_KEYS = re.compile(r"\bconfigtree:[/\w]|\bAddKeyPerFile\b")
 _LAUNCHER = re.compile(
     r"\b(?:(?:chamber|aws-vault|sops) exec|(?:doppler|op|infisical|dotenvx|teller) run|envconsul|berglas|"
     r"secrets-init|(?:aws|ssm|vault)-env|envdir|env-cmd)\b|--env-file\b|"
@@ -46,8 +47,8 @@ _ASSIGNING_FILE = re.compile(r"\.(sh|bash|properties|ini|conf)$|/(package\.json|
 
 
 class OtherSetters:
-    def __init__(self, code: Code, dependencies: DependencyNames) -> None:
-        self._code, self._dependencies = code, dependencies
+    def __init__(self, code: Code, libraries: Libraries) -> None:
+        self._code, self._libraries = code, libraries
         self._assigned_in = cache(self._assigned_in_file)
         self._search = cache(self._search_file)
         self._dotenv_files = cache(self._dotenv_files_under)
@@ -64,7 +65,7 @@ class OtherSetters:
         """Compose runs from a checkout, where each developer keeps an untracked `.env`."""
         homes = [source.home for source in deployed.sources]
         files = [file for home in homes for file in self._dotenv_files(home)]
-        if not any(map(_DOTENV_LOADERS.fullmatch, self._dependencies.of(deployed))):
+        if not any(map(_DOTENV_LOADERS.fullmatch, self._libraries.words(deployed))):
             return False
         is_checkout = any(part.format == "compose" for part in deployed.site.parts)
         if not is_checkout or any(f"{home}/.env" in self._code.tree for home in homes):
@@ -81,7 +82,7 @@ class OtherSetters:
             return deployed.service.place
         if read.relaxed:
             for setting in deployed.settings.values():
-                if _KEY_STORE.search(setting.value or ""):
+                if _KEY_STORE.search(setting.value or "") or _MOUNTED_KEYS.search(setting.value or ""):
                     return setting.place
         return next(filter(None, (self._search(*one) for one in self._searches(deployed, read))), None)
 
@@ -94,6 +95,8 @@ class OtherSetters:
                 self._code.is_source(file) or file.endswith((".properties", ".yml", ".yaml"))
             ):
                 yield _KEY_STORE, file
+                if not deployed.service.is_sealed:
+                    yield _MOUNTED_KEYS, file
 
     def _search_file(self, pattern: re.Pattern[str], file: str) -> Place | None:
         text = self._code.tree.text(file)

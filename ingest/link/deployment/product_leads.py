@@ -1,6 +1,7 @@
 """Servers that a client library needs, where no setting that kg can see says where they are."""
 
 import posixpath
+import re
 
 from graph_model.deployment import Setting
 from ingest.link.deployment import backing
@@ -56,6 +57,9 @@ def _is_open(client: Deployed, product: Product, servers: list[Deployed], is_sta
         client, product
     ):
         return False
+    # A program with several data sources turns Spring's own off, and then states where they are.
+    if not is_stated and _is_excluded(client, product):
+        return False
     if product.is_driver and not is_stated and _has_other_database(client, product):
         return False
     addresses = {server.service.address for server in servers}
@@ -68,6 +72,11 @@ def _is_open(client: Deployed, product: Product, servers: list[Deployed], is_sta
         for lead in client.leads
         if lead.counts
     )
+
+
+def _is_excluded(client: Deployed, product: Product) -> bool:
+    listed = (one.value or "" for one in client.config if one.name.startswith("spring.autoconfigure.exclude"))
+    return product.auto_configuration in {*client.exclusions, *re.findall(r"\w+", " ".join(listed))}
 
 
 def _is_left_out(client: Deployed, product: Product, clients: list[Deployed]) -> bool:

@@ -23,6 +23,7 @@ _GENERIC_PART = re.compile(r"(BASE)?(ADDR(ESS)?|HOST(NAME)?|UR[LI]|ENDPOINT|DSN|
 _FRAMEWORK_KEY = re.compile(
     r"(spring|management|eureka|security|quarkus|micronaut|zuul|turbine|serilog|logging)[.:]", re.I
 )
+_ABOUT_SETTINGS = re.compile(r"(?i)conf|cfg|setting|env|option|const|flags|propert")
 
 _Holders = dict[Deployed, list[Lead]]  # The services that are given one key, with their leads from it.
 
@@ -45,9 +46,18 @@ class Sharing:
                     sources[_source_of(lead, deployed)][lead.via].setdefault(deployed, []).append(lead)
         sources.pop(None, None)
         for keys in sources.values():
-            self._narrow({key: holders for key, holders in keys.items() if _are_different(holders)})
+            self._narrow({key: holders for key, holders in keys.items() if self._differ(holders)})
         for deployed in filter(celery_command, readable):
             self._keep_broker(deployed)
+
+    def _differ(self, holders: _Holders) -> bool:
+        first, *others = holders
+        return any(
+            other.entries != first.entries
+            or other.files.keys() != first.files.keys()
+            or (other.arguments != first.arguments and self._handlers.choose_apart(first, other))
+            for other in others
+        )
 
     def _keep_broker(self, deployed: Deployed) -> None:
         """Beat and Flower load all of the application's settings, and run none of its tasks."""
@@ -160,11 +170,6 @@ def _source_of(lead: Lead, deployed: Deployed) -> object:
     return tuple(texts) if any(texts) else step.place.file
 
 
-def _are_different(holders: _Holders) -> bool:
-    first, *others = holders
-    return any(other.entries != first.entries or other.files.keys() != first.files.keys() for other in others)
-
-
 def is_framework_key(key: str) -> bool:
     return _FRAMEWORK_KEY.match(key) is not None
 
@@ -190,4 +195,6 @@ def _beyond_declaration(mentions: dict[Deployed, set[Place]]) -> set[Deployed]:
     """A module that all load declares every key. Those who then use one name it again."""
     common = set.intersection(*mentions.values())
     users = {deployed for deployed, places in mentions.items() if places - common}
-    return set(mentions) if not users or len({place.file for place in common}) > 1 else users
+    files = {place.file for place in common}
+    is_declaration = len(files) < 2 and all(_ABOUT_SETTINGS.search(file.partition("/")[2]) for file in files)
+    return users if users and is_declaration else set(mentions)

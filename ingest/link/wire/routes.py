@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from graph_model.deployment import UNKNOWN
 from graph_model.graph import Graph, located
 from graph_model.ids import file_id, make_id
 from graph_model.place import split_key
@@ -22,12 +23,14 @@ def link_routes(graph: Graph, topology: Topology, files: Sequence[FileRoutes]) -
     prefixes, controllers = Prefixes(files), _Controllers(files)
     routes: dict[str, Target] = {}
     for file in (file for file in files if file.role != "generated"):
+        contexts = _context_paths(topology, file)
+        context = min(contexts) if len(contexts) == 1 else ""
         for endpoint in file.endpoints:
             handlers = controllers.handlers(endpoint, file)
             if handlers is None:
                 continue
             for written, is_sure in prefixes.paths(endpoint, file):
-                path, place = normal(_with_settings(written, topology, file.file)), endpoint.place
+                path, place = normal(context, _with_settings(written, topology, file.file)), endpoint.place
                 id = make_id(
                     "route", *split_key(place.file), endpoint.method, path.replace("{", ":").replace("}", "")
                 )
@@ -47,7 +50,7 @@ def link_routes(graph: Graph, topology: Topology, files: Sequence[FileRoutes]) -
                 )
                 routes[id] = routes.get(id, route)._replace(names=tuple(dict.fromkeys(names)))
                 is_exact = is_sure and endpoint.is_sure and bool(handlers) and HOLE not in path
-                _add(graph, route, endpoint, handlers, is_exact)
+                _add(graph, route, endpoint, handlers, is_exact and len(contexts) < 2)
     return list(routes.values())
 
 
@@ -68,6 +71,13 @@ def _add(graph: Graph, route: Target, endpoint: Endpoint, handlers: Sequence[str
         graph.add_edge(source, "HANDLES", route.id, "exact" if is_exact else "inferred", distinct="", **where)
         if graph.nodes[source].properties["role"] != "test":
             graph.nodes[source].properties["entry"] = "handler"
+
+
+def _context_paths(topology: Topology, file: FileRoutes) -> set[str]:
+    """What the services that run a file put before its routes. Where they differ, routes go without."""
+    is_jvm = file.endpoints and file.language in ("java", "kotlin")
+    paths = {deployed.context_path for deployed in topology.running(file.file)} if is_jvm else set()
+    return paths | {""} if any(UNKNOWN in path for path in paths) else paths
 
 
 def _with_settings(path: str, topology: Topology, file: str) -> str:

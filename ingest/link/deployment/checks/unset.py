@@ -42,6 +42,13 @@ def unset_variables(topology: Topology, awareness: Awareness, unread: Unread) ->
             for read in _unset_reads(deployed, awareness, unread)
             if not deployed.settings_for(read) and demands.insists_on(deployed, read)
         ]
+        if _is_left_behind(deployed, lacking, awareness):
+            listed = _listed({read.name for read in lacking})
+            message = f"{deployed.name} is not given {listed}, which its configuration requires."
+            yield deployed.finding(
+                "unset-variable", "warning", "configuration", message, deployed.service.place
+            )
+            continue
         doubts: dict[tuple[Place, str], set[str]] = {}
         for read in lacking:
             twins = namesakes[_unstaged(deployed.name)]
@@ -55,10 +62,25 @@ def unset_variables(topology: Topology, awareness: Awareness, unread: Unread) ->
                 )
                 yield _unset(deployed, read, is_given_elsewhere, tag, is_at_start)
         for (place, cause), names in doubts.items():
-            listed = ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+            listed = _listed(names)
             reason = f"{deployed.name}: its source requires {listed}, which kg does not see set, but {cause}."
             scope = Scope((deployed.site.name,), (deployed.name,), (SETTINGS, *sorted(names)))
             yield Unseen(place, "deployment", reason, _SHOW_SETTINGS, scope)
+
+
+def _listed(names: set[str]) -> str:
+    return ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def _is_left_behind(deployed: Deployed, lacking: list[EnvRead], awareness: Awareness) -> bool:
+    """Whether Compose builds it from this very source, mounts nothing, and fills few placeholders."""
+    is_closed = deployed.service.is_sealed and all(one.via == "build context" for one in deployed.sources)
+    return (
+        is_closed
+        and len({read.name for read in lacking}) > _MOST_FORGOTTEN
+        and not any(awareness.code.is_source(read.place.file) for read in lacking)
+        and not any(awareness.other_setters.loader(deployed, read) for read in lacking)
+    )
 
 
 def _doubt(

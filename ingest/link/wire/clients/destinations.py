@@ -111,10 +111,9 @@ def _services_at(deployed: Deployed, host: str, variable: Env | None) -> list[De
 
 
 def _inner_paths(services: Sequence[Deployed], path: str) -> list[str]:
-    """Spring serves every route under its context path."""
-    setting = services[0].setting("server.servlet.context-path", relaxed=True) if services else None
-    prefix = (setting.value or "").rstrip("/") if setting else ""
-    return [path.removeprefix(prefix) or "/", path] if f"{path}/".startswith(f"{prefix}/") else [path]
+    """A route lacks its context path if environments differ in that."""
+    prefix = services[0].context_path if services else ""
+    return [path, path.removeprefix(prefix) or "/"] if f"{path}/".startswith(f"{prefix}/") else [path]
 
 
 def _behind_gateway(
@@ -126,7 +125,9 @@ def _behind_gateway(
             lead.address for lead in deployed.leads_of(variable.name, variable.relaxed) if lead.address
         ]
     for address in addresses:
-        match = deployed.site.hosts.resolve(address._replace(path=path), deployed.service)
+        asked, hosts = address._replace(path=path), deployed.site.hosts
+        match = hosts.resolve(asked, deployed.service)
+        match = hosts.behind(match, asked) or match
         if match.rule and (services := deployed.site.at(list(match.targets))):
             stripped = path.removeprefix(match.rule.path.partition("(")[0].rstrip("/*")) or "/"
             inner = [*_inner_paths(services, path), *_inner_paths(services, stripped)]

@@ -35,17 +35,15 @@ class Prefixes:
         self._mounts: dict[str, list[tuple[FileRoutes, Mount]]] = defaultdict(list)
         self._prefixes: dict[str, list[tuple[FileRoutes, Prefix]]] = defaultdict(list)
         self._versionings: dict[str, list[tuple[FileRoutes, Versioning]]] = defaultdict(list)
-        self._with_mounts: set[str] = set()  # Projects,
-        self._with_unknown_mounts: set[str] = set()  # and those that put an unknown router under a prefix.
+        self._with_unknown_mounts: set[str] = set()  # Projects that put an unknown router under a prefix.
         self._applications: dict[tuple[str, str], tuple[list[Prefix], list[Versioning]]] = {}
         self._steps = 0
         for file in files:
             for mount in file.mounts:
                 self._mounts[mount.child].append((file, mount))
-                if file.role != "test":
-                    self._with_mounts.add(file.project)
-                    if mount.child == UNKNOWN and (mount.under.own + mount.under.path).strip("/"):
-                        self._with_unknown_mounts.add(file.project)
+                has_prefix = (mount.under.own + mount.under.path).strip("/")
+                if file.role != "test" and mount.child == UNKNOWN and has_prefix:
+                    self._with_unknown_mounts.add(file.project)
             for prefix in file.prefixes:
                 self._prefixes[prefix.key].append((file, prefix))
             for versioning in file.versionings:
@@ -72,7 +70,7 @@ class Prefixes:
         self._steps += 1
         if key == UNKNOWN:
             hole = HOLE if file.project in self._with_unknown_mounts else ""
-            yield _Path(f"{hole}/{under.path}", file.project not in self._with_mounts)
+            yield _Path(f"{hole}/{under.path}", is_sure=False)
         elif key == ROOT or key.startswith(APPLICATION):
             yield _Path(f"{under.own}/{under.path}", application=key)
         elif key not in inner_keys and self._steps < _MAX_STEPS:
