@@ -1,6 +1,7 @@
 """What a container image is, judging by its name."""
 
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from graph_model.deployment import ServiceKind
 
@@ -110,6 +111,7 @@ def is_stock(image: str) -> bool:
     return bool(classify(image)) or is_telemetry(image) or _is_one_of(image, _SUPPORTING)
 
 
+@lru_cache(maxsize=1 << 14)
 def _is_one_of(image: str, names: str) -> bool:
     path = "/" + repository(image).lower()
     bare = path.rpartition("/")[2]
