@@ -9,3 +9,4 @@ NO_SERVICE = "(none)"
 NEEDS = "(dependencies)"
 SETTINGS = "(settings)"
 FLAGS = "(flags)"
+VERSION = "(version)"  # The only doubt is whether the deployed image was built from this source.

@@ -9,15 +9,19 @@ from typing import NamedTuple
 
 from cypher.progress import Progress
 from embedding.document import Document
+from graph_model.errors import KgError
 from graph_model.graph import Graph
 from graph_model.ids import file_id
+from graph_model.occurrences import Lookups
 from graph_model.place import Problem
 from graph_model.secrets import redact_text
+from graph_model.settings import Settings
 from ingest.assemble import Assembly
 from ingest.extract import Extraction
 from ingest.extract.mentions import Mentions
 from ingest.link.join import Workspace
 from ingest.link.linker import Linked, Linker
+from ingest.link.lookups import lookups_in
 from ingest.link.mentions import Unread
 from ingest.link.sources import Facts
 from ingest.scan.survey import Survey
@@ -58,9 +62,22 @@ def link_sources(sources: Sources, state: State, progress: Progress, workers: in
         return linker.update(workspace, facts, survey.cache, lambda: progress(LINKING, 0, 0), processes)
 
 
+@contextmanager
+def lookups_of(state: State, settings: Settings) -> Iterator[Lookups]:
+    """Of the code that was last linked with this state."""
+    linker = _LINKER.of(state)
+    if linker is None or linker.state is None:
+        raise KgError(
+            "A language's files could not be linked, so nothing can be compared. `kg ingest` names the cause."
+        )
+    with deep_stack(), lookups_in(linker.state, settings) as lookups:
+        yield lookups
+
+
 class Built:
     def __init__(self, sources: Sources, linked: Linked) -> None:
         self.linked = linked
+        self.facts = sources.extraction.facts
         self._extraction = sources.extraction
         # Gives what at least some owners have, or all, with search terms. It holds on to no decoded facts.
         self.part_of = partial(

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         NotIngestedError,
         UnknownNameError,
     )
+    from kg.api.comparing import diff
     from kg.api.ingestion import build_graph, ingest
     from kg.api.workspace import Workspace
 
@@ -30,10 +31,16 @@ __all__ = [
     "UnknownNameError",
     "Workspace",
     "build_graph",
+    "diff",
     "ingest",
 ]
 
-_MODULES = {"Workspace": "kg.api.workspace", "build_graph": "kg.api.ingestion", "ingest": "kg.api.ingestion"}
+_MODULES = {
+    "diff": "kg.api.comparing",
+    "Workspace": "kg.api.workspace",
+    "build_graph": "kg.api.ingestion",
+    "ingest": "kg.api.ingestion",
+}
 
 
 def __getattr__(name: str) -> "Any":

@@ -15,7 +15,7 @@ from graph_model.unseen_terms import FLAGS, NEEDS, OTHERS, SETTINGS
 from query import names, walk
 from query.unseen import UnseenItem, touching
 
-_BROKEN_SOURCE = ("syntax error", "parser failed", "parser timed out", "too deep")
+BROKEN_SOURCE = ("syntax error", "parser failed", "parser timed out", "too deep")
 _OF_DEPLOYMENT = re.compile(
     r"\b(Environment|Service|Setting|Resource|Flag|Finding|DEPLOYS|DEPENDS_ON|SETS|HAS_SETTING|POINTS_TO|RUNS_IN)\b"
 )
@@ -151,5 +151,5 @@ def broken_among(problems: Iterable[Problem]) -> dict[str, UnseenItem]:
             f"{one.kind.capitalize()}: {one.message.partition('. ')[0].rstrip('.')}.", remedy, "code",
         )
         for one in problems
-        if one.kind in _BROKEN_SOURCE
+        if one.kind in BROKEN_SOURCE
     }  # fmt: skip

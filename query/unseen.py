@@ -32,6 +32,9 @@ class Records:
     def __init__(self, records: Sequence[Unseen]) -> None:
         self._records = records
 
+    def all(self) -> list[UnseenItem]:
+        return [_item(record, []) for record in self._records]
+
     def touching(self, scope: Scope) -> list[UnseenItem]:
         mentioned: dict[int, list[tuple[int, str]]] = defaultdict(list)
         for name in self._mentions.keys() & {*scope.names, *scope.symbols}:

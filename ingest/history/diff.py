@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import cast
@@ -16,8 +17,8 @@ from graph_model.errors import KgError
 from graph_model.ids import field_ids, file_id, symbol_id, symbol_ids
 from graph_model.place import Place
 from graph_model.unseen import Scope, Unseen, unseen_in
+from ingest.history.ranges import ranges
 from ingest.history.revision import Revision, is_plain_path, substitutes_for
-from ingest.scan.git import GitError, git, in_repository
 
 _LARGEST = 2_000_000
 _MANIFEST = re.compile(
@@ -38,27 +39,12 @@ _USES = (
 
 def base_revisions(roots: Mapping[str, Path], revision: str) -> dict[str, Revision]:
     """For each root that has the revision. `main...` is where the branch left main."""
-    revisions, reason = {}, "No root of the workspace is in a git repository."
-    name = revision.removesuffix("...HEAD").removesuffix("...")
-    for repo, root in roots.items():
-        try:
-            if in_repository(root):
-                commit = _line(root, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
-                base = commit if name == revision else _line(root, "merge-base", commit, "HEAD")
-                revisions[repo] = Revision(root, base)
-        except GitError as error:
-            # merge-base fails without a word.
-            cause = (
-                str(error) or "it shares no commit with HEAD. A shallow clone needs `git fetch --unshallow`."
-            )
-            reason = f"git does not know the revision {revision!r}: {cause}"
-    if not revisions:
-        raise KgError(reason)
-    return revisions
-
-
-def _line(root: Path, *arguments: str) -> str:
-    return git(root, *arguments).stdout.decode().strip()
+    spans = ranges(roots, re.sub(r"(?<=\.\.\.)HEAD$", "", revision))
+    if any(span.head for span in spans.values()):
+        raise KgError(
+            f"This compares a revision with the working tree. For two, run `kg diff {shlex.quote(revision)}`."
+        )
+    return {repo: Revision(roots[repo], span.base) for repo, span in spans.items()}
 
 
 def changes(revisions: Mapping[str, Revision]) -> tuple[list[FileChange], dict[str, str]]:

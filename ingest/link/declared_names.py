@@ -15,7 +15,7 @@ from ingest.resolve.values import Space
 
 def give_declared(table: Table, unit: Unit, names: Iterable[str]) -> None:
     for name in sorted(names):
-        table.give(_key(split_key(unit.file)[0], unit, name), unit)
+        table.give(_key(split_key(unit.file)[0], unit.modules.name, name), unit)
 
 
 def give_imported_roots(program: Program, unit: Unit) -> None:
@@ -37,11 +37,16 @@ class DeclaredNames:
         self._unit, self._table = unit, table
 
     def __contains__(self, name: str) -> bool:
-        return any(self._table.has(_key(root, self._unit, name)) for root in self._roots)
+        return is_declared(self._table, self._roots, self._unit.modules.name, name)
 
 
-def _key(root: str, unit: Unit, name: str) -> str:
-    return f"{root} {unit.modules.name} {name}"
+def is_declared(table: Table, roots: Iterable[str], modules: str, name: str) -> bool:
+    """`modules` names the module system of some languages."""
+    return any(table.has(_key(root, modules, name)) for root in roots)
+
+
+def _key(root: str, modules: str, name: str) -> str:
+    return f"{root} {modules} {name}"
 
 
 def _pair(one: str, other: str) -> str:

@@ -31,6 +31,11 @@ class Linker:
         self._state: LinkState | None = None
         self._joiner = Joiner()
 
+    @property
+    def state(self) -> LinkState | None:
+        """As the last update left it. None if that one could not read some language's files."""
+        return self._state
+
     def update(
         self,
         workspace: Workspace,

@@ -63,16 +63,16 @@ class Scan:
         root = self.roots[repo]
         require_readable(root, "Check the path and its permissions.")
         listing = Listing(repo, root, settings, ignore_files, self._boundary)
-        for file, substitute in self._substitutes.items():
-            if split_key(file)[0] == repo:
-                listing.substitute(split_key(file)[1], substitute)
+        substituted = [file for file in self._substitutes if split_key(file)[0] == repo]
+        for file in substituted:
+            listing.substitute(split_key(file)[1], self._substitutes[file])
         before = len(self.digests)
         for path in listing.files:
             try:
                 self._take(repo, path, listing, settings.max_file_bytes, contents)
             except OSError as error:
                 listing.skip(path, "unreadable", f"{error.strerror}.")
-        if len(self.digests) == before:
+        if len(self.digests) == before and not substituted:  # An earlier revision may have no file here.
             reasons = ", ".join(sorted({problem.kind for problem in listing.skipped})) or "none is there"
             raise KgError(
                 f"{root} holds no file that kg can read ({reasons}). Check the path; nothing was changed."

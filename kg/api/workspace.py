@@ -1,6 +1,7 @@
 """A Workspace is made of one mixin a topic."""
 
 from kg.api.changes import Changes
+from kg.api.comparing import Comparing
 from kg.api.cypher import Cypher
 from kg.api.deployment import Deployment
 from kg.api.evaluation import Evaluation
@@ -11,6 +12,7 @@ from kg.api.observations import Observations
 
 class Workspace(
     Changes,
+    Comparing,
     Cypher,
     Deployment,
     Evaluation,

@@ -5,12 +5,13 @@ Each needs the code to be the service's, and every way of setting a variable to 
 
 import posixpath
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from graph_model.deployment import Setting
 from graph_model.findings import Finding, Severity
 from graph_model.place import Place
 from graph_model.unseen import Scope, Unseen
-from graph_model.unseen_terms import SETTINGS
+from graph_model.unseen_terms import SETTINGS, VERSION
 from graph_model.usage import EnvRead
 from infra_parsers.app_config.profiles import ENVIRONMENT_WORDS
 from ingest.link.deployment.awareness import Awareness
@@ -31,6 +32,12 @@ _MOST_FORGOTTEN = 3
 _SHOW_SETTINGS = "Load a snapshot with `kg observe` to see what it is given."
 
 
+class _Doubt(NamedTuple):
+    place: Place
+    cause: str
+    aspects: tuple[str, ...] = (SETTINGS,)
+
+
 def unset_variables(topology: Topology, awareness: Awareness, unread: Unread) -> Iterator[Finding | Unseen]:
     demands = Demands(awareness)
     namesakes: dict[tuple[str, ...], list[Deployed]] = {}
@@ -49,7 +56,7 @@ def unset_variables(topology: Topology, awareness: Awareness, unread: Unread) ->
                 "unset-variable", "warning", "configuration", message, deployed.service.place
             )
             continue
-        doubts: dict[tuple[Place, str], set[str]] = {}
+        doubts: dict[_Doubt, set[str]] = {}
         for read in lacking:
             twins = namesakes[_unstaged(deployed.name)]
             is_given_elsewhere = any(_is_given(s) for twin in twins for s in twin.settings_for(read))
@@ -61,10 +68,10 @@ def unset_variables(topology: Topology, awareness: Awareness, unread: Unread) ->
                     demands.is_read_at_start(deployed, read),
                 )
                 yield _unset(deployed, read, is_given_elsewhere, tag, is_at_start)
-        for (place, cause), names in doubts.items():
+        for (place, cause, aspects), names in doubts.items():
             listed = _listed(names)
             reason = f"{deployed.name}: its source requires {listed}, which kg does not see set, but {cause}."
-            scope = Scope((deployed.site.name,), (deployed.name,), (SETTINGS, *sorted(names)))
+            scope = Scope((deployed.site.name,), (deployed.name,), (*aspects, *sorted(names)))
             yield Unseen(place, "deployment", reason, _SHOW_SETTINGS, scope)
 
 
@@ -85,19 +92,19 @@ def _is_left_behind(deployed: Deployed, lacking: list[EnvRead], awareness: Aware
 
 def _doubt(
     deployed: Deployed, read: EnvRead, lacking: list[EnvRead], is_given_elsewhere: bool, awareness: Awareness
-) -> tuple[Place, str] | None:
+) -> _Doubt | None:
     """Why the running service may not lack it. That another stage sets it shows that nothing else does."""
     place = deployed.service.place
     if loader := awareness.other_setters.loader(deployed, read):
-        return loader, "it loads variables as it starts"
+        return _Doubt(loader, "it loads variables as it starts")
     if len({other.name for other in lacking}) > _MOST_FORGOTTEN:
-        return place, "so many are likelier to come from elsewhere, or to be another version's"
+        return _Doubt(place, "so many are likelier to come from elsewhere, or to be another version's")
     if is_given_elsewhere:
         return None
     if not has_plain_base(deployed):
-        return place, "its base image was not read"
+        return _Doubt(place, "its base image was not read")
     if not _is_sure(deployed, read) and (tag := pinned_version(deployed, awareness.code.tree)):
-        return place, f"its image is at {tag}, which may not be this source"
+        return _Doubt(place, f"its image is at {tag}, which may not be this source", (SETTINGS, VERSION))
     return None
 
 

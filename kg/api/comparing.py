@@ -1,0 +1,182 @@
+"""What a change breaks: two revisions are linked in memory and compared. Nothing is written."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from cypher.progress import Progress, silent
+from graph_model.errors import KgError
+from ingest.state import Kept, State
+from kg.api.base import Session
+from kg.api.ingestion import StrPath
+
+if TYPE_CHECKING:
+    from graph_model.observation import Observation
+    from ingest.build import Built
+    from ingest.cache import Cache
+    from ingest.history.revision import Revision
+    from ingest.scan.survey import Survey
+    from query.diff.answer import Diff
+    from query.diff.version import Version
+    from query.impact.in_memory import InMemory
+    from query.unseen import UnseenItem
+
+_REACH: Kept[InMemory] = Kept()
+
+
+class Inputs(NamedTuple):
+    """All that both sides of a comparison are built from."""
+
+    roots: Mapping[str, Path]
+    config: Path | None
+    cache: Cache
+    observations: Sequence[Observation] = ()
+    untrusted: bool = False
+
+
+class Comparing(Session):
+    def diff(
+        self, revisions: str = "HEAD", *, repos: Collection[str] = (), untrusted: bool = False, limit: int = 0
+    ) -> Diff:
+        """What breaks from a revision to the working tree, or in `A..B` or `A...B`.
+
+        The revisions are those of `repos`. By default that is the git repository of the current folder, or
+        outside the roots each that has them. `limit` cuts each break's users.
+        """
+        from ingest.scan import survey
+        from ingest.scan.moves import require_present
+
+        require_present(self.name, roots := self.roots)
+        inputs = Inputs(
+            roots,
+            survey.remembered_config(self.store),
+            survey.cache_of(self.name).read_only(),
+            survey.stored_observations(self.store),
+            untrusted or survey.is_untrusted(self.store),
+        )
+        return compare(inputs, revisions, repos, self._comparison_state, self.progress, limit)
+
+    @cached_property
+    def _comparison_state(self) -> State:
+        """Apart from that of updates, whose last graph must be the stored one."""
+        return State()
+
+    def close(self) -> None:
+        self.__dict__.pop("_comparison_state", None)
+        super().close()
+
+
+def diff(
+    *paths: StrPath,
+    revisions: str = "HEAD",
+    repos: Collection[str] = (),
+    config: StrPath | None = None,
+    untrusted: bool = False,
+    limit: int = 0,
+    progress: Progress = silent,
+    state: State | None = None,
+) -> Diff:
+    """As `Workspace.diff`, for roots that need not be ingested, and with no database.
+
+    With no paths, the root is the git repository of the current folder. With the `state` of an earlier
+    call, only what differs from that one is linked.
+    """
+    from ingest.cache import Cache
+
+    inputs = Inputs(
+        roots_at(paths), None if config is None else Path(config).absolute(), Cache(None), (), untrusted
+    )
+    return compare(inputs, revisions, repos, state or State(), progress, limit)
+
+
+def roots_at(paths: Sequence[StrPath]) -> dict[str, Path]:
+    from ingest.scan.git import top_of
+    from ingest.scan.roots import add_roots, resolve_root
+
+    if not paths and top_of(Path.cwd()) is None:
+        raise KgError(f"{Path.cwd()} is in no git repository, so it has no revisions to compare.")
+    return add_roots({}, map(resolve_root, paths or [top_of(Path.cwd()) or ""]))
+
+
+def compare(
+    inputs: Inputs, revisions: str, repos: Collection[str], state: State, progress: Progress, limit: int
+) -> Diff:
+    from ingest.build import collector_paused, lookups_of
+    from ingest.history.ranges import ranges
+    from ingest.history.revision import Revision, substitutes_for
+    from ingest.pipeline import build
+    from ingest.scan.survey import Survey
+    from query.diff import report
+    from query.diff.answer import Compared
+    from query.diff.comparison import Comparison
+
+    roots, chosen = inputs.roots, _chosen(inputs.roots, repos)
+    spans = ranges(chosen, revisions)
+    if lacking := sorted(set(repos) - spans.keys()):
+        raise KgError(f"The root {lacking[0]} has no revision {revisions!r}.")
+    bases = {repo: Revision(roots[repo], span.base) for repo, span in spans.items()}
+    heads = {repo: Revision(roots[repo], span.head) for repo, span in spans.items() if span.head}
+    with state.lock, collector_paused(), ExitStack() as stack:
+        sides = []
+        for side in (bases, heads):
+            substitutes = stack.enter_context(substitutes_for(side))
+            survey = Survey(*inputs[:4], untrusted=inputs.untrusted, substitutes=substitutes)
+            sides.append(_version(survey, build(survey, progress, None, state)))
+        progress("Comparing", 0, 0)
+        comparison = Comparison(sides[0], sides[1], stack.enter_context(lookups_of(state, survey.settings)))
+        compared = [Compared(repo, *span) for repo, span in spans.items()]
+        unseen = _uncompared(bases, heads, chosen.keys() - spans.keys(), revisions)
+        return report.diff(comparison, _reach(sides[1], state), compared, unseen, limit)
+
+
+def _chosen(roots: Mapping[str, Path], repos: Collection[str]) -> Mapping[str, Path]:
+    from ingest.scan.git import top_of
+
+    if unknown := sorted(set(repos) - roots.keys()):
+        raise KgError(f"No root is named {unknown[0]!r}. The roots are: {', '.join(roots)}.")
+    if repos:
+        return {repo: roots[repo] for repo in roots if repo in repos}
+    here = Path.cwd()
+    # From inside a submodule, the root that holds it is meant.
+    tops = {top_of(root) for root in roots.values() if here.is_relative_to(root)} or {top_of(here)}
+    return {repo: root for repo, root in roots.items() if top_of(root) in tops - {None}} or roots
+
+
+def _version(survey: Survey, built: Built) -> Version:
+    from query.completeness import BROKEN_SOURCE
+    from query.diff.version import Version
+
+    broken = [problem for problem in built.problems if problem.kind in BROKEN_SOURCE]
+    return Version(built.linked.graph, survey.scan.tree, built.facts, [*built.skipped, *broken])
+
+
+def _reach(version: Version, state: State) -> InMemory:
+    from query.impact.in_memory import InMemory
+
+    earlier, parts = _REACH.of(state), (version.graph, version.tree, version.problems)
+    return _REACH.set(state, earlier.updated(*parts) if earlier else InMemory(*parts))
+
+
+def _uncompared(
+    bases: Mapping[str, Revision], heads: Mapping[str, Revision], lacking: Collection[str], revisions: str
+) -> list[UnseenItem]:
+    from query.unseen import UnseenItem
+
+    items = [
+        UnseenItem(
+            repo, path, None, f"It {reason}, so it was not compared.", "Check it out, and ask again.", "file"
+        )
+        for side in (bases, heads)
+        for repo, revision in side.items()
+        for path, reason in revision.uncompared.items()
+    ]
+    remedy = "Name the roots to compare with --repo."
+    reason = "The root {} has no revision {!r}, so it was taken as it is."
+    return items + [
+        UnseenItem(repo, None, None, reason.format(repo, revisions), remedy, "file")
+        for repo in sorted(lacking)
+    ]
