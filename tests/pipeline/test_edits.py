@@ -15,7 +15,7 @@ from tests.support.edits import Project
 from tests.support.fixtures import SHOP
 from tests.support.mutations import EFFORT, edited_lines, naming
 from tests.support.trees import files_of
-from tests.wire import test_cases, test_columns
+from tests.wire import test_cases, test_columns, test_dead_code
 
 
 def edit_at_random(folder, files, steps):
@@ -41,6 +41,7 @@ def samples():
     yield pytest.param([files_of(test_columns.SQL), files_of(test_columns.MODELS)], 8, id="columns")
     yield pytest.param([case.files for case in conformance.cases()], 1, id="languages")
     yield pytest.param([case.files for case in conformance.cases("templates")], 3, id="templates")
+    yield pytest.param([files_of(fixture) for fixture in test_dead_code.FIXTURES.values()], 3, id="dead code")
 
 
 @pytest.mark.parametrize(("projects", "steps"), list(samples()))
