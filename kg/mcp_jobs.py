@@ -24,7 +24,6 @@ _RENDERERS: dict[str, Callable[[Any], None]] = {
     "search": render_results,
     "context": render_bundle,
     "show": render_shown,
-    "impact": render_impact,
     "deps": render_dependencies,
     "compare": render_differences,
     "environments": render_environments,
@@ -56,7 +55,10 @@ def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], optio
 
     def render_apart(result: object) -> None:
         with captured() as rendered:
-            _RENDERERS[method](result)
+            if method == "impact":
+                render_impact(result, is_listed=not options.get("limit"))
+            else:
+                _RENDERERS[method](result)
         lines.extend(rendered)
 
     with captured() as warnings:
@@ -65,6 +67,7 @@ def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], optio
         render_caveats(getattr(result, "notes", []) if method != "impact" else [])
         answer(workspace, result, False, render_apart)
     text = "\n".join((*warnings, *lines)).replace("--limit 0 shows all", "a higher limit shows more")
+    text = text.replace("--limit 0 lists", "A limit of 0 lists")
     if len(text) <= MAX_CHARACTERS:
         return text
     cut = len(text) - MAX_CHARACTERS

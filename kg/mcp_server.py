@@ -70,8 +70,8 @@ def build_server(jobs: Jobs, workspace: str, failures: list[str]) -> MCPServer[A
 
     @tool
     def impact(names: list[str] | None = None, diff: str | None = None, limit: int = 15) -> str:
-        """Before an edit, what changing these symbols, files, variables, routes or tables reaches, across
-        services, and the tests to run. After one, give diff="HEAD" in place of names."""
+        """Before an edit, the lines that use these symbols, files, variables, routes or tables, the services
+        reached, and the tests to run. After one, give diff="HEAD" in place of names."""
         return ask("impact", *names or (), diff=diff, limit=limit)
 
     @tool

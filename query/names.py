@@ -13,6 +13,7 @@ from cypher.store import Store
 from graph_model.code import FIELD_KINDS
 from graph_model.errors import AmbiguousNameError, UnknownNameError
 from graph_model.place import split_key
+from query import walk
 
 _MOST_LISTED = 20
 _VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "ANY")
@@ -52,10 +53,23 @@ def find_all(store: Store, name: str, labels: Sequence[str] = ()) -> list[Found]
             primary = [node for node in found if node.label not in _SECONDARY]
             if any(node.label == "Topic" for node in primary):
                 primary = [node for node in primary if node.label != "Service" or node.kind not in _HOSTING]
+                primary = _without_own_topics(store, primary)
             return sorted(primary or found, key=lambda node: (node.role not in (None, "production"), node.id))
     near = _near_names(store, name, labels)
     advice = f"Did you mean {', '.join(near)}?" if near else "`kg search` finds code by what it does."
     raise UnknownNameError(f"No {' or '.join(labels) or 'node'} is named {name!r}. {advice}", near)
+
+
+def _without_own_topics(store: Store, found: list[Found]) -> list[Found]:
+    """The topic of a task or a job has the name of the function or the class that consumes it."""
+    symbols = [node.id for node in found if node.label == "Symbol"]
+    topics = [node.id for node in found if node.label == "Topic"] if symbols else []
+    own = {
+        step.origin
+        for step in walk.steps(store, topics, inward=["CONSUMES"])
+        if step.node.id in symbols or step.node.id.rpartition(".")[0] in symbols
+    }
+    return [node for node in found if node.id not in own]
 
 
 def ambiguous(name: str, found: Sequence[Found]) -> AmbiguousNameError:

@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "markdown", "tests", "html"]),
+    type=click.Choice(["text", "markdown", "commands", "tests", "html"]),
     default="text",
-    help="`markdown` is for a pull request, and `tests` lists test files for a runner.",
+    help="`markdown` is for a pull request, `commands` run the tests, and `tests` lists their files.",
 )
 @workspace_option
 @json_option
@@ -51,6 +51,7 @@ def command(
     or a Terraform address. With neither NAME nor --diff, the uncommitted edits are meant.
     """
     from kg.render import impact
+    from kg.render.impact_markdown import render_markdown
     from kg.render.pictures import draw_impact
 
     if as_json and form != "text":
@@ -62,8 +63,9 @@ def command(
         *names, diff=diff or (None if names else "HEAD"), environment=environment, depth=depth, limit=limit
     )
     renderers: dict[str, Callable[[Any], None]] = {
-        "text": partial(impact.render_impact, paths=paths),
-        "markdown": impact.render_markdown,
+        "text": partial(impact.render_impact, paths=paths, is_listed=not limit),
+        "markdown": render_markdown,
+        "commands": lambda found: impact.render_commands(found, workspace.roots),
         "tests": lambda found: impact.render_tests(found, workspace.roots),
         "html": draw_impact,
     }
@@ -72,11 +74,12 @@ def command(
 
 def _require_own_edits(workspace: "Workspace", is_bare: bool) -> None:
     """The edits of whichever workspace was ingested last are not those that the user means."""
-    from ingest.scan.git import top_of
+    from ingest.scan.git import is_in_worktree, top_of
 
     here, roots = Path.cwd(), workspace.roots.values()
     repository = top_of(here)
-    if any(here.is_relative_to(root) or (repository and top_of(root) == repository) for root in roots):
+    is_inside = any(map(here.is_relative_to, roots)) and not is_in_worktree(here)
+    if is_inside or (repository and repository in map(top_of, roots)):
         return
     # A job that checks several repositories out may give --diff from the folder that holds them.
     if is_bare or (repository and not any(root.is_relative_to(here) for root in roots)):

@@ -1,66 +1,142 @@
 """The output of `kg impact`."""
 
 import os
-import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from kg.render.plain import count, listed, location, printable, where
+from kg.render.plain import count, listed, location, where
 from kg.render.terminal import Cell, Styled, cut, heading, line, table, warn
 from kg.render.unseen import caveat, render_unseen
-from query.impact.answer import Affected, Companion, Impact, Test
+from query.impact.answer import Affected, Companion, Impact, Test, TestCommand
+from query.shell import quoted
 
 _MOST_FILES = 10
 _MOST_UNRESOLVED = 5
+_MOST_USES = 3  # Lines of one user.
+_MOST_NEAREST = 5
+_LONGEST_COMMANDS = 600
 
 
-def render_impact(found: Impact, paths: bool = False) -> None:
+def render_impact(found: Impact, paths: bool = False, is_listed: bool = False) -> None:
+    """What lies beyond the direct users is summed up, unless it `is_listed` or its `paths` are."""
     line(Styled(_title(found), "bold"))
-    if found.affected:
-        heading(f"Affected ({found.total:,})")
-        for item in found.affected if paths else ():
-            table([_row(item)], indent=2)
-            line(Styled("     " + " <- ".join(link.name for link in reversed(item.chain)), "dim"))
-        table(() if paths else map(_row, found.affected), indent=2)
-        cut(len(found.affected), found.total, indent=2)
-    if found.entry_points:
-        heading(f"Entry points ({found.entry_points_total:,})")
-        table(((item.name, where(item)) for item in found.entry_points), indent=2)
+    if found.users:
+        heading(f"Direct users ({found.users_total:,})")
+        table(user_rows(found, 0 if is_listed else _MOST_USES), indent=2)
+        cut(len(found.users), found.users_total, indent=2)
+    if found.affected and (paths or is_listed or not found.users):
+        _affected(found, paths)
+    elif found.further_total:
+        heading(f"Further on ({found.further_total:,})")
+        table(_further_rows(found), indent=2)
+        line(Styled("  --limit 0 lists them.", "dim"))
+    if found.services or found.entry_points:
+        heading(_services_title(found))
+        table(_service_rows(found), indent=2)
         cut(len(found.entry_points), found.entry_points_total, indent=2)
-    if found.services:
-        heading(f"Services ({len(found.services):,})")
-        table(
-            ((service.name, Styled(listed(service.environments), "dim")) for service in found.services),
-            indent=2,
-        )
     if found.changed:
-        _tests(found)
+        _tests(found, is_listed)
     if found.companions:
         heading("Usually change with these, and have not")
         rows = (
             (
-                _file(one),
+                file_of(one),
                 Styled(f"{one.share:.0%} of commits to {location(one.repo, one.changes_with)}", "dim"),
             )
             for one in found.companions[:_MOST_FILES]
         )
         table(rows, indent=2)
-    render_unseen(found.unseen, _notes(found), found.unseen_total)
+    render_unseen(found.unseen, notes_of(found), found.unseen_total)
     calls = found.unresolved[:_MOST_UNRESOLVED]
     table(((f"{call.called}()", where(call), Styled(call.reason, "dim")) for call in calls), indent=4)
 
 
-def _tests(found: Impact) -> None:
+def user_rows(found: Impact, most: int = _MOST_USES) -> Iterator[list[Cell]]:
+    """One for each line that has a use."""
+    changed = {item.name for item in found.changed}
+    for user in found.users:
+        through = "" if user.used in changed else f"through {user.used}"
+        marks = [_doubt(user.confidence), Styled(through, "dim")]
+        if not user.uses:
+            yield [where(user), user.name, *marks]
+        shown = user.uses[: most or None]
+        for use in shown:
+            name = "" if user.kind == "file" else user.name
+            yield [location(user.repo, user.path, use.line), name, *marks, Styled(use.source or "", "cyan")]
+        if rest := [str(use.line) for use in user.uses[len(shown) :]]:
+            yield ["", Styled(f"and at {'lines' if rest[1:] else 'line'} {listed(rest)}", "dim")]
+
+
+def _affected(found: Impact, paths: bool) -> None:
+    heading(f"Affected ({found.total:,})")
+    for item in found.affected if paths else ():
+        table([_row(item)], indent=2)
+        line(Styled("     " + " <- ".join(link.name for link in reversed(item.chain)), "dim"))
+    table(() if paths else map(_row, found.affected), indent=2)
+    cut(len(found.affected), found.total, indent=2)
+
+
+def _further_rows(found: Impact) -> Iterator[list[Cell]]:
+    """The nearest by name, then where the code is that no service runs."""
+    users = {user.id for user in found.users}
+    nearest = list(dict.fromkeys(item.name for item in found.affected if item.id not in users))
+    if nearest and found.users_total == len(found.users):
+        yield ["Nearest", ", ".join(nearest[:_MOST_NEAREST])]
+    places = [f"{location(held.repo, held.folder)} ({held.affected:,})" for held in found.folders]
+    if places:
+        yield ["In", listed(places)]
+
+
+def _services_title(found: Impact) -> str:
+    totals = {"services": len(found.services), "entry points": found.entry_points_total}
+    return " and ".join(f"{name} ({total:,})" for name, total in totals.items() if total).capitalize()
+
+
+def _service_rows(found: Impact) -> Iterator[list[Cell]]:
+    """Each entry point is under the first service that has it, and those of none come first."""
+    entries = {item.id: item for item in found.entry_points}
+    served = {id for service in found.services for id in service.entry_points}
+    yield from ([item.name, where(item)] for item in found.entry_points if item.id not in served)
+    for service in found.services:
+        share = f"{service.affected:,} affected" if service.affected else ""
+        yield [
+            Styled(service.name, "bold"),
+            Styled(listed(service.environments), "dim"),
+            Styled(share, "dim"),
+        ]
+        own = [entries.pop(id) for id in service.entry_points if id in entries]
+        yield from ([f"  {item.name}", where(item)] for item in own)
+
+
+def _tests(found: Impact, is_listed: bool) -> None:
     heading(f"Test files to run ({len(found.tests):,})")
-    shown = found.tests[: max(_MOST_FILES, len(found.affected))]
-    table(((_file(test), _doubt(test.confidence)) for test in shown), indent=2)
-    if len(shown) < len(found.tests):
-        line(Styled("  --format tests lists them all.", "dim"))
+    shown = found.tests[: None if is_listed else _MOST_FILES]
+    table(((file_of(test), _doubt(test.confidence)) for test in shown), indent=2)
+    if rest := found.tests[len(shown) :]:
+        doubts = Counter(test.confidence for test in rest)
+        kinds = ", ".join(f"{total:,} {confidence}" for confidence, total in doubts.items())
+        line(Styled(f"  {len(rest):,} more ({kinds}); --format tests lists them all.", "dim"))
+    lines = list(map(in_folder, found.test_commands))
+    if sum(map(len, lines)) > _LONGEST_COMMANDS and not is_listed:
+        line(Styled("  --format commands gives the commands that run them.", "dim"))
+    else:
+        for command in lines:
+            line(Styled("  $ ", "dim"), command)
     if not found.tests:
         line("  No test that kg can see reaches this.")
 
 
-def _file(file: Test | Companion) -> str:
+def in_folder(command: TestCommand, folder: str | None = None) -> str:
+    """By default from its root, or from the folder that holds the roots."""
+    folder = folder or location(command.repo, command.folder)
+    if folder == ".":
+        return command.command
+    # Or `cd` would look in CDPATH, or take it for an option.
+    return f"(cd {quoted(folder if folder.startswith(('/', '../')) else f'./{folder}')} && {command.command})"
+
+
+def file_of(file: Test | Companion) -> str:
     return location(file.repo, file.path)
 
 
@@ -69,7 +145,7 @@ def _title(found: Impact) -> str:
         if found.complete:
             return "Nothing that is in the graph has changed."
         return "kg cannot tell what these edits reach."
-    names = [item.name for item in found.changed]
+    names = list(dict.fromkeys(item.name for item in found.changed))
     subject = f"A change to {', '.join(names[:3])}{' and more' * (len(names) > 3)}"
     if found.complete:
         return f"{subject} reaches {count(found.total, 'thing')}"
@@ -95,14 +171,18 @@ def _doubt(confidence: str) -> Styled:
     return Styled("" if confidence == "exact" else confidence, "yellow")
 
 
-def _notes(found: Impact) -> list[str]:
+def notes_of(found: Impact) -> list[str]:
     calls = f"{count(found.unresolved_total, 'unresolved call')} of the same names could hide more."
-    return [*found.notes, *[calls] * bool(found.unresolved_total)]
+    unlikely = (
+        f"{len(found.unlikely_tests):,} more test files seem to call other symbols of the same names, "
+        "and are left out. They are under `unlikely_tests` in --json."
+    )
+    return [*found.notes, *[unlikely] * bool(found.unlikely_tests), *[calls] * bool(found.unresolved_total)]
 
 
 def doubts(found: Impact) -> list[str]:
     """Why it is a lower bound, for the forms that have no room for a list."""
-    return list(filter(None, (caveat(found.unseen, found.unseen_total), *_notes(found))))
+    return list(filter(None, (caveat(found.unseen, found.unseen_total), *notes_of(found))))
 
 
 def render_tests(found: Impact, roots: Mapping[str, Path]) -> None:
@@ -113,35 +193,11 @@ def render_tests(found: Impact, roots: Mapping[str, Path]) -> None:
         warn(sentence)
 
 
-def render_markdown(found: Impact) -> None:
-    line(
-        "### Impact of "
-        f"{', '.join(_code(item.name) for item in found.changed) or 'no change that is in the graph'}"
-    )
-    if found.affected:
-        line("\n| Depth | Affected | Where | Confidence |\n|---|---|---|---|")
-    for item in found.affected:
-        line(f"| {item.depth} | {_code(item.name)} | {_code(where(item))} | {item.confidence} |")
-    if found.total > len(found.affected):
-        line(f"\nAnd {found.total - len(found.affected):,} more.")
-    lists = {
-        "Entry points": [item.name for item in found.entry_points],
-        "Services": [f"{service.name} ({listed(service.environments)})" for service in found.services],
-        "Test files to run": list(map(_file, found.tests)),
-        "Usually change with these, and have not": list(map(_file, found.companions)),
-        "Possible uses, in code that kg does not follow": [where(use) for use in found.unseen if use.names],
-    }
-    for title, names in lists.items():
-        if names:
-            rest = f" and {len(names) - 30:,} more" if names[30:] else ""
-            line(f"\n**{title}:** {', '.join(map(_code, names[:30]))}{rest}")
-    if not found.complete:
-        line("\n**This is a lower bound.**")
-    # They quote paths and names, which must not become markup.
-    for sentence in filter(None, (caveat([item for item in found.unseen if not item.names]), *_notes(found))):
-        line(f"- {_code(sentence.replace('`', ''))}")
-
-
-def _code(text: str) -> str:
-    """Inside a code span, only a backtick, a bar or a line's end could be taken for markup."""
-    return f"`{re.sub(r'[`|]', '_', ' '.join(printable(text).split()))}`" if text else ""
+def render_commands(found: Impact, roots: Mapping[str, Path]) -> None:
+    """Each on a line, to run from the current folder."""
+    for command in found.test_commands:
+        line(in_folder(command, os.path.relpath(roots[command.repo] / command.folder)))
+    if unrun := [file_of(test) for test in found.tests if not test.runner]:
+        warn(f"kg cannot tell what runs {listed(unrun)}.")
+    for sentence in doubts(found):
+        warn(sentence)

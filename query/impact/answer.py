@@ -108,3 +108,6 @@ class Impact(msgspec.Struct):
     further_total: int = 0  # How many of `total` are not direct users.
     folders: list[Folder] = []  # Of those, the code that no known service runs.
     test_commands: list[TestCommand] = []
+    unlikely_tests: list[
+        Test
+    ] = []  # Only calls that seem to be of other symbols of the same names lead to them.

@@ -63,14 +63,18 @@ def impact(
     unseen = completeness.distinct([*unseen, *unseen_services(subject, nodes, reached, anywhere, chosen)])
     calls = unresolved.hiding(spread, reached)
     # A test that may be affected is worth running.
+    likely = len(spread.reached)
     if len(spread.reached) <= _MOST_DOUBTFUL:
-        spread.follow(unresolved.possible(spread, calls), most=_MOST_DOUBTFUL)
+        of_reached, of_rivals = unresolved.possible(spread, calls)
+        spread.follow(of_reached, most=_MOST_DOUBTFUL)
+        likely = len(spread.reached)
+        spread.follow(of_rivals, most=_MOST_DOUBTFUL)
     if len(calls) and len(spread.reached) > _MOST_DOUBTFUL:
         notes = [*notes, "Unresolved calls lead on to so much code that any other test may be affected too."]
     affected = _distinct(network, reached[~is_changed & ~nodes.role.among(reached, "test")])
     direct = users.direct_users(spread, reached)
     further = affected[~np.isin(affected, direct)]
-    tests, commands = reached_tests(subject, spread, is_whole=not spread.is_cut)
+    tests, commands, unlikely = reached_tests(subject, spread, likely)
     items = Items(spread)
     return Impact(
         items.of(_distinct(network, changed)[listed]),
@@ -92,6 +96,7 @@ def impact(
         len(further),
         folders(network, further)[listed],
         commands,
+        unlikely,
     )
 
 

@@ -1,11 +1,12 @@
 """From names or a diff to the nodes that change."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from cypher.store import Store
-from graph_model.adjacency import numbers_of
+from graph_model.adjacency import Numbers, numbers_of
 from graph_model.change import FileChange
 from graph_model.ids import file_id
 from graph_model.place import split_key
@@ -38,8 +39,15 @@ def named(store: Store, network: Network, wanted: Sequence[str]) -> tuple[list[i
         id for file in files for id in _declared(store, f"{nodes.repo.of(file)}/{nodes.path.of(file)}", None)
     ]
     levels.append(numbers_of(network.numbers(declared).values()))
+    levels.append(_own_topics(network, np.concatenate(levels), set(map(nodes.name.of, known.values()))))
     absent = [id for id in ids if id not in known]
     return np.concatenate(levels).tolist(), list(walk.nodes(store, absent).values()) if absent else []
+
+
+def _own_topics(network: Network, code: Numbers, names: set[str]) -> Numbers:
+    """A task stands for its topic too, since code may send to it by its name alone."""
+    topics = network.steps(code, network.ways(outward=["CONSUMES"])).node
+    return topics[network.nodes.name.map(topics, lambda name: re.split(r"[.:\\]", name)[-1] in names)]
 
 
 def changed(store: Store, changes: Iterable[FileChange]) -> list[str]:

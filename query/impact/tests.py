@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,26 +11,51 @@ from graph_model.adjacency import CONFIDENCES, NONE, Numbers, numbers_of
 from query.impact import runners
 from query.impact.answer import Test, TestCommand
 from query.impact.network import Network
-from query.impact.runners.common import Files, TestFile
-from query.impact.spread import Spread
+from query.impact.runners.common import Files, Selection, TestFile
+from query.impact.spread import AMBIGUOUS, Spread
 from query.impact.subject import Subject
 
 _MOST_CASES = 500  # Past this whole files are named, since a command line has a greatest length.
+_FEW_FILES = 15  # So many are cheaper to run than to doubt.
 _CLASSES = ("class", "interface", "record", "object", "struct")
 
 
-def reached_tests(subject: Subject, spread: Spread, is_whole: bool) -> tuple[list[Test], list[TestCommand]]:
-    """The nearest and surest first. Cases are singled out only if the spread `is_whole`."""
+class Reached(NamedTuple):
+    tests: list[Test]  # The sure and near first.
+    commands: list[TestCommand]
+    unlikely: list[Test]
+
+
+def reached_tests(subject: Subject, spread: Spread, likely: int) -> Reached:
+    """The nodes that were reached after the first `likely` count only if they add few files."""
     network, nodes = spread.network, spread.network.nodes
-    reached = spread.reached[nodes.role.among(spread.reached, "test") & network.is_code(spread.reached)]
+    is_test = nodes.role.among(spread.reached, "test") & network.is_code(spread.reached)
+    every, sure = spread.reached[is_test], spread.reached[:likely][is_test[:likely]]
+    is_late = ~np.isin(network.files(every), network.files(sure))
+    # In a file that is run anyway, any case that may be affected is worth running.
+    ranked = spread.ranked(every[~is_late])
+    ranked = ranked[np.argsort(spread.confidence[ranked] == AMBIGUOUS, kind="stable")]
+    selected = _selected(subject, spread, np.append(ranked, spread.ranked(every[is_late])))
+    late = {(nodes.repo.of(node), nodes.path.of(node)) for node in every[is_late].tolist()}
+    unlikely = [test for test, _ in selected if (test.repo, test.path) in late]
+    if len(unlikely) > _FEW_FILES:
+        selected = [(test, selection) for test, selection in selected if (test.repo, test.path) not in late]
+    else:
+        unlikely = []
+    commands = runners.commands(selection for _, selection in selected)
+    return Reached([test for test, _ in selected], commands, unlikely)
+
+
+def _selected(subject: Subject, spread: Spread, reached: Numbers) -> list[tuple[Test, Selection]]:
+    """Those files of the reached nodes that a runner would collect."""
     if not len(reached):
-        return [], []
-    outline = _Outline(network)
-    members = _by_file(outline, spread.ranked(reached))
-    is_narrowed = is_whole and nodes.entry.among(reached, "test").sum() <= _MOST_CASES
-    files = Files(network.folders, subject.text)
-    tests, selections = [], []
-    for file, named in members.items():
+        return []
+    network, nodes = spread.network, spread.network.nodes
+    outline, files = _Outline(network), Files(network.folders, subject.text)
+    # Where the walk was cut, any other case of a file may be affected too.
+    is_narrowed = not spread.is_cut and nodes.entry.among(reached, "test").sum() <= _MOST_CASES
+    selected = []
+    for file, named in _by_file(outline, reached).items():
         repo, path, first = nodes.repo.of(file), nodes.path.of(file), next(iter(named.values()))
         key = f"{repo}/{path}"
         classes = {nodes.title[top]: top for top in outline.parts(file) if outline.is_class(top)}
@@ -43,12 +69,9 @@ def reached_tests(subject: Subject, spread: Spread, is_whole: bool) -> tuple[lis
         )
         if selection := runners.select(test, files):
             names = [name for name, node in named.items() if nodes.entry.of(node) == "test"]
-            confidence = CONFIDENCES[spread.confidence[first]]
-            tests.append(
-                Test(repo, path, int(spread.depth[first]), confidence, names, selection.runner or None)
-            )
-            selections.append(selection)
-    return tests, runners.commands(selections)
+            depth, confidence = int(spread.depth[first]), CONFIDENCES[spread.confidence[first]]
+            selected.append((Test(repo, path, depth, confidence, names, selection.runner or None), selection))
+    return selected
 
 
 def _by_file(outline: "_Outline", reached: Numbers) -> dict[int, dict[str, int]]:

@@ -10,6 +10,7 @@ from query.impact.spread import AMBIGUOUS, Spread
 from query.walk import UnresolvedCall
 
 _MOST_POSSIBLE = 200  # Unresolved calls of one name that are followed to find tests.
+_MANY_RIVALS = 5  # Symbols of one name that a change does not reach.
 _FAMILIES = (
     ("ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts"),
     ("java", "kt"),
@@ -39,14 +40,48 @@ def hiding(spread: Spread, reached: Numbers) -> Numbers:
     return found[np.lexsort((from_last, calls.line[found], caller, is_aside, depth))]
 
 
-def possible(spread: Spread, found: Numbers) -> Steps:
-    """A step to each caller from what it may have called."""
+def possible(spread: Spread, found: Numbers) -> tuple[Steps, Steps]:
+    """A step to each caller from what it may have called: the likely ones, and those that point elsewhere."""
     network = spread.network
     names = network.called_names[found]
-    is_rare = np.bincount(names)[names] <= _MOST_POSSIBLE
-    called = looked_up(names[is_rare], network.nodes.name.codes[spread.reached], spread.reached)
+    found = found[np.bincount(names)[names] <= _MOST_POSSIBLE]
+    called = looked_up(network.called_names[found], network.nodes.name.codes[spread.reached], spread.reached)
     rest = (np.full(len(called), same) for same in (NONE, AMBIGUOUS, NO_LINE))
-    return Steps(called, network.unresolved.caller[found][is_rare].astype(np.intp), *rest)
+    steps = Steps(called, network.unresolved.caller[found].astype(np.intp), *rest)
+    is_unlikely = _is_of_rival(spread, found)
+    return steps.only(~is_unlikely), steps.only(is_unlikely)
+
+
+def _is_of_rival(spread: Spread, found: Numbers) -> Mask:
+    """Whether the caller's imports speak for a rival: a symbol of the same name that is not reached.
+
+    Where each command class has a `call`, the test of one command is no test of the others.
+    """
+    network = spread.network
+    nodes, names = network.nodes, network.called_names[found]
+    namesakes = np.flatnonzero(np.isin(nodes.name.codes, names, kind="table"))
+    namesakes = namesakes[nodes.label.among(namesakes, "Symbol")]
+    is_reached = np.isin(namesakes, spread.reached, kind="table")
+    is_base = is_reached & network.ways(outward=["OVERRIDES"])[spread.way[namesakes]]
+    callers = names.astype(np.int64) * network.size + network.files(network.unresolved.caller[found])
+
+    def imports(symbols: Numbers) -> Mask:
+        """Whether each caller's file imports or holds one of these that has the called name."""
+        files, codes = network.files(symbols), nodes.name.codes[symbols].astype(np.int64)
+        pairs = np.unique((codes * network.size + files)[files != NONE])
+        homes = pairs % network.size
+        steps = network.steps(np.unique(homes), network.ways(["IMPORTS"]))
+        first, last = (np.searchsorted(steps.origin, homes, side) for side in ("left", "right"))
+        importers = [
+            pair + steps.node[start:end] for pair, start, end in zip(pairs - homes, first, last, strict=True)
+        ]
+        return np.isin(callers, np.concatenate([pairs, *importers]))
+
+    rivals = namesakes[~is_reached]
+    is_common = np.bincount(nodes.name.codes[rivals], minlength=len(nodes.name.values))[names] >= _MANY_RIVALS
+    is_doubted = imports(rivals) | (is_common & ~imports(namesakes[is_base]))
+    is_of_rival: Mask = is_doubted & ~imports(namesakes[is_reached & ~is_base])
+    return is_of_rival
 
 
 def described(network: Network, call: int) -> UnresolvedCall:

@@ -35,6 +35,7 @@ GUIDES = [
     "search.md",
     "secrets.md",
     "terminal.md",
+    "tests.md",
 ]
 
 # A command, with its here-document if it has one, and then the lines shown under it.

@@ -158,6 +158,10 @@ def test_the_forms_for_a_runner_and_a_pull_request(project, tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     assert run("impact", "fee", "--format", "tests", "-w", project.name).stdout == "repo/test_app.py\n"
     assert (
+        run("impact", "fee", "--format", "commands", "-w", project.name).stdout
+        == "(cd ./repo && python -m pytest test_app.py::test_checkout)\n"
+    )
+    assert (
         "| 1 | `Card.charge` | `pay.py:6` | exact |"
         in run("impact", "fee", "--format", "markdown", "-w", project.name).stdout
     )
@@ -280,3 +284,54 @@ def test_a_deleted_manifest_and_unparsed_code_make_it_a_lower_bound(project, tmp
         "kg does not know what uses A.scala.",
         "kg does not know what uses compose.yaml.",
     ]
+
+
+def test_a_source_line_is_shown_only_while_its_file_is_as_it_was_ingested(project, tmp_path):
+    edit(tmp_path / "repo/app.py", "pay.refund()", 'pay.refund("\x1b[2J ``` <b>")')
+    assert [(use.line, use.source) for use in project.impact("refund").users[0].uses] == [(7, None)]
+    project.refresh()
+    text, markdown = (
+        run("impact", "refund", "--format", form, "-w", project.name).stdout for form in ("text", "markdown")
+    )
+    row = 'app.py:7  cancel  pay.refund("\\x1b[2J ``` <b>")'
+    assert row in text and f"\n````text\n{row}\n````\n" in markdown
+    (tmp_path / "repo/app.py").unlink()
+    assert project.impact("refund").users[0].uses[0].source is None
+
+
+def test_a_task_and_its_topic_are_one_name(ingested):
+    workspace = ingested("""
+        --- tasks.py
+        from celery import Celery
+        app = Celery()
+        @app.task(name="send_receipt")
+        def send_receipt(): ...
+        --- shop.py
+        from tasks import app
+        def checkout(): app.send_task("send_receipt")
+    """)
+    assert [user.name for user in workspace.impact("send_receipt").users] == ["checkout"]
+    assert run("show", "send_receipt", "-w", workspace.name).exit_code == 0
+
+
+def test_a_deleted_field_is_answered_with_its_uses_and_not_those_of_its_struct(ingested, tmp_path):
+    fixture = """
+        --- go.mod
+        module shop
+        --- order.go
+        package shop
+        type Order struct {
+            ID   int
+            Note string
+        }
+        --- uses.go
+        package shop
+        func Describe(order Order) string { return order.Note }
+        func Identify(order Order) int { return order.ID }
+    """
+    commit(write(tmp_path / "repo", fixture))
+    workspace = ingested(fixture)
+    edit(tmp_path / "repo/order.go", "    Note string\n", "")
+    for _ in "before an ingest", "after it":
+        assert [user.name for user in workspace.impact(diff="HEAD").users] == ["Describe"]
+        workspace.refresh()

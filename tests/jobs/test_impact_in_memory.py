@@ -74,3 +74,22 @@ def test_an_update_packs_as_a_clean_graph_does_and_leaves_the_earlier_one(tmp_pa
     found = after.impact([], OldSide({gone: "fee"}, [FormerUse(user, "CALLS", gone, 8)]))
     assert [(user.name, user.uses[0].source) for user in found.users] == [("total", "first = fee()")]
     assert "more" in [item.name for item in found.affected]
+
+
+def commands_with_specs(number):
+    return "".join(
+        f"--- command{n}.py\nclass Command{n}:\n    def call(self): ...\n"
+        f"--- test_command{n}.py\nimport command{n}\ndef test_it(made): made.call()\n"
+        for n in range(number)
+    )
+
+
+def test_the_tests_of_namesakes_come_last_and_are_left_out_when_they_are_many(tmp_path):
+    few = impact_of(in_memory(tmp_path / "few", commands_with_specs(3)), "Command2.call")
+    assert [test.path for test in few.tests] == ["test_command2.py", "test_command0.py", "test_command1.py"]
+    many = impact_of(in_memory(tmp_path / "many", commands_with_specs(20)), "Command2.call")
+    assert ([test.path for test in many.tests], len(many.unlikely_tests)) == (["test_command2.py"], 19)
+    assert [command.command for command in many.test_commands] == [
+        "python -m pytest test_command2.py::test_it"
+    ]
+    assert not many.complete
