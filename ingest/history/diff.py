@@ -11,7 +11,7 @@ from typing import cast
 from cypher.progress import Progress
 from graph_model import expressions as ex
 from graph_model.change import FileChange, FormerUse, OldSide
-from graph_model.code import Definition, FileFacts
+from graph_model.code import Definition, Field, FileFacts
 from graph_model.content import digest_of, text_of
 from graph_model.errors import KgError
 from graph_model.ids import field_ids, file_id, symbol_id, symbol_ids
@@ -127,6 +127,7 @@ def _change(file: str, old: bytes | None, new: bytes | None) -> FileChange | Non
             for declared, own in zip(fields, spans, strict=True)
             for id, field in declared.items()
             if field.is_declared
+            and not _is_realigned(id, fields, lines)
             and any(start < field.end_line and end >= max(field.start_line, start + 1) for start, end in own)
         )
         rebound = {name for name, _ in _imported(facts[0]) - _imported(facts[1])}
@@ -140,6 +141,15 @@ def _change(file: str, old: bytes | None, new: bytes | None) -> FileChange | Non
         change.symbols = sorted({*filter(None, touched)} - {*change.removed})
         change.is_source, change.is_top_level = True, change.is_top_level or None in touched
     return change
+
+
+def _is_realigned(id: str, fields: list[dict[str, Field]], lines: list[list[str]]) -> bool:
+    """A formatter moves the columns of a struct's other fields when one comes or goes."""
+    words = [
+        " ".join(written[side[id].start_line - 1 : side[id].end_line]).split() if id in side else None
+        for side, written in zip(fields, lines, strict=True)
+    ]
+    return words[0] == words[1]
 
 
 def _imported(facts: FileFacts) -> set[tuple[str, ex.Expr]]:

@@ -147,11 +147,15 @@ def _title(found: Impact) -> str:
         return "kg cannot tell what these edits reach."
     names = list(dict.fromkeys(item.name for item in found.changed))
     subject = f"A change to {', '.join(names[:3])}{' and more' * (len(names) > 3)}"
+    reach = f"reaches {count(found.total, 'thing')}"
+    if found.users_total:
+        further = f", and reaches {found.further_total:,} more" if found.further_total else ""
+        reach = f"has {count(found.users_total, 'direct user')}{further}"
     if found.complete:
-        return f"{subject} reaches {count(found.total, 'thing')}"
-    if not found.total:
+        return f"{subject} {reach}"
+    if not (found.total or found.users_total):
         return f"{subject} reaches nothing that kg can follow, and may reach more"
-    return f"{subject} reaches {count(found.total, 'thing')}, as a lower bound"
+    return f"{subject} {reach}, as a lower bound"
 
 
 def _row(item: Affected) -> list[Cell]:

@@ -9,7 +9,7 @@ from graph_model.adjacency import NO_LINE, NONE, Numbers, numbers_of
 from graph_model.change import OldSide
 from graph_model.unseen import Scope
 from query import completeness
-from query.impact import unresolved, users
+from query.impact import unresolved
 from query.impact.answer import Companion, Impact
 from query.impact.items import Items
 from query.impact.mentions import unread_settings, unseen_services, unseen_users
@@ -18,6 +18,7 @@ from query.impact.services import folders, running_services
 from query.impact.spread import CODE_ROLES, EXACT, MAX_NODES, Spread, starts
 from query.impact.subject import Subject
 from query.impact.tests import reached_tests
+from query.impact.users import Users
 from query.unseen import Records
 from query.walk import Node
 
@@ -72,8 +73,8 @@ def impact(
     if len(calls) and len(spread.reached) > _MOST_DOUBTFUL:
         notes = [*notes, "Unresolved calls lead on to so much code that any other test may be affected too."]
     affected = _distinct(network, reached[~is_changed & ~nodes.role.among(reached, "test")])
-    direct = users.direct_users(spread, reached)
-    further = affected[~np.isin(affected, direct)]
+    users = Users(spread, reached)
+    further = affected[~np.isin(affected, users.nodes)]
     tests, commands, unlikely = reached_tests(subject, spread, likely)
     items = Items(spread)
     return Impact(
@@ -91,8 +92,8 @@ def impact(
         notes,
         completeness.within_limit(unseen, limit),
         len(unseen),
-        users.described(subject, spread, direct[listed]),
-        len(direct),
+        users.described(subject, limit),
+        len(users.nodes),
         len(further),
         folders(network, further)[listed],
         commands,

@@ -13,10 +13,10 @@ OBSERVED, EXACT, INFERRED, AMBIGUOUS = range(len(CONFIDENCES))
 HUB = 40  # Direct dependents.
 MAX_NODES = 20_000
 CODE_ROLES = (None, "production")
-_USES = ("CALLS", "REFERENCES", "EXTENDS", "IMPLEMENTS", "READS_FIELD", "WRITES_FIELD")
+USES = ("CALLS", "REFERENCES", "EXTENDS", "IMPLEMENTS", "READS_FIELD", "WRITES_FIELD")
 # For each label, the edges into it and out of it along which any effect goes on.
 _ALWAYS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "Symbol": ((*_USES, "EXERCISES"), ("OVERRIDES", "HANDLES", "SPECIFIES")),
+    "Symbol": ((*USES, "EXERCISES"), ("OVERRIDES", "HANDLES", "SPECIFIES")),
     "File": ((), ("HANDLES",)),
     "Route": (("REQUESTS",), ()),
     "Topic": (("CONSUMES",), ()),

@@ -331,7 +331,7 @@ def test_a_deleted_field_is_answered_with_its_uses_and_not_those_of_its_struct(i
     """
     commit(write(tmp_path / "repo", fixture))
     workspace = ingested(fixture)
-    edit(tmp_path / "repo/order.go", "    Note string\n", "")
+    edit(tmp_path / "repo/order.go", "ID   int\n    Note string\n", "ID int\n")
     for _ in "before an ingest", "after it":
         assert [user.name for user in workspace.impact(diff="HEAD").users] == ["Describe"]
         workspace.refresh()
