@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from cypher.progress import silent
-from graph_model.graph import changed_owners
+from graph_model.snapshot import changed_owners
 from ingest.cache import Cache
 from ingest.extract import EXTRACTED
 from ingest.pipeline import build

@@ -1,8 +1,6 @@
 """The graph that linking produces, held in memory."""
 
-from collections.abc import Sequence
-from itertools import compress
-from operator import is_not, ne
+from collections.abc import MutableMapping, Sequence, Set
 from typing import Literal, cast
 
 import msgspec
@@ -12,6 +10,7 @@ from graph_model.place import Place
 Confidence = Literal["exact", "inferred", "ambiguous", "observed"]
 Property = str | int | float | bool | list[str] | list[int] | list[float]
 EdgeKey = tuple[str, str, str, str]  # Its source, type and target, and what keeps it apart from its like.
+SOURCE, TYPE, TARGET = range(3)  # The parts of that key.
 
 
 class Node(msgspec.Struct, gc=False):
@@ -32,8 +31,8 @@ class Edge(msgspec.Struct, gc=False):
 
 class Graph:
     def __init__(self) -> None:
-        self.nodes: dict[str, Node] = {}
-        self.edges: dict[EdgeKey, Edge] = {}
+        self.nodes: MutableMapping[str, Node] = {}
+        self.edges: MutableMapping[EdgeKey, Edge] = {}
 
     def add_node(self, label: str, id: str, owner: str, name: str, **properties: Property | None) -> Node:
         """Add a node, or return the one that already has this id. Properties that are None are left out."""
@@ -84,28 +83,34 @@ class Graph:
                 self.edges[key] = edge
 
     def update_edge(self, key: EdgeKey, **properties: Property) -> None:
-        """Puts a changed copy in its place, since a graph may share its edges with the next."""
+        """Puts a changed copy in its place."""
         edge = self.edges[key]
         self.edges[key] = Edge(edge.source, edge.type, edge.target, edge.properties | properties)
+
+    # A `Snapshot` and a `Draft` answer these without a pass over the whole graph.
+
+    def labelled(self, label: str) -> list[Node]:
+        return [node for node in self.nodes.values() if node.label == label]
+
+    def owned_by(self, owner: str) -> list[Node]:
+        return [node for node in self.nodes.values() if node.owner == owner]
+
+    def edges_with(self, part: int, wanted: Set[str]) -> dict[EdgeKey, Edge]:
+        return {key: edge for key, edge in self.edges.items() if key[part] in wanted}
+
+    def edges_from(self, *sources: str) -> list[Edge]:
+        return list(self.edges_with(SOURCE, set(sources)).values())
+
+    def edges_of_type(self, *types: str) -> list[Edge]:
+        return list(self.edges_with(TYPE, set(types)).values())
+
+    def edges_to(self, *targets: str) -> list[Edge]:
+        return list(self.edges_with(TARGET, set(targets)).values())
 
 
 def lines_of(edge: Edge) -> list[int]:
     properties = edge.properties
     return cast(list[int], properties.get("lines") or ([properties["line"]] if "line" in properties else []))
-
-
-def changed_owners(old: Graph, new: Graph) -> set[str]:
-    earlier_node = old.nodes.get
-    nodes = list(compress(new.nodes.values(), map(ne, new.nodes.values(), map(earlier_node, new.nodes))))
-    unshared = compress(new.edges, map(is_not, new.edges.values(), map(old.edges.get, new.edges)))
-    edges = [key for key in unshared if old.edges.get(key) != new.edges[key]]
-    owners = {node.owner for node in nodes} | {new.nodes[key[0]].owner for key in edges}
-    owners.update(was.owner for node in nodes if (was := earlier_node(node.id)))
-    if len(old.nodes) + sum(node.id not in old.nodes for node in nodes) != len(new.nodes):
-        owners.update(node.owner for id, node in old.nodes.items() if id not in new.nodes)
-    if len(old.edges) + sum(key not in old.edges for key in edges) != len(new.edges):
-        owners.update(old.nodes[key[0]].owner for key in old.edges if key not in new.edges)
-    return owners
 
 
 def _doubt(edge: Edge) -> int:

@@ -74,8 +74,7 @@ class Tree:
 
     def named(self, *patterns: str) -> list[str]:
         """The files whose own name matches one of these lower-case globs, in any letter case."""
-        matches = _any_glob(patterns).fullmatch
-        return sorted(file for name, files in self._by_name.items() if matches(name) for file in files)
+        return sorted(file for name in _globs(patterns).among(self._names) for file in self._by_name[name])
 
     def join(self, folder: str, relative: str) -> str | None:
         """The key that a path leads to from a folder, in whichever root. None when it leaves them all."""
@@ -93,8 +92,12 @@ class Tree:
     def _by_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for file in self.files:
-            found.setdefault(posixpath.basename(file).lower(), []).append(file)
+            found.setdefault(file.rpartition("/")[2].lower(), []).append(file)
         return found
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(self._by_name)
 
 
 def folders_above(key: str) -> Iterator[str]:
@@ -103,6 +106,19 @@ def folders_above(key: str) -> Iterator[str]:
         yield key
 
 
-@lru_cache(maxsize=1024)
-def _any_glob(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(translate, patterns)))
+class _Globs:
+    """It tries only the names that the last tree lacked, since one update's tree is much like the next."""
+
+    def __init__(self, patterns: tuple[str, ...]) -> None:
+        self._matches = re.compile("|".join(map(translate, patterns))).fullmatch
+        self._last: tuple[frozenset[str], frozenset[str]] = frozenset(), frozenset()  # Tried, and matched.
+
+    def among(self, names: frozenset[str]) -> frozenset[str]:
+        tried, matched = self._last
+        if names is not tried:
+            matched = (matched & names).union(filter(self._matches, names - tried))
+            self._last = names, matched
+        return matched
+
+
+_globs = lru_cache(maxsize=1024)(_Globs)

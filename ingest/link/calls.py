@@ -1,11 +1,10 @@
 """CALLS, and the calls that could not be resolved, each with its reason."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from graph_model import expressions as ex
-from graph_model.graph import Confidence, Graph
-from graph_model.ids import unresolved_access_id, unresolved_id
+from graph_model.graph import Confidence
 from ingest.link.declared_names import DeclaredNames, give_declared
 from ingest.link.finders import Finder
 from ingest.link.program import Program
@@ -38,15 +37,6 @@ def link_calls(program: Program, unit: Unit) -> Iterator[Unresolved]:
 
 
 UNRESOLVED_CALLS = Finder("calls", Unresolved, link_calls)
-
-
-def add_unresolved(graph: Graph, unresolved: Iterable[Unresolved], of_fields: bool = False) -> None:
-    by_name: dict[str, list[str]] = {}
-    for name, call in unresolved:
-        by_name.setdefault(name, []).append(call)
-    for name, calls in by_name.items():
-        id, kind = (unresolved_access_id(name), "access") if of_fields else (unresolved_id(name), None)
-        graph.add_node("Unresolved", id, id, f"{name}(?)", kind=kind, calls=sorted(calls))
 
 
 class _CallLinker:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from graph_model.graph import Graph
 from graph_model.place import Problem
+from graph_model.snapshot import Snapshot, changed_owners
 from ingest.cache import Cache, fingerprints
 from ingest.link import saved
 from ingest.link.files import FileLinker
@@ -19,10 +19,17 @@ from ingest.resolve.resolver import Resolver
 
 
 class Linked(NamedTuple):
-    graph: Graph  # The linker keeps it, so it must not be changed.
+    """Both graphs stay as they are through later updates, and share the owners that are the same in them.
+
+    `share(owner)` gives an owner's nodes and edges in either. `edges_to` and `edges_from` make no pass over
+    the whole graph, but for the first `edges_to` of a linker, which indexes the targets.
+    """
+
+    graph: Snapshot
+    before: Snapshot | None  # This linker's last graph, if it had one.
     problems: list[Problem]
     symbol_ids: Mapping[str, Sequence[str]]  # For each file, as `graph_model.ids.symbol_ids` has them.
-    changed: set[str] | None  # The owners that differ from this linker's last graph. None if it had none.
+    changed: set[str] | None  # The owners that differ between the two graphs. None if there is only one.
     files: set[str]  # Those that were linked in this update.
 
 
@@ -30,6 +37,7 @@ class Linker:
     def __init__(self) -> None:
         self._state: LinkState | None = None
         self._joiner = Joiner()
+        self._graph: Snapshot | None = None
 
     @property
     def state(self) -> LinkState | None:
@@ -57,13 +65,15 @@ class Linker:
         except MemberLostError:
             return self.update(workspace, facts, cache, heartbeat, processes=1)
         heartbeat()
-        graph, problems, changed = self._joiner.join(workspace, state, judgements)
+        graph, problems = self._joiner.join(workspace, state, judgements)
+        before, self._graph = self._graph, graph
         # What failed before any file was linked has no reads, so nothing would make it run again.
         self._state = None if sources.failures else state
         if self._state:
             saved.save(cache, state, linked)
         symbol_ids = {file: unit.own_symbol_ids for file, unit in sources.units.items()}
-        return Linked(graph, problems, symbol_ids, changed, linked)
+        changed = changed_owners(before, graph) if before else None
+        return Linked(graph, before, problems, symbol_ids, changed, linked)
 
 
 def link_files(

@@ -3,28 +3,23 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from fnmatch import fnmatchcase
-from functools import cache, cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Set
+from fnmatch import translate
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from graph_model.code import FIELD_KINDS
-from graph_model.graph import Edge, EdgeKey, Graph, Node, lines_of
+from graph_model.graph import Edge, Node, lines_of
 from graph_model.ids import file_id, make_id, symbol_id
 from graph_model.place import Place, Problem, split_key
-from graph_model.tree import Tree, folders_above
-from graph_model.unseen import ANY, Kind, Scope, Unseen, add_unseen
+from graph_model.tree import Tree
+from graph_model.unseen import ANY, Kind, Scope, Unseen
 from ingest.extract.mentions import Dialect, Mentions, dialect_of, digest, is_compound
 from ingest.languages import language_of, languages
 from ingest.languages.language import extension_of
-from ingest.link.doubts import Doubts
-from ingest.link.file_graphs import FileGraphs
+from ingest.link.symbol_index import Projects, SymbolIndex
 
 _MOST_NAMESAKES = 12  # With more, a record keeps their name in place of their ids.
-_MANIFESTS = (
-    "*.csproj", "*.fsproj", "*.vbproj", "package.json", "pyproject.toml", "setup.py", "manage.py", "gemfile",
-    "pom.xml", "build.gradle*", "build.sbt", "go.mod", "composer.json", "mix.exs", "cargo.toml",
-)  # fmt: skip
 _OF_OTHERS = re.compile(
     r"/(vendor(ed)?|third[_-]?party|node_modules|static|public|dist|docs?|wwwroot)/", re.I
 )
@@ -41,103 +36,86 @@ class Unread(NamedTuple):
     skipped: Iterable[Problem] = ()
 
 
-def link_mentions(
-    graph: Graph,
-    tree: Tree,
-    unread: Unread,
-    doubts: Mapping[str, Doubts],
-    code: FileGraphs,
-    joined: Iterable[EdgeKey],
-) -> set[str]:
-    """Gives the ids of what files other than source files may use. `joined` are the edges of the join."""
-    linker = _MentionLinker(graph, tree, code, joined)
-    for file, mentions in unread.texts.items():
-        linker.link_text(file, mentions)
-    for file, source in doubts.items():
-        if source.unread:
-            linker.link_code(file, source.unread)
-        if source.keys:
-            linker.link_keys(file, source.keys)
-    for problem in unread.skipped:
-        linker.link_skipped(problem)
-    return linker.used
+class Uses(NamedTuple):
+    """What one file may use."""
+
+    ids: Set[str]
+    records: list[Unseen]
 
 
-class _MentionLinker:
-    def __init__(self, graph: Graph, tree: Tree, code: FileGraphs, joined: Iterable[EdgeKey]) -> None:
-        self.used: set[str] = set()
-        self._graph = graph
+NO_USES = Uses(frozenset(), [])
+
+
+class MentionLinker:
+    """It serves one update. `mention_records.py` must know all that a result depends on."""
+
+    def __init__(self, tree: Tree, code: SymbolIndex, projects: Projects) -> None:
+        self._graph = code.graph
         self._tree = tree
         self._code = code
-        projects = {*tree.roots, *map(posixpath.dirname, tree.named(*_MANIFESTS))}
-        self._project_of = cache(lambda file: next(filter(projects.__contains__, folders_above(file))))
-        self._joined: dict[str, list[Edge]] = defaultdict(list)  # By their owner.
-        self._variables = {
+        self._projects = projects
+        self._project_of = projects.of
+        self.variables = {
             digest(name): node
-            for node in graph.nodes.values()
-            if node.label == "EnvVar" and is_compound(name := str(node.properties["name"]))
+            for node in self._graph.labelled("EnvVar")
+            if is_compound(name := str(node.properties["name"]))
         }
-        for key in joined:
-            if key[1] in _USES or key[1] == "IMPORTS":
-                self._joined[graph.nodes[key[0]].owner].append(graph.edges[key])
 
     def _symbols(self, name: int) -> Iterator[Node]:
         return map(self._graph.nodes.__getitem__, self._code.symbols.get(name, ()))
 
-    def _edges_of(self, file: str) -> list[Edge]:
-        own = self._code.graphs[file].edges.values() if file in self._code.graphs else ()
-        return [*own, *self._joined.get(file_id(file), ())]
+    def _edges_of(self, file: str) -> Iterable[Edge]:
+        return self._graph.share(file_id(file)).edges.values()
 
     @cached_property
     def _sources(self) -> list[str]:
         return [file for file in self._tree.files if language_of(file)]
 
     @cached_property
-    def _with_source(self) -> set[str]:
-        return set(map(self._project_of, self._sources))
-
-    @cached_property
     def _modules(self) -> dict[int, list[str]]:
         modules = defaultdict(list)
         for file in self._sources:
-            modules[digest(_module_of(file))].append(file_id(file))
+            modules[digest(module_of(file))].append(file_id(file))
         return modules
 
     @cached_property
     def _shell_functions(self) -> dict[str, list[Node]]:
         """By their file's name."""
         functions: dict[str, list[Node]] = defaultdict(list)
-        for file, graph in self._code.graphs.items():
-            if (language := language_of(file)) and language.name == "shell":
-                symbols = (node for node in graph.nodes.values() if node.properties.get("kind") == "function")
-                functions[posixpath.basename(file)] += symbols
+        for file in filter(is_shell, self._sources):
+            if "calls" in self._graph.nodes[file_id(file)].properties:
+                nodes = self._graph.owned_by(file_id(file))
+                functions[posixpath.basename(file)] += (
+                    n for n in nodes if n.properties.get("kind") == "function"
+                )
         return functions
 
-    def link_text(self, file: str, mentions: Mentions) -> None:
+    def link_text(self, file: str, mentions: Mentions) -> Uses:
         role, form = self._graph.nodes[file_id(file)].properties.get("role"), mentions.dialect.form
         if role in ("vendored", "example") or (role != "production" and form == "configuration"):
-            return
+            return NO_USES
         template = self._graph.nodes.get(symbol_id(file, posixpath.basename(file)))
         if template and template.properties["language"] == "typescript":  # Angular's facts are whole.
-            return
+            return NO_USES
         possible = [*self._named(file, mentions)]
         likely = [
             *self._likely(file, mentions, possible),
             *self._qualified(mentions),
             *self._sourced(file, mentions),
         ]
+        used: set[str] = set()
         if role != "test":
             named = (symbol for symbol, _ in (*possible, *likely))
-            self.used.update(symbol.id for symbol in named if symbol.properties["kind"] not in FIELD_KINDS)
-            self.used.update(id for module in mentions.modules for id in self._modules.get(module, ()))
+            used.update(symbol.id for symbol in named if symbol.properties["kind"] not in FIELD_KINDS)
+            used.update(id for module in mentions.modules for id in self._modules.get(module, ()))
         if form == "configuration":
-            self.used.update(self._named_by_path(file, mentions))
+            used.update(self._named_by_path(file, mentions))
             # A command that names its entry point is understood.
             likely = [use for use in likely if use[0].properties.get("entry") not in ("command", "script")]
         variables = {
             str(variable.properties["name"]): line
             for name, line in mentions.names.items()
-            if (variable := self._variables.get(name))
+            if (variable := self.variables.get(name))
             and (file_id(file), "READS_ENV", variable.id, "") not in self._graph.edges
         }
         kind = extension_of(file) or posixpath.basename(file)
@@ -150,10 +128,13 @@ class _MentionLinker:
                 for symbol, line in likely
                 if symbol.owner != own and linked.isdisjoint([symbol.id, (symbol.properties["name"], line)])
             ]
-        self._record(file, "text", reason, likely, variables)
+        return Uses(used, _records(file, "text", reason, likely, variables))
 
-    def link_code(self, file: str, lines: Mapping[str, int]) -> None:
-        variables = {name: line for name, line in lines.items() if digest(name) in self._variables}
+    def link_source(self, file: str, unread: Mapping[str, int], keys: Mapping[str, int]) -> Uses:
+        return Uses(NO_USES.ids, self._link_code(file, unread) + self._link_keys(file, keys))
+
+    def _link_code(self, file: str, lines: Mapping[str, int]) -> list[Unseen]:
+        variables = {name: line for name, line in lines.items() if digest(name) in self.variables}
         reason = (
             "kg could not read the code on this line, such as a macro's body or syntax that is new to it."
         )
@@ -164,9 +145,9 @@ class _MentionLinker:
             if symbol.properties["kind"] not in ("variable", *FIELD_KINDS)
             or is_compound(str(symbol.properties["name"]))
         ]
-        self._record(file, "code", reason, uses, variables)
+        return _records(file, "code", reason, uses, variables)
 
-    def link_keys(self, file: str, lines: Mapping[str, int]) -> None:
+    def _link_keys(self, file: str, lines: Mapping[str, int]) -> list[Unseen]:
         references = (edge for edge in self._edges_of(file) if edge.type == "REFERENCES")
         linked = {(edge.target, line) for edge in references for line in lines_of(edge)}
         uses = [
@@ -175,7 +156,7 @@ class _MentionLinker:
             if (symbol.id, line) not in linked
             and (symbol.owner, symbol.properties["line"]) != (file_id(file), line)
         ]
-        self._record(file, "code", "It reads a setting by a key, which kg does not follow.", uses, {})
+        return _records(file, "code", "It reads a setting by a key, which kg does not follow.", uses, {})
 
     def _in_source(self, file: str, lines: Mapping[str, int]) -> list[tuple[Node, int]]:
         dialect = dialect_of(file) or Dialect("code")
@@ -183,7 +164,7 @@ class _MentionLinker:
         mentions = Mentions(Dialect("code", dialect.hosts), names)
         return self._likely(file, mentions, self._named(file, mentions))
 
-    def link_skipped(self, problem: Problem) -> None:
+    def link_skipped(self, problem: Problem) -> Uses:
         """Nothing is known of its text, so it may use any symbol of its root that its language can."""
         file = problem.place.file
         dialect = dialect_of(file)
@@ -192,19 +173,16 @@ class _MentionLinker:
         can_use = dialect is not None and bool(dialect.hosts or not extension_of(file))
         is_code = problem.kind in ("too large", "unreadable") and can_use
         if not (is_code or is_folder) or _OF_OTHERS.search(file):
-            return
+            return NO_USES
         hosts = dialect.hosts if dialect else ()
         root = make_id("sym", problem.place.repo)
         patterns = [f"{root}:*{suffix}:*" for host in hosts for suffix in languages()[host].grammars]
         scope = Scope(symbols=tuple(patterns or [f"{root}:{ANY}"]))
         remedy = "Make it readable" if problem.kind == "unreadable" else "Raise `max_file_bytes`"
         remedy += ", or list it in `exclude` under [scan] if it uses none of your code."
-        add_unseen(
-            self._graph, Unseen(problem.place, "file", f"It was skipped as {problem.kind}.", remedy, scope)
-        )
-        self.used.update(
-            id for id in self._graph.nodes if any(fnmatchcase(id, pattern) for pattern in scope.symbols)
-        )
+        record = Unseen(problem.place, "file", f"It was skipped as {problem.kind}.", remedy, scope)
+        matches = re.compile("|".join(map(translate, scope.symbols))).match
+        return Uses(set(filter(matches, self._graph.nodes)), [record])
 
     def _named(self, file: str, mentions: Mentions) -> Iterator[tuple[Node, int]]:
         repo, hosts = split_key(file)[0], mentions.dialect.hosts
@@ -240,24 +218,15 @@ class _MentionLinker:
         is_telling = is_compound(str(properties["name"]))
         is_member = "." in str(properties["qualified_name"])
         names_holder = digest(_holder_of(symbol)) in mentions.names
-        if own == home or (home in self._imported[own] and (is_telling or names_holder or not is_member)):
+        if own == home or (
+            home in self._projects.imported[own] and (is_telling or names_holder or not is_member)
+        ):
             return "near"
         # A file among no source files belongs to some project that kg cannot tell.
-        is_adrift = own not in self._with_source
+        is_adrift = own not in self._projects.with_source
         return (
             "far" if (is_member and names_holder) or (is_telling and (is_adrift or not is_member)) else None
         )
-
-    @cached_property
-    def _imported(self) -> dict[str, set[str]]:
-        """For each project, those whose files it uses."""
-        imported: dict[str, set[str]] = defaultdict(set)
-        files = {file_id(file): file for file in self._tree.files}
-        for file, own in self._code.imports.items():
-            joined = (edge.target for edge in self._joined.get(file_id(file), ()) if edge.type == "IMPORTS")
-            used = (self._project_of(files[id]) for id in (*own, *joined) if id in files)
-            imported[self._project_of(file)].update(used)
-        return imported
 
     def _linked_by(self, file: str) -> set[object]:
         """Each symbol that a file uses or declares: its id, and its name with the line."""
@@ -284,14 +253,13 @@ class _MentionLinker:
         for source in paths.intersection(sources):
             id = file_id(source)
             if "entry" not in self._graph.nodes[id].properties and id not in self._imported_files:
-                yield from (node.id for node in self._code.graphs[source].nodes.values() if node.owner == id)
-                yield id
+                yield from (node.id for node in self._graph.owned_by(id))
 
     @cached_property
     def _by_last_words(self) -> dict[tuple[int, ...], list[str]]:
         sources = defaultdict(list)
-        for file in self._code.graphs:
-            sources[_last_words(posixpath.basename(file))].append(file)
+        for file in self._sources:
+            sources[last_words(posixpath.basename(file))].append(file)
         return sources
 
     @cached_property
@@ -311,32 +279,37 @@ class _MentionLinker:
 
     @cached_property
     def _script_names(self) -> set[tuple[int, ...]]:
-        return set(map(_last_words, self._shell_functions))
+        return set(map(last_words, self._shell_functions))
 
-    def _record(
-        self, file: str, kind: Kind, reason: str, uses: Iterable[tuple[Node, int]], names: dict[str, int]
-    ) -> None:
-        namesakes: dict[str, dict[str, int]] = defaultdict(dict)
-        for symbol, line in uses:
-            lines = namesakes[str(symbol.properties["name"])]
-            lines[symbol.id] = min(line, lines.get(symbol.id, line))
-        symbols: dict[str, int] = {}
-        for name, lines in namesakes.items():
-            if len(lines) > _MOST_NAMESAKES:
-                names[name] = min(lines.values())
-            else:
-                symbols |= lines
-        if names or symbols:
-            scope = Scope(names=tuple(sorted(names)), symbols=tuple(sorted(symbols)))
-            name_lines = tuple(map(names.__getitem__, scope.names))
-            symbol_lines = tuple(map(symbols.__getitem__, scope.symbols))
-            add_unseen(
-                self._graph, Unseen(Place(file), kind, reason, _CHECK, scope, name_lines, symbol_lines)
-            )
+
+def _records(
+    file: str, kind: Kind, reason: str, uses: Iterable[tuple[Node, int]], names: dict[str, int]
+) -> list[Unseen]:
+    """One, or none if the file names nothing."""
+    namesakes: dict[str, dict[str, int]] = defaultdict(dict)
+    for symbol, line in uses:
+        lines = namesakes[str(symbol.properties["name"])]
+        lines[symbol.id] = min(line, lines.get(symbol.id, line))
+    symbols: dict[str, int] = {}
+    for name, lines in namesakes.items():
+        if len(lines) > _MOST_NAMESAKES:
+            names[name] = min(lines.values())
+        else:
+            symbols |= lines
+    if not (names or symbols):
+        return []
+    scope = Scope(names=tuple(sorted(names)), symbols=tuple(sorted(symbols)))
+    name_lines = tuple(map(names.__getitem__, scope.names))
+    symbol_lines = tuple(map(symbols.__getitem__, scope.symbols))
+    return [Unseen(Place(file), kind, reason, _CHECK, scope, name_lines, symbol_lines)]
+
+
+def is_shell(file: str) -> bool:
+    return (language := language_of(file)) is not None and language.name == "shell"
 
 
 @lru_cache(maxsize=1 << 17)
-def _last_words(name: str) -> tuple[int, ...]:
+def last_words(name: str) -> tuple[int, ...]:
     """The last two of a file's name, as qualified mentions have them."""
     return tuple(map(digest, re.findall(r"\w+", name)[-2:]))
 
@@ -345,7 +318,7 @@ def _file_of(node: Node) -> str:
     return f"{node.properties['repo']}/{node.properties['path']}"
 
 
-def _module_of(file: str) -> str:
+def module_of(file: str) -> str:
     folder, name = posixpath.split(file)
     stem = posixpath.splitext(name)[0]
     return posixpath.basename(folder) if stem in ("index", "__init__", "mod") else stem
@@ -354,7 +327,7 @@ def _module_of(file: str) -> str:
 def _holder_of(symbol: Node) -> str:
     """Its class, or else its module."""
     *holders, _ = str(symbol.properties["qualified_name"]).split(".")
-    return holders[-1] if holders else _module_of(_file_of(symbol))
+    return holders[-1] if holders else module_of(_file_of(symbol))
 
 
 def _qualifiers_of(symbol: Node) -> list[str]:

@@ -133,7 +133,7 @@ class _Joiner:
 
     def _routes(self, traffic: Traffic) -> Iterator[Node]:
         deployed, (method, _, path) = self._service(traffic.service), traffic.subject.partition(" ")
-        for node in (node for node in self._graph.nodes.values() if node.label == "Route"):
+        for node in self._graph.labelled("Route"):
             given = node.properties
             is_own = deployed is not None and f"{given.get('repo')}/{given.get('path')}" in deployed.files
             is_same = given.get("method") in (method, ANY) and shape(str(given["template"])) == shape(
@@ -242,11 +242,7 @@ class _Joiner:
                 yield self._finding("live-drift", "warning", flag.key, message, flag.place)
 
     def _tables(self, observation: Observation) -> Iterator[Finding]:
-        for node in [
-            node
-            for node in self._graph.nodes.values()
-            if node.label == "Table" and "columns" in node.properties
-        ]:
+        for node in [node for node in self._graph.labelled("Table") if "columns" in node.properties]:
             name, given = str(node.properties["name"]), node.properties
             declared = cast(list[str], given["columns"])
             if differing := sorted(

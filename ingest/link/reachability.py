@@ -6,30 +6,34 @@ even by every doubtful path, and no answer.
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, count
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import chain, compress, count
 from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graph_model.code import FIELD_KINDS
-from graph_model.graph import EdgeKey, Graph, Node
+from graph_model.draft import Patch
+from graph_model.graph import Graph, Node
+from graph_model.ids import file_id
+from graph_model.snapshot import Snapshot
 from ingest.link.doubts import Doubts
 
 _FOLLOWED = {"CALLS", "REFERENCES", "IMPORTS", "EXTENDS", "IMPLEMENTS"}
 _CODE = ("file:", "sym:")
 _NOT_STARTED = ("test", "example", "legacy")
+_UNKNOWN, _REACHED, _DEAD = range(3)
 
 Numbers = NDArray[np.int32]
 
 
 class _Links(NamedTuple):
-    """Of one file. Each link is a pair of numbers."""
+    """Of one owner. Each link is a pair of numbers."""
 
-    graph: Graph
-    ids: list[str]
-    numbers: Numbers  # Of those ids.
+    code: Numbers  # The file and its symbols, if they are judged.
+    spared: Numbers  # Those of them that are never called dead.
+    entries: Numbers
     sure: Numbers
     doubtful: Numbers
     overrides: Numbers
@@ -37,72 +41,101 @@ class _Links(NamedTuple):
 
 
 class Reachability:
-    """It keeps each file's links as arrays, so that an update reads only the graphs that are new."""
+    """It keeps each owner's links as arrays, so that an update reads only the shares that are new."""
 
     def __init__(self) -> None:
+        self._graph = Snapshot()
         self._numbers: dict[str, int] = defaultdict(count().__next__)
         self._links: dict[str, _Links] = {}
+        self._projects: dict[str, str] = {}  # By file id.
+        self._mentioned: Set[str] = set()
+        self._answers = np.zeros(0, np.int8)  # By number.
+        self._marks: dict[str, Patch] = {}
 
-    def mark(
-        self,
-        graph: Graph,
-        files: Mapping[str, tuple[Graph, Doubts]],
-        joined: Iterable[EdgeKey],
-        mentioned: Iterable[str],
-    ) -> None:
-        """`joined` has the edges that are in no file's graph, and `mentioned` what other files may use."""
-        known, nodes = self._links, graph.nodes
-        self._links = {
-            file: known[file] if file in known and known[file].graph is own else self._read(file, own, doubts)
-            for file, (own, doubts) in files.items()
-        }
-        all_links = self._links.values()
-        entries = self._numbered(
-            node.id for node in nodes.values() if "entry" in node.properties and _is_started(node)
-        )
-        loaded = np.concatenate([self._numbered(mentioned), *(links.loaded for links in all_links)])
-        sure = np.concatenate([self._pairs(_sure(joined, nodes)), *(links.sure for links in all_links)])
+    def update(self, graph: Snapshot, doubts: Mapping[str, Doubts], mentioned: Set[str]) -> dict[str, Patch]:
+        """Gives the patches that set `reachable`. `mentioned` has what files other than source may use."""
+        owners, files = graph.replaced_since(self._graph), {file_id(file): file for file in doubts}
+        projects = {id: doubts[file].project for id, file in files.items()}
+        is_stale = mentioned != self._mentioned or projects != self._projects
+        self._graph, self._mentioned, self._projects = graph, mentioned, projects
+        for owner in owners:
+            file = files.get(owner)
+            is_stale |= self._replace_links(
+                owner, self._read(graph.share(owner), file, doubts.get(file or ""))
+            )
+        if is_stale:
+            answers = self._judge()
+            differs = answers != np.pad(self._answers, (0, len(answers) - len(self._answers)))
+            ids = compress(self._numbers, differs.tolist()) if differs.any() else ()
+            owners.update(graph.nodes[id].owner for id in ids if id in graph.nodes)
+            self._answers = answers
+        self._marks = {owner: patch for owner, patch in self._marks.items() if owner not in owners}
+        self._marks.update((owner, self._marked(graph.share(owner))) for owner in owners & files.keys())
+        return self._marks
+
+    def _replace_links(self, owner: str, links: _Links | None) -> bool:
+        """Whether they differ from before."""
+        earlier = self._links.pop(owner, None)
+        if links:
+            self._links[owner] = links
+        return not all(map(np.array_equal, earlier, links)) if earlier and links else earlier is not links
+
+    def _judge(self) -> NDArray[np.int8]:
+        mentioned = self._numbered(self._mentioned)
+        if not self._links:
+            return np.zeros(len(self._numbers), np.int8)
+        links = _Links(*map(np.concatenate, zip(*self._links.values(), strict=True)))
         reached = np.zeros(len(self._numbers), np.bool_)
-        reached[entries] = True
-        _spread(reached, sure)
+        reached[links.entries] = True
+        _spread(reached, links.sure)
         possible = reached.copy()
-        possible[loaded] = True
-        every_link = np.concatenate([sure, *(links.doubtful for links in all_links)])
+        possible[mentioned] = possible[links.loaded] = True
+        every_link = np.concatenate([links.sure, links.doubtful])
         _spread(possible, every_link)
         # A declaration is not dead while an implementation of it is in use.
         used = reached.copy()
-        used[sure[possible[sure[:, 0]], 1]] = True
-        overrides = np.concatenate([self._pairs(()), *(links.overrides for links in all_links)])
-        possible[overrides[used[overrides[:, 0]], 1]] = True
+        used[links.sure[possible[links.sure[:, 0]], 1]] = True
+        possible[links.overrides[used[links.overrides[:, 0]], 1]] = True
         _spread(possible, every_link)
-        started = {files[file][1].project for file, links in self._links.items() if reached[links.numbers[0]]}
-        for file, links in self._links.items():
-            may_be_dead = files[file][1].project in started
-            answers = zip(
-                links.ids, reached[links.numbers].tolist(), possible[links.numbers].tolist(), strict=True
-            )
-            for id, is_reached, is_possible in answers:
-                if is_reached:
-                    nodes[id].properties["reachable"] = True
-                elif may_be_dead and not is_possible:
-                    properties = nodes[id].properties
-                    if "ran" not in properties and properties["role"] != "test":
-                        properties["reachable"] = False
+        possible[links.spared] = True
+        started = {project for id, project in self._projects.items() if reached[self._numbers[id]]}
+        for id, project in self._projects.items():
+            if project not in started:
+                possible[self._links[id].code] = True
+        answers = np.zeros(len(self._numbers), np.int8)
+        answers[links.code] = np.where(reached, _REACHED, np.where(possible, _UNKNOWN, _DEAD))[links.code]
+        return answers
 
-    def _read(self, file: str, graph: Graph, doubts: Doubts) -> _Links:
-        # The file's own comes first. Fields get no answer, since serializers and ORMs use them unseen.
-        ids = [
-            id
-            for id, node in graph.nodes.items()
-            if id.startswith(_CODE) and node.properties.get("kind") not in FIELD_KINDS
+    def _marked(self, share: Graph) -> Patch:
+        patch, code = Patch(), _code_of(share)
+        answers = self._answers[self._numbered(node.id for node in code)].tolist()
+        for node, answer in zip(code, answers, strict=True):
+            if answer != _UNKNOWN:
+                properties = node.properties | {"reachable": answer == _REACHED}
+                patch.nodes[node.id] = Node(node.id, node.label, node.owner, properties)
+        return patch
+
+    def _read(self, share: Graph, file: str | None, doubts: Doubts | None) -> _Links | None:
+        """None for an owner that leads to no code."""
+        entries = [
+            node.id for node in share.nodes.values() if "entry" in node.properties and _is_started(node)
         ]
-        overrides = [(source, target) for source, type, target, _ in graph.edges if type == "OVERRIDES"]
+        sure = list(_sure(share))
+        if not (file and doubts):
+            nothing, no_links = self._numbered(()), self._pairs(())
+            links = _Links(
+                nothing, nothing, self._numbered(entries), self._pairs(sure), no_links, no_links, nothing
+            )
+            return links if entries or sure else None
+        code = _code_of(share)
+        ids = [node.id for node in code]
+        overrides = [(source, target) for source, type, target, _ in share.edges if type == "OVERRIDES"]
         return _Links(
-            graph,
-            ids,
             self._numbered(ids),
-            self._pairs(_sure(graph.edges, graph.nodes)),
-            self._pairs(_doubtful(file, [graph.nodes[id] for id in ids], doubts)),
+            self._numbered(n.id for n in code if "ran" in n.properties or n.properties["role"] == "test"),
+            self._numbered(entries),
+            self._pairs(sure),
+            self._pairs(_doubtful(file, code, doubts)),
             self._pairs(overrides),
             self._numbered([*doubts.scanned, *(ids if doubts.is_loaded else ())]),
         )
@@ -112,6 +145,15 @@ class Reachability:
 
     def _pairs(self, links: Iterable[tuple[str, str]]) -> Numbers:
         return self._numbered(chain.from_iterable(links)).reshape(-1, 2)
+
+
+def _code_of(share: Graph) -> list[Node]:
+    """The file's own node comes first. Fields get no answer, since serializers and ORMs use them unseen."""
+    return [
+        node
+        for id, node in share.nodes.items()
+        if id.startswith(_CODE) and node.properties.get("kind") not in FIELD_KINDS
+    ]
 
 
 def _is_started(node: Node) -> bool:
@@ -127,11 +169,11 @@ def _spread(reached: NDArray[np.bool_], links: Numbers) -> None:
         sources, targets = sources[waiting], targets[waiting]
 
 
-def _sure(edges: Iterable[EdgeKey], nodes: Mapping[str, Node]) -> Iterator[tuple[str, str]]:
-    for source, type, target, _ in edges:
+def _sure(share: Graph) -> Iterator[tuple[str, str]]:
+    for source, type, target, _ in share.edges:
         if type in _FOLLOWED and target.startswith(_CODE):
             yield source, target
-        elif (type == "OVERRIDES" and nodes[source].properties["role"] != "test") or (
+        elif (type == "OVERRIDES" and share.nodes[source].properties["role"] != "test") or (
             type == "CONTAINS" and target.startswith("sym:")
         ):
             yield target, source

@@ -11,7 +11,7 @@ from graph_model.code import Use
 from graph_model.expressions import Expr
 from graph_model.graph import Confidence, Graph
 from graph_model.ids import env_var_id
-from ingest.link.calls import Unresolved, add_unresolved
+from ingest.link.calls import Unresolved
 from ingest.link.fields import FieldLinker
 from ingest.link.finders import Finder
 from ingest.link.program import Program
@@ -48,7 +48,6 @@ REFERENCES = Finder("references", References, link_references)
 
 def add_references(graph: Graph, files: Sequence[References]) -> None:
     add_variable_uses(graph, (use for file in files for use in file.variable_uses))
-    add_unresolved(graph, (access for file in files for access in file.unresolved_accesses), of_fields=True)
 
 
 def add_variable_uses(graph: Graph, uses: Iterable[VariableUse]) -> None:

@@ -24,10 +24,10 @@ def failure(subject: str, error: Exception) -> str:
 
 
 class Stages:
-    def __init__(self, graph: Graph, place: Place) -> None:
+    def __init__(self, place: Place) -> None:
         self.failures: list[Problem] = []
         self.problems: list[Problem] = []  # With the input, as the stages report them.
-        self._graph = graph
+        self._records: list[Unseen] = []
         self._place = place
 
     @contextmanager
@@ -40,7 +40,14 @@ class Stages:
 
     def record(self, reason: str, scope: Scope = EVERYTHING) -> None:
         self.failures.append(Problem(self._place, STAGE_FAILED, f"{reason} {_REMEDY}"))
-        add_unseen(self._graph, Unseen(self._place, "stage", reason, _REMEDY, scope))
-        nodes, edges = self._graph.nodes, self._graph.edges
-        for key in [key for key in edges if key[0] not in nodes or key[2] not in nodes]:
+        self._records.append(Unseen(self._place, "stage", reason, _REMEDY, scope))
+
+    def mend(self, graph: Graph) -> None:
+        """Adds a record of each failure so far, and drops the edges that it left without an end."""
+        for record in self._records:
+            add_unseen(graph, record)
+        nodes, edges = graph.nodes, graph.edges
+        for key in (
+            [key for key in edges if key[0] not in nodes or key[2] not in nodes] if self._records else ()
+        ):
             del edges[key]

@@ -1,24 +1,37 @@
 """The nodes that need no resolving: roots, folders, files and symbols."""
 
 import posixpath
+from collections.abc import Iterable
 
 from graph_model.code import Definition
 from graph_model.graph import Graph, Node, Property
 from graph_model.ids import file_id, folder_id, repo_id
 from graph_model.place import split_key
-from graph_model.tree import Tree
+from graph_model.tree import Tree, folders_above
 from ingest.languages import language_of
 from ingest.link.program import Program
 from ingest.link.roles import Judgement
 from ingest.resolve.units import Unit
 
 
-def add_folders(graph: Graph, tree: Tree) -> None:
+def add_folders(graph: Graph, tree: Tree, files: Iterable[str]) -> None:
     """With an edge to each file, whose node is added apart."""
     for repo in tree.roots:
         graph.add_node("Repo", repo_id(repo), repo_id(repo), repo, repo=repo)
-    for file in tree.files:
+    for file in files:
         graph.add_edge(_add_folder(graph, posixpath.dirname(file)), "CONTAINS", file_id(file))
+
+
+def remove_from_folders(graph: Graph, tree: Tree, files: Iterable[str]) -> None:
+    """The files have left the tree. A folder goes with the last of its files."""
+    for file in files:
+        child = file_id(file)
+        for folder in folders_above(file):
+            graph.edges.pop((folder_id(folder), "CONTAINS", child, ""), None)
+            if folder in tree.roots or tree.is_folder(folder):
+                break
+            child = folder_id(folder)
+            graph.nodes.pop(child, None)
 
 
 def _add_folder(graph: Graph, folder: str) -> str:

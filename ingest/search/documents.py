@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from embedding.document import Document
 from embedding.words import analyse
-from graph_model.graph import Graph, Node
+from graph_model.graph import SOURCE, Graph, Node
 from graph_model.ids import make_id
 from ingest.extract.search_text import Chunk, SearchText, Section
 
@@ -42,12 +42,12 @@ def searchable_part(
     """With sections and terms added. The whole graph is left as it is."""
     graph = Graph()
     if owners is None:
-        graph.nodes, graph.edges = dict(whole.nodes), dict(whole.edges)
+        graph.nodes, graph.edges = dict(whole.nodes), dict(whole.edges.items())
     else:
         # A flag's terms come from edges that other owners have.
-        owners = {*owners, *(node.owner for node in whole.nodes.values() if node.label == "Flag")}
-        graph.nodes = {id: node for id, node in whole.nodes.items() if node.owner in owners}
-        graph.edges = {key: edge for key, edge in whole.edges.items() if key[0] in graph.nodes}
+        owners = {*owners, *(node.owner for node in whole.labelled("Flag"))}
+        graph.nodes = {node.id: node for owner in sorted(owners) for node in whole.owned_by(owner)}
+        graph.edges = whole.edges_with(SOURCE, graph.nodes.keys())
     files = {
         f"{node.properties['repo']}/{node.properties['path']}": node
         for node in graph.nodes.values()
@@ -60,9 +60,8 @@ def searchable_part(
     ]
     deployed = [graph.nodes[id] for id in sorted(graph.nodes) if graph.nodes[id].label in _DEPLOYMENT_LABELS]
     described = defaultdict(set)
-    for edge in whole.edges.values() if any(node.label == "Flag" for node in deployed) else ():
-        if edge.type == "DEFINES_FLAG":
-            described[edge.target].add(str(edge.properties.get("description", "")))
+    for edge in whole.edges_of_type("DEFINES_FLAG"):
+        described[edge.target].add(str(edge.properties.get("description", "")))
     documents += (_of_deployed(_copied(graph, node), described[node.id]) for node in deployed)
     return Part(owners, graph, documents)
 

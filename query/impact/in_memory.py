@@ -14,8 +14,9 @@ from typing import Any
 from cypher.splice import spliced
 from graph_model.adjacency import EMPTY
 from graph_model.change import OldSide
-from graph_model.graph import Graph, changed_owners
+from graph_model.graph import Graph
 from graph_model.place import Problem
+from graph_model.snapshot import Snapshot, changed_owners
 from graph_model.tree import Tree
 from graph_model.unseen import Scope, unseen_in
 from query import completeness, environments
@@ -103,7 +104,7 @@ def patched(network: Network, graph: Graph, owners: Collection[str]) -> Network:
     """The network of a graph, from that of another which differs from it only in these owners."""
     if not owners:
         return network
-    owners = set(owners)
-    nodes = {id: node for id, node in graph.nodes.items() if node.owner in owners}
-    edges = [edge for edge in graph.edges.values() if edge.source in nodes]
-    return Network(spliced(network.adjacency, owners, list(nodes.values()), edges))
+    shares = list(map(Snapshot.of(graph).share, owners))
+    nodes = [node for share in shares for node in share.nodes.values()]
+    edges = [edge for share in shares for edge in share.edges.values()]
+    return Network(spliced(network.adjacency, set(owners), nodes, edges))

@@ -250,7 +250,7 @@ def fail_with(error):
 
 
 @pytest.mark.parametrize(
-    "stage", ["calls._CallLinker", "join.add_unresolved", "join.link_deployment", "join.link_wire"]
+    "stage", ["calls._CallLinker", "code_graph._replace_unresolved", "join.link_deployment", "join.link_wire"]
 )
 def test_a_failed_stage_costs_only_its_part(tmp_path, monkeypatch, stage):
     monkeypatch.setattr(f"ingest.link.{stage}", fail_with(KeyError("hunter2")))
@@ -262,7 +262,7 @@ def test_a_failed_stage_costs_only_its_part(tmp_path, monkeypatch, stage):
 
 
 @pytest.mark.parametrize(
-    "stage", ["sources.Roles", "join.add_folders", "structure.add_file", "phases.give_names"]
+    "stage", ["sources.Roles", "code_graph.add_folders", "structure.add_file", "phases.give_names"]
 )
 def test_a_failed_first_stage_is_a_problem_and_calls_nothing_dead(tmp_path, monkeypatch, stage):
     monkeypatch.setattr(f"ingest.link.{stage}", fail_with(KeyError("hunter2")))

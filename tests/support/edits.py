@@ -20,7 +20,8 @@ class Project:
         self.cache, self.state = Cache(folder / "cache.sqlite"), State()
         for path, text in files.items():
             self.write(path, text)
-        self.digests = digests_of(self._build(self.cache, self.state, workers).graph)
+        built = self._build(self.cache, self.state, workers)
+        self.graph, self.digests = built.linked.graph, digests_of(built.graph)
 
     def write(self, path, text):
         """None deletes it."""
@@ -31,11 +32,14 @@ class Project:
         (self.root / path).write_text(text, encoding="utf-8")
 
     def update(self, restart=False):
-        """Checks the result against a clean build, and that what it calls unchanged is."""
+        """Checks the result against a clean build, and that the last graph and the other owners stand."""
         if restart:
             self.state.clear()
+        last = dump_of(self.graph)
         updated, clean = self._build(self.cache, self.state), self._build(Cache(None), State())
         assert differences(dump_of(updated.graph), dump_of(clean.graph)) == []
+        assert updated.linked.before in (None, self.graph) and dump_of(self.graph) == last
+        self.graph = updated.linked.graph
         assert (updated.problems, updated.environments) == (clean.problems, clean.environments)
         assert all(problem.kind != STAGE_FAILED for problem in clean.problems)
         assert updated.documents(None) == clean.documents(None)

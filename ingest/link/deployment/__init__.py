@@ -101,8 +101,7 @@ def _idle_settings(graph: Graph, topology: Topology, settings: Settings, place: 
     """An entry that matches nothing is misspelt or left over."""
     for name in settings.services.keys() - {deployed.name for deployed in topology.services}:
         yield Problem(place, "invalid setting", f"[services.{name}] names no service of any environment")
-    nodes = graph.nodes.values() if settings.check.accept else ()
-    ids = [node.id for node in nodes if node.label == "Finding"]
+    ids = [node.id for node in graph.labelled("Finding")]
     for pattern in settings.check.accept:
         if not any(accepts(pattern, id) for id in ids):
             yield Problem(place, "unused setting", f"{pattern!r} under [check.accept] matches no finding")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import cast
 
 from graph_model.graph import Edge, Graph, Node
@@ -17,22 +17,16 @@ class Code:
     def __init__(self, graph: Graph, tree: Tree) -> None:
         self.graph = graph
         self.tree = tree
-        self.nodes = {file: graph.nodes[file_id(file)] for file in tree.files if file_id(file) in graph.nodes}
-        self._sources = {
-            file for file in self.nodes if (language := language_of(file)) and not language.is_auxiliary
-        }
+        self.role, self.is_source = cache(self._role), cache(self._is_source)
         self._words: dict[str, frozenset[str]] = {}
 
-    # These go through the whole graph, which a workspace with no service must not pay for.
-    @cached_property
-    def symbols(self) -> dict[str, list[Node]]:
-        symbols: dict[str, list[Node]] = {}
-        keys = self._keys
-        for node in self.graph.nodes.values():
-            if node.label == "Symbol" and node.owner in keys:
-                symbols.setdefault(keys[node.owner], []).append(node)
-        return symbols
+    def node(self, file: str) -> Node:
+        return self.graph.nodes[file_id(file)]
 
+    def symbols(self, file: str) -> list[Node]:
+        return [node for node in self.graph.owned_by(file_id(file)) if node.label == "Symbol"]
+
+    # These go through all imports, which a workspace with no service must not pay for.
     @cached_property
     def packages(self) -> dict[str, list[tuple[Node, Place]]]:
         """Those that each file imports."""
@@ -61,23 +55,21 @@ class Code:
 
     @cached_property
     def _import_edges(self) -> list[Edge]:
-        return [
-            edge for edge in self.graph.edges.values() if edge.type == "IMPORTS" and edge.source in self._keys
-        ]
+        return [edge for edge in self.graph.edges_of_type("IMPORTS") if edge.source in self._keys]
 
     @cached_property
     def _keys(self) -> dict[str, str]:
-        return {node.id: file for file, node in self.nodes.items()}
+        return {file_id(file): file for file in self.tree.files}
 
-    def role(self, file: str) -> str:
-        return str(self.nodes[file].properties.get("role", "production")) if file in self.nodes else ""
+    def _role(self, file: str) -> str:
+        return str(self.node(file).properties.get("role", "production")) if file in self.tree else ""
 
-    def is_source(self, file: str) -> bool:
-        return file in self._sources
+    def _is_source(self, file: str) -> bool:
+        return file in self.tree and (language := language_of(file)) is not None and not language.is_auxiliary
 
     def is_program(self, file: str) -> bool:
         """Whether it can be started: a script, or a file with a main function."""
-        nodes = [self.nodes[file], *self.symbols.get(file, ())] if file in self.nodes else []
+        nodes = self.graph.owned_by(file_id(file)) if file in self.tree else []
         return any(node.properties.get("entry") in ("main", "script") for node in nodes)
 
     def reach(self, starts: Iterable[str], follows: Callable[[str, str], bool] | None = None) -> set[str]:

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple, cast
 
 from graph_model.graph import Node
+from graph_model.ids import file_id
 from graph_model.place import Place
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.model import Deployed
@@ -140,7 +141,7 @@ class Handlers:
         for name in started:
             by_key.pop(name, None)
         for file in files:
-            calls = () if file in skipped else self._used_by(self._code.nodes[file].id)
+            calls = () if file in skipped else self._used_by(file_id(file))
             waiting += [piece for key in (*parts[file][1], *calls) for piece in by_key.pop(key, ())]
         reached = set()
         while waiting:
@@ -156,10 +157,10 @@ class Handlers:
     def _used_by(self, id: str) -> list[str]:
         if self._uses is None:
             self._uses = {}
-            for source, type, target, _ in self._code.graph.edges:
+            for edge in self._code.graph.edges_of_type(*_USES):
                 # A file refers to all that it exports.
-                if type == "CALLS" or (type in _USES and not source.startswith("file:")):
-                    self._uses.setdefault(source, []).append(target)
+                if edge.type == "CALLS" or not edge.source.startswith("file:"):
+                    self._uses.setdefault(edge.source, []).append(edge.target)
         return self._uses.get(id, [])
 
     def _of(self, file: str, skipped: tuple[range, ...] = ()) -> tuple[list[_Piece], frozenset[str]]:
@@ -169,12 +170,12 @@ class Handlers:
             lines = dict(enumerate(_split(text, skipped)[1].split("\n"), 1))
             between = dict(lines)
             families: dict[str, list[str]] = {}
-            for symbol in self._code.symbols.get(file, ()):
+            for symbol in self._code.symbols(file):
                 families.setdefault(str(symbol.properties["qualified_name"]).split(".")[0], []).append(
                     symbol.id
                 )
             pieces = []
-            for symbol in self._code.symbols.get(file, ()):
+            for symbol in self._code.symbols(file):
                 given = symbol.properties
                 span = range(cast(int, given["line"]), cast(int, given["end_line"]) + 1)
                 ids = families.get(str(given["qualified_name"]))

@@ -85,7 +85,7 @@ class SiteNodes:
         configuring |= {setting.place.file for setting in deployed.config}
         for file, confidence in deployed.files.items():
             is_entry = file in deployed.entries
-            if self._code.is_source(file) or is_entry or (file in configuring and file in self._code.nodes):
+            if self._code.is_source(file) or is_entry or (file in configuring and file in self._code.tree):
                 self._graph.add_edge(
                     file_id(file), "RUNS_IN", deployed.id, confidence, entry=is_entry or None
                 )
@@ -93,8 +93,8 @@ class SiteNodes:
 
     def _mark_entries(self, deployed: Deployed) -> None:
         for file in filter(self._code.is_source, deployed.entries):
-            self._code.nodes[file].properties.setdefault("entry", "command")
-            for symbol in self._code.symbols.get(file, ()):
+            self._code.node(file).properties.setdefault("entry", "command")
+            for symbol in self._code.symbols(file):
                 if symbol.properties["name"] in deployed.started_symbols:
                     symbol.properties.setdefault("entry", "command")
 

@@ -17,8 +17,9 @@ def add_rpc_dependencies(graph: Graph, topology: Topology, overrides: Overrides)
         return
     servers: dict[str, list[Deployed]] = {}
     calls: list[tuple[str, Place]] = []
-    for (source, type, route, _), edge in graph.edges.items():
-        if type in ("HANDLES", "REQUESTS") and route.startswith("rpc:") and source in graph.nodes:
+    for edge in graph.edges_of_type("HANDLES", "REQUESTS"):
+        source, type, route = edge.source, edge.type, edge.target
+        if route.startswith("rpc:") and source in graph.nodes:
             where = graph.nodes[source].properties
             place = Place(f"{where['repo']}/{where['path']}", cast(int, edge.properties.get("line", 0)))
             if type == "HANDLES":

@@ -33,7 +33,7 @@ def respell_reads(graph: Graph, topology: Topology) -> None:
         if read.name not in names:
             graph.edges.pop((read.source, "READS_ENV", env_var_id(read.name), ""), None)
             dropped.add(env_var_id(read.name))
-    for unused in dropped - {edge.target for edge in graph.edges.values()} if dropped else ():
+    for unused in dropped - {edge.target for edge in graph.edges_to(*dropped)} if dropped else ():
         graph.nodes.pop(unused, None)
 
 

@@ -131,13 +131,16 @@ def _mark_sole_ways(graph: Graph, gated: list[Edge]) -> None:
         and _is_under(graph.edges.get((str(edge.properties["caller"]), "CALLS", edge.source, "")), edge)
     ]
     ways: dict[str, list[Edge]] = {edge.source: [] for edge in hopeful}
-    for key in [key for key in graph.edges if key[2] in ways or key[0] in ways] if ways else ():
-        source, type, target, _ = key
-        if type in _WAYS and target in ways and source != target:
-            if graph.nodes[source].properties["role"] != "test":
-                ways[target].append(graph.edges[key])
-        elif type == "OVERRIDES" and source in ways:
-            ways[source].append(graph.edges[key])
+    for way in graph.edges_to(*ways) if ways else ():
+        if (
+            way.type in _WAYS
+            and way.source != way.target
+            and graph.nodes[way.source].properties["role"] != "test"
+        ):
+            ways[way.target].append(way)
+    for way in graph.edges_from(*ways):
+        if way.type == "OVERRIDES":
+            ways[way.source].append(way)
     for edge in hopeful:
         edge.properties["only"] = all(_is_under(way, edge) for way in ways[edge.source])
 

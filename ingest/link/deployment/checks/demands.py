@@ -61,7 +61,7 @@ class Demands:
     def _gates(self) -> dict[str, list[tuple[int, int, Gate]]]:
         """The lines of each symbol that run only under a gate."""
         gates: dict[str, list[tuple[int, int, Gate]]] = {}
-        for edge in self._code.graph.edges.values():
+        for edge in self._code.graph.edges_of_type("GATED_BY", "CHECKS_FLAG", "READS_ENV", "USES_ENV"):
             written = cast(list[str], edge.properties.get("branches", []))
             if edge.type == "GATED_BY" and edge.properties["only"]:
                 written = [f"0-{sys.maxsize} {edge.properties['gate']}"]

@@ -1,0 +1,154 @@
+"""A graph that can be changed at will, and that keeps its changes apart from the snapshot under it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Set
+from itertools import chain
+from typing import Any, TypeVar
+
+import msgspec
+
+from graph_model.graph import SOURCE, Edge, EdgeKey, Graph, Node
+from graph_model.snapshot import Snapshot
+
+_K = TypeVar("_K")
+_V = TypeVar("_V")
+
+
+class Patch(msgspec.Struct):
+    """The changes to one owner's share. None stands for what is removed."""
+
+    nodes: dict[str, Node | None] = {}
+    edges: dict[EdgeKey, Edge | None] = {}
+
+    def applied_to(self, share: Graph) -> Graph:
+        patched = Graph()
+        patched.nodes, patched.edges = _merged(share.nodes, self.nodes), _merged(share.edges, self.edges)
+        return patched
+
+
+class Draft(Graph):
+    """A node or an edge of the snapshot is copied when it is first looked up, so it may be changed in place.
+
+    A pass over all values therefore copies them all. `labelled` and the `edges_` methods spare that, and the
+    edges that they give must not be changed.
+    """
+
+    def __init__(self, base: Snapshot) -> None:
+        self._base = base
+        self.nodes: _Overlay[str, Node] = _Overlay(base.nodes, base.ordered_ids, _copy_of_node)
+        self.edges: _Overlay[EdgeKey, Edge] = _Overlay(base.edges, base.edges.__iter__, _copy_of_edge)
+        self._added: dict[str, list[str]] = defaultdict(list)  # The ids of new nodes, by owner.
+
+    def add_node(self, label: str, id: str, owner: str, name: str, **properties: Any) -> Node:
+        if id not in self.nodes:
+            self._added[owner].append(id)
+        return super().add_node(label, id, owner, name, **properties)
+
+    def labelled(self, label: str) -> list[Node]:
+        added = (node for node in self.nodes.own.values() if node.label == label)
+        return self._present(node.id for node in chain(self._base.labelled(label), added))
+
+    def owned_by(self, owner: str) -> list[Node]:
+        return self._present(chain(self._base.share(owner).nodes, self._added.get(owner, ())))
+
+    def edges_with(self, part: int, wanted: Set[str]) -> dict[EdgeKey, Edge]:
+        edges = self._base.edges_with(part, wanted)
+        for key in self.edges.removed:
+            edges.pop(key, None)
+        edges.update((key, edge) for key, edge in self.edges.own.items() if key[part] in wanted)
+        return edges
+
+    def patches(self) -> dict[str, Patch]:
+        """By owner. An edge whose source is no node has no owner, and is left out."""
+        patches: dict[str, Patch] = defaultdict(Patch)
+        based, own = self._base.nodes, self.nodes.own
+        for id, node in self.nodes.changes():
+            patches[(node or based[id]).owner].nodes[id] = node
+        for key, edge in self.edges.changes():
+            if source := own.get(key[SOURCE]) or based.get(key[SOURCE]):
+                patches[source.owner].edges[key] = edge
+        return dict(patches)
+
+    def snapshot(self) -> Snapshot:
+        shares = {owner: patch.applied_to(self._base.share(owner)) for owner, patch in self.patches().items()}
+        return self._base.replaced(shares)
+
+    def _present(self, ids: Iterator[str]) -> list[Node]:
+        return [self.nodes[id] for id in dict.fromkeys(ids) if id in self.nodes]
+
+
+class Layer:
+    """Patches over a snapshot. As both change, only the shares that they changed are made again."""
+
+    def __init__(self) -> None:
+        self._base = self._patched = Snapshot()
+        self._patches: Mapping[str, Patch] = {}
+
+    def update(self, base: Snapshot, patches: Mapping[str, Patch]) -> Snapshot:
+        owners = base.replaced_since(self._base) | (self._patches.keys() - patches.keys())
+        owners.update(owner for owner, patch in patches.items() if patch != self._patches.get(owner))
+        shares = {owner: base.share(owner) for owner in sorted(owners)}
+        shares.update((owner, patches[owner].applied_to(shares[owner])) for owner in owners & patches.keys())
+        self._base, self._patches, self._patched = base, patches, self._patched.replaced(shares)
+        return self._patched
+
+
+class _Overlay(MutableMapping[_K, _V]):
+    def __init__(
+        self, base: Mapping[_K, _V], base_keys: Callable[[], Iterator[_K]], copy: Callable[[_V], _V]
+    ) -> None:
+        self.own: dict[_K, _V] = {}  # What was added, and the copies.
+        self.removed: set[_K] = set()  # Of the base's keys.
+        self._base = base
+        self._base_keys = base_keys
+        self._copy = copy
+
+    def changes(self) -> Iterator[tuple[_K, _V | None]]:
+        base = self._base
+        yield from ((key, value) for key, value in self.own.items() if key not in base or value != base[key])
+        yield from ((key, None) for key in self.removed)
+
+    def get(self, key: _K, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.own or (key in self._base and key not in self.removed)
+
+    def __getitem__(self, key: _K) -> _V:
+        if key not in self.own:
+            if key in self.removed:
+                raise KeyError(key)
+            self.own[key] = self._copy(self._base[key])
+        return self.own[key]
+
+    def __setitem__(self, key: _K, value: _V) -> None:
+        self.own[key] = value
+        self.removed.discard(key)
+
+    def __delitem__(self, key: _K) -> None:
+        if key not in self:
+            raise KeyError(key)
+        self.own.pop(key, None)
+        if key in self._base:
+            self.removed.add(key)
+
+    def __iter__(self) -> Iterator[_K]:
+        yield from (key for key in self._base_keys() if key not in self.removed)
+        yield from [key for key in self.own if key not in self._base]
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _copy_of_node(node: Node) -> Node:
+    return Node(node.id, node.label, node.owner, node.properties.copy())
+
+
+def _copy_of_edge(edge: Edge) -> Edge:
+    return Edge(edge.source, edge.type, edge.target, edge.properties.copy())
+
+
+def _merged(items: MutableMapping[_K, _V], changes: Mapping[_K, _V | None]) -> MutableMapping[_K, _V]:
+    if not changes:
+        return items
+    return {key: value for key, value in {**items, **changes}.items() if value is not None}

@@ -1,0 +1,100 @@
+"""The graph of the folders and the linked files, before any join. An update touches only what changed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, cast
+
+from graph_model.draft import Draft
+from graph_model.graph import Graph, Node
+from graph_model.ids import file_id, unresolved_access_id, unresolved_id
+from graph_model.snapshot import Snapshot
+from graph_model.tree import Tree
+from ingest.link.calls import UNRESOLVED_CALLS
+from ingest.link.linked_file import NO_OUTPUT, LinkedFile, Output
+from ingest.link.references import REFERENCES
+from ingest.link.roles import Judgement
+from ingest.link.stages import Stages
+from ingest.link.structure import add_file, add_folders, remove_from_folders
+
+
+class _File(NamedTuple):
+    """All that a file's share is made from."""
+
+    digest: str
+    judgement: Judgement
+    graph: Graph | None
+    output: Output  # Of its last phase.
+
+
+class CodeGraph:
+    def __init__(self) -> None:
+        self._snapshot = Snapshot()
+        self._files: dict[str, _File] = {}
+
+    def update(
+        self,
+        tree: Tree,
+        judgements: Mapping[str, Judgement],
+        linked: Mapping[str, LinkedFile],
+        stages: Stages,
+    ) -> Snapshot:
+        """After a stage has failed, this object must not be used again."""
+        known, changed = self._files, {}
+        for file, digest in tree.digests.items():
+            was, source = known.get(file), linked.get(file)
+            graph = source.graph if source else None
+            if not was or was.digest != digest or was.graph is not graph or was.judgement != judgements[file]:
+                changed[file] = _File(
+                    digest, judgements[file], graph, source.outputs[-1] if source else NO_OUTPUT
+                )
+        came = sorted(changed.keys() - known.keys())
+        went = known.keys() - tree.digests.keys()
+        replaced = [known.pop(file) for file in (*changed, *went) if file in known]
+        known.update(changed)
+
+        shares = {file_id(file): Graph() for file in went}
+        with stages.stage("files"):
+            shares.update((file_id(file), _share_of(file, changed[file])) for file in sorted(changed))
+        draft = Draft(self._snapshot.replaced(shares))
+        with stages.stage("folders"):
+            add_folders(draft, tree, came)
+            remove_from_folders(draft, tree, went)
+        with stages.stage("unresolved calls"):
+            _replace_unresolved(draft, replaced, changed.values())
+        self._snapshot = draft.snapshot()
+        return self._snapshot
+
+
+def _share_of(file: str, parts: _File) -> Graph:
+    share = Graph()
+    if parts.graph:
+        share.nodes, share.edges = dict(parts.graph.nodes), parts.graph.edges
+    node = share.nodes.get(file_id(file)) or add_file(share, file, parts.judgement)
+    share.nodes[node.id] = Node(node.id, node.label, node.owner, node.properties | {"digest": parts.digest})
+    return share
+
+
+def _replace_unresolved(graph: Graph, old: Collection[_File], new: Collection[_File]) -> None:
+    """One node for each name lists its unresolved calls in all files, and another its accesses as a field."""
+    dropped, added = _unresolved_in(old), _unresolved_in(new)
+    for key in dropped.keys() | added.keys():
+        if dropped[key] != added[key]:
+            name, kind = key
+            id = unresolved_access_id(name) if kind else unresolved_id(name)
+            properties = graph.add_node("Unresolved", id, id, f"{name}(?)", kind=kind, calls=[]).properties
+            kept = [call for call in cast(list[str], properties["calls"]) if call not in dropped[key]]
+            properties["calls"] = sorted([*kept, *added[key]])
+            if not properties["calls"]:
+                del graph.nodes[id]
+
+
+def _unresolved_in(files: Collection[_File]) -> dict[tuple[str, str | None], set[str]]:
+    """By the name and the kind of their node."""
+    calls: dict[tuple[str, str | None], set[str]] = defaultdict(set)
+    for contributed in (file.output.contributed for file in files):
+        for name, call in contributed.get(UNRESOLVED_CALLS.name, ()):
+            calls[name, None].add(call)
+        for references in contributed.get(REFERENCES.name, ()):
+            for name, access in references.unresolved_accesses:
+                calls[name, "access"].add(access)
+    return calls
