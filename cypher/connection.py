@@ -62,6 +62,13 @@ class Database:
         self.server_version = version
 
 
+def has_database() -> bool:
+    """Whether the environment names a server, or the local one has ever run."""
+    from cypher.local.server import LocalServer
+
+    return configured_address() is not None or LocalServer().password_file.exists()
+
+
 def current_address(progress: Progress = silent) -> Address:
     """Installs and starts the local server if it is needed. `progress` may be called from other threads."""
     if address := configured_address():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import threading
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from cypher.progress import Progress, silent
@@ -54,6 +56,21 @@ class Kept:
         workspace = self.named(database, select(database.workspaces(), name).name)
         workspace.progress = progress
         return workspace
+
+    def name_of_workspace_here(self, progress: Progress) -> str | None:
+        """That of the current folder's repository. A database is not installed only to find none."""
+        from cypher.connection import has_database
+        from kg.api.choosing import of_repository
+
+        return of_repository(self.database(progress).workspaces(), Path.cwd()) if has_database() else None
+
+    @cached_property
+    def loose_state(self) -> State:
+        """For roots that are in no workspace."""
+        from ingest.state import State
+
+        self.ever_opened += 1
+        return State()
 
     def ingest(self, request: Request, name: str | None, progress: Progress, limit: int) -> Ingested:
         from kg.api.ingestion import carry_out

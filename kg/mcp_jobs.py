@@ -10,9 +10,11 @@ from kg.options import BEHIND, answer
 from kg.render.check import render_report
 from kg.render.context import render_bundle
 from kg.render.deps import render_dependencies
+from kg.render.diff import render_diff
 from kg.render.envs import render_differences, render_environments
 from kg.render.explain import render_explanation
 from kg.render.impact import render_impact
+from kg.render.plain import naming_repos
 from kg.render.rows import render_rows
 from kg.render.search import render_caveats, render_results
 from kg.render.show import render_shown
@@ -24,6 +26,7 @@ _RENDERERS: dict[str, Callable[[Any], None]] = {
     "search": render_results,
     "context": render_bundle,
     "show": render_shown,
+    "diff": render_diff,
     "deps": render_dependencies,
     "compare": render_differences,
     "environments": render_environments,
@@ -65,7 +68,11 @@ def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], optio
         if not is_caught_up:
             warn(BEHIND)
         render_caveats(getattr(result, "notes", []) if method != "impact" else [])
-        answer(workspace, result, False, render_apart)
+        if method == "diff":  # It reads the files, so a stale graph does not bear on it.
+            with naming_repos(workspace.roots):
+                render_apart(result)
+        else:
+            answer(workspace, result, False, render_apart)
     text = "\n".join((*warnings, *lines)).replace("--limit 0 shows all", "a higher limit shows more")
     text = text.replace("--limit 0 lists", "A limit of 0 lists")
     if len(text) <= MAX_CHARACTERS:

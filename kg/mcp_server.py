@@ -71,8 +71,15 @@ def build_server(jobs: Jobs, workspace: str, failures: list[str]) -> MCPServer[A
     @tool
     def impact(names: list[str] | None = None, diff: str | None = None, limit: int = 15) -> str:
         """Before an edit, the lines that use these symbols, files, variables, routes or tables, the services
-        reached, and the tests to run. After one, give diff="HEAD" in place of names."""
+        reached, and the tests to run. After one, use the diff tool, or give diff="HEAD" here."""
         return ask("impact", *names or (), diff=diff, limit=limit)
+
+    @tool
+    def diff(revisions: str = "HEAD", repo: str | None = None) -> str:
+        """After an edit, what it breaks: each removed or changed symbol, field, route, column, variable or
+        service that is still used, with the lines that will fail. Then each environment's changes, and the
+        tests to run. `revisions` is one to compare the working tree with, or `A..B`, or `main...`."""
+        return ask("diff", revisions, repos=[repo] if repo else [])
 
     @tool
     def deps(

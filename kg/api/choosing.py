@@ -49,6 +49,23 @@ def holding(records: list[WorkspaceRecord], folder: Path) -> WorkspaceRecord | N
     return None
 
 
+def of_repository(records: list[WorkspaceRecord], folder: Path) -> str | None:
+    """The workspace that holds a folder, has a root in its git repository, or was ingested from below it."""
+    from ingest.scan.git import top_of
+    from ingest.scan.worktrees import origin_of
+
+    if record := holding(records, folder):
+        return record.name
+    if origin := origin_of(records, [folder], or_above=True):
+        return origin.workspace
+    top = top_of(folder)
+    for record in records:
+        roots = [Path(root) for root in record.own_roots.values()]
+        if any(top_of(root) == top if top else root.is_relative_to(folder) for root in roots):
+            return record.name
+    return None
+
+
 def target(records: list[WorkspaceRecord], name: str | None, roots: Sequence[Path]) -> Target:
     from ingest.scan.roots import unique_name
     from ingest.scan.worktrees import counterparts, origin_of

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from graph_model.observation import Observation
     from ingest.build import Built
     from ingest.cache import Cache
+    from ingest.history.links import Links
     from ingest.history.revision import Revision
     from ingest.scan.survey import Survey
-    from query.diff.answer import Diff
+    from query.diff.answer import Change, Diff, User
     from query.diff.version import Version
     from query.impact.in_memory import InMemory
     from query.unseen import UnseenItem
@@ -50,7 +51,7 @@ class Comparing(Session):
         from ingest.scan import survey
         from ingest.scan.moves import require_present
 
-        require_present(self.name, roots := self.roots)
+        require_present(self.name, roots := self.roots_here)
         inputs = Inputs(
             roots,
             survey.remembered_config(self.store),
@@ -59,6 +60,13 @@ class Comparing(Session):
             untrusted or survey.is_untrusted(self.store),
         )
         return compare(inputs, revisions, repos, self._comparison_state, self.progress, limit)
+
+    @property
+    def roots_here(self) -> dict[str, Path]:
+        """In a git worktree of a root, that worktree stands for it."""
+        from ingest.scan.worktrees import counterparts
+
+        return self.roots | counterparts(self.roots, [Path.cwd()])
 
     @cached_property
     def _comparison_state(self) -> State:
@@ -106,6 +114,7 @@ def compare(
     inputs: Inputs, revisions: str, repos: Collection[str], state: State, progress: Progress, limit: int
 ) -> Diff:
     from ingest.build import collector_paused, lookups_of
+    from ingest.history.links import Links
     from ingest.history.ranges import ranges
     from ingest.history.revision import Revision, substitutes_for
     from ingest.pipeline import build
@@ -130,7 +139,17 @@ def compare(
         comparison = Comparison(sides[0], sides[1], stack.enter_context(lookups_of(state, survey.settings)))
         compared = [Compared(repo, *span) for repo, span in spans.items()]
         unseen = _uncompared(bases, heads, chosen.keys() - spans.keys(), revisions)
-        return report.diff(comparison, _reach(sides[1], state), compared, unseen, limit)
+        answer = report.diff(comparison, _reach(sides[1], state), compared, unseen, limit)
+    _add_links(answer, Links(roots, heads))
+    return answer
+
+
+def _add_links(answer: Diff, links: Links) -> None:
+    users = [user for one in answer.breaks for user in one.users]
+    code = [user for change in answer.changes for user in change.code]
+    places: list[User | Change] = [*users, *code, *answer.changes]
+    for place in places:
+        place.url = links.to(place.repo, place.path, place.line) if place.repo and place.path else None
 
 
 def _chosen(roots: Mapping[str, Path], repos: Collection[str]) -> Mapping[str, Path]:

@@ -7,6 +7,7 @@ import click
 
 from graph_model.errors import NotIngestedError
 from kg.options import answer, json_option, limit_option, open_workspace, workspace_option
+from kg.render.terminal import warn
 
 if TYPE_CHECKING:
     from kg.api.workspace import Workspace
@@ -50,7 +51,7 @@ def command(
     NAME is a symbol, a file, PATH:LINE, a variable, a flag, a route, a topic, a table, a package, a service
     or a Terraform address. With neither NAME nor --diff, the uncommitted edits are meant.
     """
-    from kg.render import impact
+    from kg.render import impact, tests
     from kg.render.impact_markdown import render_markdown
     from kg.render.pictures import draw_impact
 
@@ -65,11 +66,13 @@ def command(
     renderers: dict[str, Callable[[Any], None]] = {
         "text": partial(impact.render_impact, paths=paths, is_listed=not limit),
         "markdown": render_markdown,
-        "commands": lambda found: impact.render_commands(found, workspace.roots),
-        "tests": lambda found: impact.render_tests(found, workspace.roots),
+        "commands": partial(tests.render_commands, roots=workspace.roots),
+        "tests": partial(tests.render_tests, roots=workspace.roots),
         "html": draw_impact,
     }
     answer(workspace, found, as_json, renderers[form])
+    for sentence in impact.doubts(found) if form in ("commands", "tests") else ():
+        warn(sentence)
 
 
 def _require_own_edits(workspace: "Workspace", is_bare: bool) -> None:

@@ -1,21 +1,17 @@
 """The output of `kg impact`."""
 
-import os
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 
 from kg.render.plain import count, listed, location, where
-from kg.render.terminal import Cell, Styled, cut, heading, line, table, warn
+from kg.render.terminal import Cell, Styled, cut, heading, line, table
+from kg.render.tests import doubt_mark, file_of, render_tests_to_run
 from kg.render.unseen import caveat, render_unseen
-from query.impact.answer import Affected, Companion, Impact, Test, TestCommand
-from query.shell import quoted
+from query.impact.answer import Affected, Impact
 
 _MOST_FILES = 10
 _MOST_UNRESOLVED = 5
 _MOST_USES = 3  # Lines of one user.
 _MOST_NEAREST = 5
-_LONGEST_COMMANDS = 600
 
 
 def render_impact(found: Impact, paths: bool = False, is_listed: bool = False) -> None:
@@ -36,7 +32,7 @@ def render_impact(found: Impact, paths: bool = False, is_listed: bool = False) -
         table(_service_rows(found), indent=2)
         cut(len(found.entry_points), found.entry_points_total, indent=2)
     if found.changed:
-        _tests(found, is_listed)
+        render_tests_to_run(found, is_listed)
     if found.companions:
         heading("Usually change with these, and have not")
         rows = (
@@ -57,7 +53,7 @@ def user_rows(found: Impact, most: int = _MOST_USES) -> Iterator[list[Cell]]:
     changed = {item.name for item in found.changed}
     for user in found.users:
         through = "" if user.used in changed else f"through {user.used}"
-        marks = [_doubt(user.confidence), Styled(through, "dim")]
+        marks = [doubt_mark(user.confidence), Styled(through, "dim")]
         if not user.uses:
             yield [where(user), user.name, *marks]
         shown = user.uses[: most or None]
@@ -109,37 +105,6 @@ def _service_rows(found: Impact) -> Iterator[list[Cell]]:
         yield from ([f"  {item.name}", where(item)] for item in own)
 
 
-def _tests(found: Impact, is_listed: bool) -> None:
-    heading(f"Test files to run ({len(found.tests):,})")
-    shown = found.tests[: None if is_listed else _MOST_FILES]
-    table(((file_of(test), _doubt(test.confidence)) for test in shown), indent=2)
-    if rest := found.tests[len(shown) :]:
-        doubts = Counter(test.confidence for test in rest)
-        kinds = ", ".join(f"{total:,} {confidence}" for confidence, total in doubts.items())
-        line(Styled(f"  {len(rest):,} more ({kinds}); --format tests lists them all.", "dim"))
-    lines = list(map(in_folder, found.test_commands))
-    if sum(map(len, lines)) > _LONGEST_COMMANDS and not is_listed:
-        line(Styled("  --format commands gives the commands that run them.", "dim"))
-    else:
-        for command in lines:
-            line(Styled("  $ ", "dim"), command)
-    if not found.tests:
-        line("  No test that kg can see reaches this.")
-
-
-def in_folder(command: TestCommand, folder: str | None = None) -> str:
-    """By default from its root, or from the folder that holds the roots."""
-    folder = folder or location(command.repo, command.folder)
-    if folder == ".":
-        return command.command
-    # Or `cd` would look in CDPATH, or take it for an option.
-    return f"(cd {quoted(folder if folder.startswith(('/', '../')) else f'./{folder}')} && {command.command})"
-
-
-def file_of(file: Test | Companion) -> str:
-    return location(file.repo, file.path)
-
-
 def _title(found: Impact) -> str:
     if not found.changed:
         if found.complete:
@@ -166,13 +131,9 @@ def _row(item: Affected) -> list[Cell]:
         item.name,
         Styled(kind, "dim"),
         where(item),
-        _doubt(item.confidence),
+        doubt_mark(item.confidence),
         hub,
     ]
-
-
-def _doubt(confidence: str) -> Styled:
-    return Styled("" if confidence == "exact" else confidence, "yellow")
 
 
 def notes_of(found: Impact) -> list[str]:
@@ -187,21 +148,3 @@ def notes_of(found: Impact) -> list[str]:
 def doubts(found: Impact) -> list[str]:
     """Why it is a lower bound, for the forms that have no room for a list."""
     return list(filter(None, (caveat(found.unseen, found.unseen_total), *notes_of(found))))
-
-
-def render_tests(found: Impact, roots: Mapping[str, Path]) -> None:
-    """By their paths from the current folder."""
-    for test in found.tests:
-        line(os.path.relpath(roots[test.repo or ""] / test.path))
-    for sentence in doubts(found):
-        warn(sentence)
-
-
-def render_commands(found: Impact, roots: Mapping[str, Path]) -> None:
-    """Each on a line, to run from the current folder."""
-    for command in found.test_commands:
-        line(in_folder(command, os.path.relpath(roots[command.repo] / command.folder)))
-    if unrun := [file_of(test) for test in found.tests if not test.runner]:
-        warn(f"kg cannot tell what runs {listed(unrun)}.")
-    for sentence in doubts(found):
-        warn(sentence)

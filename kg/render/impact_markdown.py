@@ -1,12 +1,10 @@
 """`kg impact` for a pull request."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-
-from kg.render.impact import file_of, in_folder, notes_of, user_rows
-from kg.render.plain import printable, where
+from kg.render.impact import notes_of, user_rows
+from kg.render.markdown import code, fenced, folded
+from kg.render.plain import where
 from kg.render.terminal import captured, line, table
+from kg.render.tests import file_of, in_folder
 from kg.render.unseen import caveat
 from query.impact.answer import Impact
 
@@ -15,12 +13,12 @@ _MOST_NAMES = 30
 
 def render_markdown(found: Impact) -> None:
     names = dict.fromkeys(item.name for item in found.changed)
-    line(f"### Impact of {', '.join(map(_code, names)) or 'no change that is in the graph'}")
+    line(f"### Impact of {', '.join(map(code, names)) or 'no change that is in the graph'}")
     if found.users:
         line(f"\n**Direct users ({found.users_total:,})**")
         with captured() as rows:
             table(user_rows(found))
-        _fenced(rows)
+        fenced(rows)
     if found.users_total > len(found.users):
         line(f"\nAnd {found.users_total - len(found.users):,} more.")
     entries = {item.id: item.name for item in found.entry_points}
@@ -28,7 +26,7 @@ def render_markdown(found: Impact) -> None:
         line("\n| Service | Environments | Code affected | Entry points |\n|---|---|---|---|")
     for service in found.services:
         served = _some([entries[id] for id in service.entry_points], service.entry_points_total)
-        line(f"| {_code(service.name)} | {_some(service.environments)} | {service.affected:,} | {served} |")
+        line(f"| {code(service.name)} | {_some(service.environments)} | {service.affected:,} | {served} |")
     in_services = {id for service in found.services for id in service.entry_points}
     lists = {
         "Entry points": [name for id, name in entries.items() if id not in in_services],
@@ -40,13 +38,13 @@ def render_markdown(found: Impact) -> None:
         if items:
             line(f"\n**{title}:** {_some(items)}")
     if found.test_commands:
-        with _folded("Commands that run the tests"):
-            _fenced(map(in_folder, found.test_commands), "sh")
+        with folded("Commands that run the tests"):
+            fenced(map(in_folder, found.test_commands), "sh")
     if found.affected:
-        with _folded(f"All that is affected ({found.total:,})"):
+        with folded(f"All that is affected ({found.total:,})"):
             line("\n| Depth | Affected | Where | Confidence |\n|---|---|---|---|")
             for item in found.affected:
-                line(f"| {item.depth} | {_code(item.name)} | {_code(where(item))} | {item.confidence} |")
+                line(f"| {item.depth} | {code(item.name)} | {code(where(item))} | {item.confidence} |")
             if found.total > len(found.affected):
                 line(f"\nAnd {found.total - len(found.affected):,} more.")
     if not found.complete:
@@ -55,30 +53,11 @@ def render_markdown(found: Impact) -> None:
     for sentence in filter(
         None, (caveat([item for item in found.unseen if not item.names]), *notes_of(found))
     ):
-        line(f"- {_code(sentence.replace('`', ''))}")
+        line(f"- {code(sentence.replace('`', ''))}")
 
 
 def _some(names: list[str], total: int = 0) -> str:
     shown = names[:_MOST_NAMES]
     rest = max(total, len(names)) - len(shown)
     more = f"{' and ' * bool(shown)}{rest:,}{' more' * bool(shown)}" if rest else ""
-    return ", ".join(map(_code, shown)) + more
-
-
-@contextmanager
-def _folded(summary: str) -> Iterator[None]:
-    line(f"\n<details><summary>{summary}</summary>")
-    yield
-    line("\n</details>")
-
-
-def _fenced(lines: Iterable[str], language: str = "text") -> None:
-    """No line can end a fence that is longer than its own backticks."""
-    text = "\n".join(lines)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    line(f"\n{fence}{language}\n{text}\n{fence}")
-
-
-def _code(text: str) -> str:
-    """Inside a code span, only a backtick, a bar or a line's end could be taken for markup."""
-    return f"`{re.sub(r'[`|]', '_', ' '.join(printable(text).split()))}`" if text else ""
+    return ", ".join(map(code, shown)) + more

@@ -121,7 +121,8 @@ def _unseen(comparison: Comparison) -> Iterator[UnseenItem]:
         yield from after.unseen.touching(
             Scope((environment,), tuple(sorted(names)), (NEEDS, SETTINGS, FLAGS))
         )
-    yield from (item for item in after.unseen.all() if _is_of(item, touched))
+    unparsed = {file for file in touched if file not in after.facts}
+    yield from (item for item in after.unseen.all() if _is_of(item, unparsed))
     if routes := [route.id for route in comparison.removed("Route")]:
         yield from _still_there(comparison, comparison.before.unseen.touching(Scope(routes=tuple(routes))))
     gone = comparison.removed("Symbol")

@@ -27,6 +27,7 @@ GUIDES = [
     "browser.md",
     "check.md",
     "dependencies.md",
+    "diff.md",
     "environments.md",
     "flags.md",
     "impact.md",

@@ -18,6 +18,7 @@ QUESTIONS = {
     "context": ({"query": "charge a card"}, ["charge a card"]),
     "show": ({"name": "PAYMENT_PROVIDER"}, ["PAYMENT_PROVIDER"]),
     "impact": ({"names": ["charge_directly"]}, ["charge_directly"]),
+    "diff": ({}, []),
     "deps": ({"service": "payments"}, ["payments"]),
     "envs": ({"first": "staging", "second": "prod"}, ["staging", "prod"]),
     "explain": ({"target": "charge_order"}, ["charge_order"]),
