@@ -144,6 +144,7 @@ class Service(msgspec.Struct):
     example_mounts: list[Mount] = []  # The same for mounted files.
     example_settings: list[Setting] = []  # What its unknown variables would be with the example of `.env`.
     on_host: bool = False  # It runs on a developer's machine, where `localhost` leads to other services.
+    on_host_network: bool = False  # It is a container, whose `localhost` is that machine all the same.
     host_ports: list[int] = []  # Those by which `localhost` leads to it there.
     default_port: int = 0  # What its framework listens on unless it is told otherwise.
     registered_names: list[str] = []  # By which service discovery knows it, besides its own.

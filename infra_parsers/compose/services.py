@@ -107,6 +107,7 @@ def _service(tree: Tree, name: Text, own: Model, project: Model) -> Service:
         "provider" in table(project, "services", other) for other in table(own, "depends_on")
     )  # A provider's plugin decides which variables its dependents get.
     service.labels = {str(key): str(value or "") for key, value in table(own, "labels").items()}
+    service.on_host_network = scalar(own, "network_mode") == "host"
     service.host_ports = list(dict.fromkeys(_published(own)))
     service.mounts = mounts_of(tree, own, project)
     service.is_sealed = not any(map(own.get, ("volumes", "volumes_from", "configs", "secrets")))

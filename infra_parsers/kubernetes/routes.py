@@ -6,20 +6,20 @@ from typing import Literal
 
 from graph_model.deployment import Deployment, Endpoint, Link, PathRule, Service
 from graph_model.place import Place, Problem
+from infra_parsers.app_config.proxies import traefik
 from infra_parsers.documents import Mapping, Scalar, mapping, sequence, text
 from infra_parsers.kubernetes.manifests import Manifest, mappings, scalars
 
 _INGRESSES = ("Ingress", "IngressRoute", "IngressRouteTCP", "HTTPProxy", "Route")
 _GATEWAY_ROUTES = ("HTTPRoute", "GRPCRoute", "TCPRoute", "TLSRoute", "UDPRoute")
 _PUBLIC_HOST = re.compile(r"(\*\.)?[^*]+")
-_TRAEFIK_MATCHER = re.compile(r"(?<!!)\b(Host|HostSNI|Path|PathPrefix|PathRegexp)\(([^)]*)\)")
 
 _Match = Literal["exact", "prefix", "regex"]
 _Path = tuple[str, _Match]
 # As each kind of route spells them.
 _MATCHES: dict[str, _Match] = {
-    "Exact": "exact", "exact": "exact", "Path": "exact", "Prefix": "prefix", "prefix": "prefix",
-    "PathPrefix": "prefix", "RegularExpression": "regex", "regex": "regex", "PathRegexp": "regex",
+    "Exact": "exact", "exact": "exact", "Prefix": "prefix", "prefix": "prefix",
+    "PathPrefix": "prefix", "RegularExpression": "regex", "regex": "regex",
 }  # fmt: skip
 
 
@@ -221,13 +221,9 @@ def _paths(conditions: list[Mapping]) -> list[_Path]:
 
 
 def _traefik_match(rule: str) -> tuple[list[str], list[_Path]]:
-    given = [
-        (matcher, argument)
-        for matcher, arguments in _TRAEFIK_MATCHER.findall(rule)
-        for argument in re.findall(r"[`\"]([^`\"]+)[`\"]", arguments)
-    ]
-    hosts = [argument for matcher, argument in given if matcher not in _MATCHES]
-    return hosts, [(argument, _MATCHES[matcher]) for matcher, argument in given if matcher in _MATCHES]
+    routes = traefik.routes_of(rule) if rule else []
+    hosts = dict.fromkeys(route.host for route in routes if route.host)
+    return list(hosts), list(dict.fromkeys((route.path, route.match) for route in routes))
 
 
 def _qualified(host: str, manifest: Manifest) -> str:

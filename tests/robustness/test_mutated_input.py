@@ -46,6 +46,10 @@ CONFIGURATION = {
     "spring.config.activate.on-profile=prod & !(eu | us)\nspring.profiles.group.prod=eu\nd=${a.b}\n",
     "nginx.conf": 'upstream api { server api:80 weight=1; } # a\nserver { set $to "${HOST}";\n'
     "location / { proxy_pass http://api/v1; grpc_pass $to; } }\n",
+    "Caddyfile": "(s) {\n import s\n}\na.io, {$B::80} {\n @m {\n path /a/*\n }\n import s\n handle @m {\n"
+    " reverse_proxy a:1 {\n to b\n }\n }\n}\n",
+    "haproxy.cfg": "frontend f\n acl a path -m beg /a\n use_backend b if a { hdr(host) -i x } || !a\n"
+    "backend b\n server s ${HOST}:80\n",
     "appsettings.json": '{"Api": {"Url": "http://a", /* b */ "Ports": [1, 2,]}} // c\n',
     "config.toml": 'a = 1\n[db]\nurl = "${URL:-x}"\n[[peers]]\nat = {port = 80, on = true}\n',
     "config/database.yml": "default: &d\n  host: <%= ENV.fetch('H') { 'x' } %>\n"

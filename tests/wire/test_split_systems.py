@@ -255,3 +255,13 @@ INSERT INTO config_info VALUES (1, 'app.properties', 'blue', 'pay.url=https://bl
         ("app", "nacos"),
         ("app", "blue.pay.io"),
     }
+
+
+def test_localhost_is_the_machine_only_on_its_network(tmp_path):
+    fixture = """--- compose.yml
+services:
+  agent: {image: a/agent, network_mode: host, environment: {API_URL: "http://localhost:81"}}
+  job: {image: a/job, environment: {API_URL: "http://localhost:81"}}
+  api: {image: a/api, ports: ["81:80"]}
+"""
+    assert named_edges(build(tmp_path, fixture).graph, "DEPENDS_ON") == {("agent", "api")}

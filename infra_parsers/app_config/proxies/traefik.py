@@ -61,7 +61,7 @@ def _alternatives(tokens: list[re.Match[str]]) -> list[Route]:
 def _matcher(name: str, values: list[str]) -> list[Route]:
     if match := _PATH_MATCHERS.get(name.lower()):
         return [Route("", path, "regex" if "{" in path else match) for path in values]
-    return list(map(Route, values)) if name.lower() in ("host", "hostheader") else [Route()]
+    return list(map(Route, values)) if name.lower() in ("host", "hostheader", "hostsni") else [Route()]
 
 
 def _both(routes: list[Route], others: list[Route]) -> list[Route]:

@@ -29,7 +29,8 @@ class Machine:
 
     def is_reached(self, host: str, caller: Service) -> bool:
         """In a container, `localhost` is the container itself."""
-        return caller.on_host or caller.address in self.browsers or bool(_FROM_CONTAINER.fullmatch(host))
+        is_on_host = caller.on_host or caller.on_host_network
+        return is_on_host or caller.address in self.browsers or bool(_FROM_CONTAINER.fullmatch(host))
 
     def listener(self, address: Address) -> str:
         """Empty when none, or several, may have the port."""
