@@ -62,17 +62,26 @@ def users_of_removals(folder: Path, commit: str) -> dict[str, set[str]]:
     users = {}
     for path in sorted(old.keys() & new.keys()):
         had, has = (set(re.findall(r"\w+", side[path])) for side in (old, new))
-        names = {
-            name for name in removed & (had - has) if not _is_declared_elsewhere(folder, commit, name, path)
-        }
+        names = {name for name in removed & (had - has) if not _is_declared_elsewhere(folder, commit, name)}
         if names and not removed & declared[path]:
             users[path] = names
     return users
 
 
-def _is_declared_elsewhere(folder: Path, commit: str, name: str, user: str) -> bool:
+def _is_declared_elsewhere(folder: Path, commit: str, name: str) -> bool:
     """Then the user's word may have meant that one."""
-    arguments = ["git", "-C", str(folder), "grep", "-hw", "-F", name, commit, "--", f"*{Path(user).suffix}"]
+    arguments = [
+        "git",
+        "-C",
+        str(folder),
+        "grep",
+        "-hw",
+        "-F",
+        name,
+        commit,
+        "--",
+        *(f"*{end}" for end in _SOURCE),
+    ]
     return name in declared_in(subprocess.run(arguments, capture_output=True).stdout.decode(errors="replace"))
 
 

@@ -122,7 +122,7 @@ class LinkedLookups:
             elif declared := [one for one in meanings if not isinstance(one, External)]:
                 options += (self._behind(meaning, want, depth) for meaning in declared)
             elif holders := self._holders(owner):
-                is_open = bool(meanings) or self._is_open(owner)
+                is_open = bool(meanings) or self._is_open(owner, named.name)
                 options.append(Occurrence(0, "inheritable" if is_open else "missing", holders))
             else:
                 options.append(Occurrence(0, "unknown"))
@@ -160,8 +160,8 @@ class LinkedLookups:
         parts = (part for ancestor in ancestors for part in self._resolver.parts(ancestor))
         return tuple(filter(None, map(self._program.id_of, parts)))
 
-    def _is_open(self, owner: Value) -> bool:
-        """Whether it may have names that no file declares."""
+    def _is_open(self, owner: Value, name: str) -> bool:
+        """Whether it may have a name that it does not declare."""
         resolver = self._resolver
         if isinstance(owner, Space):
             bodies = resolver.bodies_of(owner) if owner.modules.reexports_opens else []
@@ -169,9 +169,13 @@ class LinkedLookups:
             is_opened = any(not any(isinstance(value, Space) for value in values) for values in opened)
             return is_opened or bool(resolver.shared_slots(owner, "__getattr__"))
         hooks = ("__getattr__", "method_missing", "__call", "__get")
-        return isinstance(owner, Class | Instance) and any(
-            resolver.inherited_members(owner, hook, "call") for hook in hooks
+        if not isinstance(owner, Class | Instance):
+            return False
+        # Some code assigns to that name, on a value that may be this one.
+        is_assigned = owner.body.unit.language in _ASSIGNMENT_DECLARES and resolver.index.stores.informing(
+            name, owner.body.unit
         )
+        return bool(is_assigned) or any(resolver.inherited_members(owner, hook, "call") for hook in hooks)
 
 
 def _in_packed_facts(name: str) -> re.Pattern[bytes]:

@@ -14,7 +14,7 @@ _LINES_OF_AN_IMPORT = 60
 
 
 def import_breaks(comparison: Comparison) -> Iterator[Break]:
-    skipped = {problem.place.file for problem in comparison.after.problems}
+    skipped = comparison.after.unread
     for file in comparison.edits.removed:
         if (
             file in comparison.before.facts

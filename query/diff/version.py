@@ -23,6 +23,7 @@ class Version:
         self.tree = tree
         self.facts = facts
         self.problems = problems
+        self.unread = {problem.place.file for problem in problems}
         self._by_end: dict[tuple[str, str], dict[str, list[Edge]]] = {}
         self._symbols: dict[str, list[Node]] = {}
 

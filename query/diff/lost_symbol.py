@@ -1,0 +1,155 @@
+"""A symbol that some line no longer leads to: what became of it, and what may stand in for it."""
+
+import difflib
+import re
+from functools import cached_property
+
+from graph_model.code import FIELD_KINDS
+from graph_model.graph import Node
+from graph_model.ids import file_id, symbol_id
+from graph_model.place import Place
+from query.diff.answer import How
+from query.diff.comparison import Comparison
+from query.diff.edits import word
+from query.diff.version import place_of, span_of, text, title
+
+_SEVERAL_WORDS = re.compile(r"[a-z\d][A-Z]|[^\W_]_+[^\W_]|[A-Z]{2}[a-z]")
+_CALLS_SUPER = r"\b(?:super|parent|base)(?:\([^()]*\))?(?:\.|::){}\b|\bsuper\b(?![.(:])"
+_MARKS_OVERRIDES = ("java", "kotlin", "csharp")
+_SAME_BODY = 0.6  # The share of its lines that a renamed symbol keeps.
+
+
+class LostSymbol:
+    def __init__(self, comparison: Comparison, id: str, overloads: list[Node]) -> None:
+        self._comparison = comparison
+        self._edits = comparison.edits
+        self.id = id
+        self.overloads = overloads
+        self.node = overloads[0]
+        self.name = text(self.node, "name")
+        self.file = place_of(self.node).file
+        self.is_field = text(self.node, "kind") in FIELD_KINDS
+        self.is_member = title(self.node) != self.name
+        self.parent = symbol_id(self.file, title(self.node).removesuffix(self.name).removesuffix("."))
+        self.written = word(self.name)
+        if self.is_field:  # A compiler may write its accessors.
+            accessor = re.escape(self.name[:1].upper() + self.name[1:])
+            self.written = re.compile(rf"{self.written.pattern}|\b(?:get|set|is){accessor}\b")
+        self.is_gone = id not in comparison.after.nodes and not self.is_unread
+
+    def fate(self) -> tuple[How, str]:
+        """With the end of a sentence that says so."""
+        if not self.is_gone:
+            return "changed", "can no longer be reached under that name"
+        if self._successor is None:
+            return "removed", f"was removed from {Place(self.file).path}"
+        if not self.has_moved:
+            return "renamed", f"was renamed to {title(self._successor)}"
+        holder = "" if title(self._successor) == title(self.node) else f"{title(self._successor)} in "
+        return "moved", f"was moved to {holder}{place_of(self._successor).path}"
+
+    @property
+    def has_moved(self) -> bool:
+        return self._successor is not None and text(self._successor, "name") == self.name
+
+    @cached_property
+    def importers(self) -> set[str]:
+        """The earlier files that imported its file."""
+        before = self._comparison.before
+        return {
+            place_of(before.nodes[edge.source]).file
+            for edge in before.incoming(file_id(self.file), "IMPORTS")
+        }
+
+    @cached_property
+    def holders(self) -> set[str]:
+        """The ids of where code would look for it: its class, or the modules that may pass it on."""
+        if not self.is_member:
+            return set(map(file_id, (self.file, *self.importers)))
+        containers = self._comparison.before.incoming(self.node.id, "CONTAINS")
+        return {self.parent, *(edge.source for edge in containers if edge.source.startswith("sym:"))}
+
+    @cached_property
+    def is_unique(self) -> bool:
+        """Whether its name can hardly mean anything else. One of several words is seldom a library's too."""
+        is_declared = self._comparison.lookups.is_declared(self.name, text(self.node, "language"))
+        return bool(_SEVERAL_WORDS.search(self.name)) and not is_declared and not self.was_override
+
+    @property
+    def is_local(self) -> bool:
+        holder = self._comparison.before.nodes.get(self.parent)
+        return holder is not None and text(holder, "kind") in ("function", "method")
+
+    @cached_property
+    def is_unread(self) -> bool:
+        """Whether it may still be written, in a file that was skipped or could not be parsed."""
+        before, after = self._comparison.before, self._comparison.after
+        if self.file not in after.unread:
+            return False
+        if self.file not in after.tree:
+            return True
+        if self.file in before.unread:
+            return self._edits.kept(place_of(self.node)) is not None
+        return bool(self.written.search(after.tree.text(self.file)))
+
+    @cached_property
+    def was_override(self) -> bool:
+        definitions = self._comparison.before.facts[self.file].definitions
+        if any("override" in one.traits for one in definitions if one.qualified_name == title(self.node)):
+            return True
+        return bool(re.search(_CALLS_SUPER.format(re.escape(self.name)), "\n".join(self._body)))
+
+    @property
+    def was_own(self) -> bool:
+        """Whether a library's base class is sure not to have it too."""
+        is_private = self.name.startswith(("_", "#")) and bool(_SEVERAL_WORDS.search(self.name))
+        is_of_model = "required" in self.node.properties
+        is_unmarked = text(self.node, "language") in _MARKS_OVERRIDES and not self.was_override
+        return is_private or is_of_model or is_unmarked
+
+    @cached_property
+    def may_be_generated(self) -> bool:
+        """Whether a build step, a macro or a new base class may make it now."""
+        if text(self.node, "role") in ("generated", "vendored") and self.file not in self._edits.changed:
+            return True
+        holder = self._comparison.after.nodes.get(self.parent)
+        if holder is None or not self.is_gone:
+            return False
+        header = (Place(self.file, line) for line in range(span_of(holder).start, place_of(holder).line + 1))
+        edited = (self._edits.text(place).lstrip() for place in header if self._edits.is_new(place))
+        if any(not line.startswith(("//", "/*", "*", "# ")) for line in edited):
+            return True
+        as_data = re.compile(rf"""(?<![\w:]):{re.escape(self.name)}\b|["']{re.escape(self.name)}["']""")
+        return bool(as_data.search(self._edits.added_text(self.file)))
+
+    @cached_property
+    def _body(self) -> list[str]:
+        return _body_of(self.node, self._edits.old_lines(self.file))
+
+    @cached_property
+    def _successor(self) -> Node | None:
+        """The new symbol with its name, or with its body in its place."""
+        added = [
+            one for one in self._comparison.added("Symbol") if text(one, "kind") == text(self.node, "kind")
+        ]
+        namesakes = [node for node in added if text(node, "name") == self.name]
+        if namesakes:
+            return max(namesakes, key=lambda node: title(node) == title(self.node))
+        file, holder = self._edits.successor(self.file), title(self.node).removesuffix(self.name)
+        siblings = [
+            one for one in added if place_of(one).file == file and title(one) == holder + text(one, "name")
+        ]
+        best = max(siblings, key=self._likeness, default=None)
+        return best if best and self._likeness(best) > _SAME_BODY else None
+
+    def _likeness(self, other: Node) -> float:
+        """Of the two bodies, but for their names."""
+        own = [word(self.name).sub("", line) for line in self._body]
+        lines = _body_of(other, self._edits.new_lines(place_of(other).file))
+        return difflib.SequenceMatcher(
+            None, own, [word(text(other, "name")).sub("", line) for line in lines]
+        ).ratio()
+
+
+def _body_of(symbol: Node, lines: list[str]) -> list[str]:
+    return [line.strip() for line in lines[place_of(symbol).line - 1 : span_of(symbol).stop - 1]]
