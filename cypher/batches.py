@@ -15,6 +15,13 @@ class _TooLargeError(Exception):
     """The server has too little memory for this batch."""
 
 
+class _Rows(list[object]):
+    """The driver formats every parameter for its log, even when nothing is logged."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} rows>"
+
+
 class Batches:
     def __init__(self, store: Store, lease: Lease) -> None:
         self._store = store
@@ -28,7 +35,7 @@ class Batches:
     ) -> Iterator[tuple[int, list[Row]]]:
         """Bind each slice of the rows to `$rows`. Yields the slice's length and the statement's result."""
         done = 0
-        while batch := rows[done : done + size]:
+        while batch := _Rows(rows[done : done + size]):
             try:
                 result = self._commit(statement, {**parameters, "rows": batch}, divisible=len(batch) > 1)
             except _TooLargeError:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import Stemmer
 
 _TOKEN = re.compile(r"\w+")
+# Blanking what is in no token, and splitting there, takes a fifth of the pattern's time.
+_ASCII_TOKENS = bytes(byte if _TOKEN.match(chr(byte)) else ord(" ") for byte in range(256))
 # An ideograph is a word by itself, since such scripts leave no space between words.
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
 _PART = re.compile(rf"[{_IDEOGRAPH}]|[A-Z]{{2,}}s?(?![a-z])|[A-Z]?[^\W\dA-Z_{_IDEOGRAPH}]+|[A-Z]")
@@ -30,10 +32,11 @@ class Analysis(NamedTuple):
 
 
 def analyse(text: str) -> Analysis:
-    found = list(map(_analyse_token, _TOKEN.findall(text)))
-    return Analysis(
-        " ".join([words for words, _ in found if words]), " ".join([terms for _, terms in found if terms])
-    )
+    tokens = text.encode().translate(_ASCII_TOKENS).decode().split() if text.isascii() else _TOKEN.findall(text)
+    if not tokens:
+        return Analysis("", "")
+    words, terms = zip(*map(_analyse_token, tokens), strict=True)
+    return Analysis(" ".join(filter(None, words)), " ".join(filter(None, terms)))
 
 
 def stem(word: str) -> str:

@@ -8,7 +8,8 @@ from tree_sitter import Node
 from graph_model.code import FileFacts
 from graph_model.expressions import last_name
 
-_WORD = re.compile(rb"(?<![\w\x80-\xff])[A-Za-z_\x80-\xff][\w\x80-\xff]*")
+# With the look-behind second, the engine skips quickly to each possible first byte.
+_WORD = re.compile(rb"[A-Za-z_\x80-\xff](?<![\w\x80-\xff].)[\w\x80-\xff]*")
 _NOT_CODE = re.compile(
     r"comment|string|heredoc|regex|text|literal|content|escape|shebang|label|character|symbol"
 )
