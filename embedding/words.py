@@ -32,7 +32,9 @@ class Analysis(NamedTuple):
 
 
 def analyse(text: str) -> Analysis:
-    tokens = text.encode().translate(_ASCII_TOKENS).decode().split() if text.isascii() else _TOKEN.findall(text)
+    tokens = (
+        text.encode().translate(_ASCII_TOKENS).decode().split() if text.isascii() else _TOKEN.findall(text)
+    )
     if not tokens:
         return Analysis("", "")
     words, terms = zip(*map(_analyse_token, tokens), strict=True)

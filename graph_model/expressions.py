@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, final
 
 import msgspec
 
 
 class _Expression(msgspec.Struct, frozen=True, array_like=True, tag_field="form", gc=False):
-    pass
+    """The forms are final, so hot code asks `type(x) is Name`. `isinstance` takes six times as long."""
 
 
+@final
 class Name(_Expression, frozen=True):
     id: str
 
 
+@final
 class Attr(_Expression, frozen=True):
     """`a.b`, `a::b` or `a->b`."""
 
@@ -22,6 +24,7 @@ class Attr(_Expression, frozen=True):
     name: str
 
 
+@final
 class Index(_Expression, frozen=True):
     """`a[b]`, and one position of an unpacked tuple."""
 
@@ -29,30 +32,35 @@ class Index(_Expression, frozen=True):
     key: Expr
 
 
+@final
 class Result(_Expression, frozen=True):
     """What one of the file's calls returns."""
 
     call: int
 
 
+@final
 class Defined(_Expression, frozen=True):
     """The function, class or namespace that one of the file's scopes defines."""
 
     scope: int
 
 
+@final
 class Module(_Expression, frozen=True):
     """The module with this name, as the language's module system reads it."""
 
     spec: str
 
 
+@final
 class Receiver(_Expression, frozen=True):
     """`self` or `this`; its class; or `super`."""
 
     view: Literal["instance", "class", "super"] = "instance"
 
 
+@final
 class Typed(_Expression, frozen=True):
     """Some value of a type. Each argument is again a value: `list[Cart]` holds `Typed(Name("Cart"))`."""
 
@@ -60,6 +68,7 @@ class Typed(_Expression, frozen=True):
     arguments: tuple[Expr, ...] = ()
 
 
+@final
 class Signature(_Expression, frozen=True):
     """Some function that takes and returns such values."""
 
@@ -67,26 +76,31 @@ class Signature(_Expression, frozen=True):
     returns: Expr
 
 
+@final
 class Element(_Expression, frozen=True):
     """What a loop over a collection gets."""
 
     of: Expr
 
 
+@final
 class Text(_Expression, frozen=True):
     value: str
 
 
+@final
 class Scalar(_Expression, frozen=True):
     value: str  # "true", "false", "null", or a number as written.
 
 
+@final
 class Concat(_Expression, frozen=True):
     """`a + b`, or a text with interpolations."""
 
     parts: tuple[Expr, ...]
 
 
+@final
 class Choice(_Expression, frozen=True):
     """One of several values. With `fallback`, each stands in for the one before: `a or b`, `a ?? b`."""
 
@@ -94,18 +108,21 @@ class Choice(_Expression, frozen=True):
     fallback: bool = False
 
 
+@final
 class Items(_Expression, frozen=True):
     """A list, set or tuple."""
 
     items: tuple[Expr, ...]
 
 
+@final
 class Entries(_Expression, frozen=True):
     """A map or an object literal. The key of a spread is SPREAD, and a computed key is empty."""
 
     entries: tuple[tuple[str, Expr], ...]
 
 
+@final
 class Operation(_Expression, frozen=True):
     """Conditions use "not", "and", "==" and "!="; other operators are kept as written."""
 
@@ -113,6 +130,7 @@ class Operation(_Expression, frozen=True):
     operands: tuple[Expr, ...]
 
 
+@final
 class Opaque(_Expression, frozen=True):
     """Anything else."""
 
@@ -135,24 +153,29 @@ def dotted(first: str, *rest: str) -> Expr:
     return found
 
 
+_LEAVES = frozenset({Name, Text, Scalar, Result, Defined, Opaque, Receiver, Module})
+
+
 def last_name(expression: Expr) -> str:
     """The `c` of `a.b.c`; empty for what has no name."""
-    if isinstance(expression, Attr):
+    if type(expression) is Attr:
         return expression.name
-    if isinstance(expression, Typed):
-        return last_name(expression.type)
-    return expression.id if isinstance(expression, Name) else ""
+    if type(expression) is Name:
+        return expression.id
+    return last_name(expression.type) if type(expression) is Typed else ""
 
 
 def inner_expressions(expression: Expr) -> tuple[Expr, ...]:
     """Those that it is directly made of."""
+    if type(expression) in _LEAVES:
+        return ()
     match expression:
         case Attr(base, _) | Element(base):
             return (base,)
         case Index(base, key):
             return base, key
-        case Typed(type, arguments):
-            return type, *arguments
+        case Typed(named, arguments):
+            return named, *arguments
         case Signature(parameters, returns):
             return *parameters, returns
         case Concat(parts) | Choice(parts, _) | Items(parts) | Operation(_, parts):

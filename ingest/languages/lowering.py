@@ -100,7 +100,7 @@ class Lowering:
     def value(self, node: Node | None) -> Expr:
         """Lower a node whose value is read."""
         found = self.visit(node)
-        if node is not None and isinstance(found, _READS):
+        if node is not None and type(found) in _READS:
             self.use(found, node)
         return found
 

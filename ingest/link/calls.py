@@ -79,7 +79,7 @@ class _CallLinker:
             or (isinstance(value, Instance) and site.call.form == "new" and value.view != "super")
         ]
         targets = {id: body.unit for body in bodies if (id := self._program.id_of(body))}
-        may_be_another = any(isinstance(value, External) and not value.known for value in callees.values)
+        may_be_another = any(type(value) is External and not value.known for value in callees.values)
         confidence: Confidence = "inferred" if guessed or may_be_another or len(targets) > 1 else "exact"
         if callees.ambiguous or (guessed and len(targets) > 1):
             confidence = "ambiguous"
@@ -97,7 +97,7 @@ class _CallLinker:
             return True, ""
         if self._is_out_of_scope(site, callees.values):
             return False, "name not found"
-        outside = [value for value in callees.values if isinstance(value, External)]
+        outside = [value for value in callees.values if type(value) is External]
         if outside and len(outside) == len(callees.values) and all(value.known for value in outside):
             return False, "unknown receiver" if guessed and self._may_be_ours(site) else ""
         return False, self._reason(site, from_outside=bool(outside))
@@ -107,7 +107,7 @@ class _CallLinker:
         callee = site.call.callee
         if not isinstance(callee, ex.Name | ex.Attr):
             return {}
-        if isinstance(callee, ex.Attr) and not (isinstance(callee.base, ex.Name) or self._may_be_ours(site)):
+        if type(callee) is ex.Attr and not (type(callee.base) is ex.Name or self._may_be_ours(site)):
             return {}  # Only a module can give a constant another name.
         meanings = self._resolver.meanings(callee, site.at)
         return {

@@ -160,9 +160,9 @@ def _texts(unit: Unit) -> tuple[set[str], set[str]]:
     prefixes: set[str] = set()
     while waiting:
         expression = waiting.pop()
-        if isinstance(expression, ex.Text):
+        if type(expression) is ex.Text:
             texts.add(expression.value)
-        elif isinstance(expression, _HOLDING_TEXTS):
+        elif type(expression) in _HOLDING_TEXTS:
             waiting += (parts := ex.inner_expressions(expression))
             if isinstance(expression, ex.Concat):
                 prefixes.update(part.value for part in parts[:1] if isinstance(part, ex.Text))

@@ -43,7 +43,7 @@ def called_dynamically(program: Program, unit: Unit) -> Iterator[tuple[str, str]
             lookups.append((Site(unit, number).at, _reflected(unit, call.callee.base), key))
         if not is_dynamic:
             continue
-        if name in _LOOKING_UP or name in _SENDING or isinstance(call.callee, ex.Index):
+        if name in _LOOKING_UP or name in _SENDING or type(call.callee) is ex.Index:
             lookups += _looked_up(Site(unit, number))
         elif name in ("__subclasses__", "subclasses", "descendants") and isinstance(call.callee, ex.Attr):
             yield from _subclasses(program, call.callee.base, Site(unit, number).at)
@@ -75,7 +75,7 @@ def in_options(program: Program, unit: Unit) -> Iterator[tuple[str, str]]:
         given.id
         for call in (unit.facts.calls if literals else ())
         for given in (*call.arguments, *(value for _, value in call.keywords))
-        if isinstance(given, ex.Name)
+        if type(given) is ex.Name
     }
     for binding in literals:
         at, is_open = (
@@ -172,16 +172,16 @@ def _handed_over(program: Program, unit: Unit, number: int) -> list[str]:
     ids: list[str] = []
     while waiting:
         given = waiting.pop()
-        if isinstance(given, _CONSTANTS):
+        if type(given) in _CONSTANTS:
             continue
-        named = calls[given.call].callee if isinstance(given, ex.Result) else given
-        if isinstance(given, _LITERALS) or (isinstance(given, ex.Operation) and given.operator == "as"):
+        named = calls[given.call].callee if type(given) is ex.Result else given
+        if type(given) in _LITERALS or (type(given) is ex.Operation and given.operator == "as"):
             waiting += ex.inner_expressions(given)
-        elif isinstance(given, ex.Defined):
+        elif type(given) is ex.Defined:
             ids += filter(None, [program.id_of(Body(unit, given.scope))])
         elif ex.last_name(named)[:1].isupper() and not resolver.callees(site := Site(unit, number)).functions:
             for cls in resolver.evaluate(named, site.at):
-                if isinstance(cls, Class):
+                if type(cls) is Class:
                     ids += _public_methods(program, cls)
     return ids
 

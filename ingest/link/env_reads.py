@@ -27,7 +27,6 @@ _NAME = re.compile(r"[A-Za-z_][\w.:\[\]-]{0,199}")
 _INSISTING = re.compile(r"must|requir|or_?(die|throw|fail|panic|raise)|mandatory", re.IGNORECASE)
 _PANICS = ("unwrap", "expect", "orElseThrow")
 _SHORTEST_PREFIX = 3
-_MEMBERS = (ex.Attr, ex.Index)
 # How libraries name what reads a variable: `readEnv`, `get_env_var`, `env.require`, `Env.getString`.
 _HELPER = re.compile(
     r"(\w*\.)?(must_?)?(read|get|require|lookup|fetch)[a-z_]{0,12}?env(ironment)?"
@@ -217,10 +216,10 @@ def _candidates(program: Program, unit: Unit) -> Iterator[tuple[Expr, At]]:
             yield ex.Result(number), At(unit, call.scope, call.line)
     members = any(row.members for row in Matcher(program).rows(unit, HoldsVariables))
     written = [(use.expression, use.scope, use.line) for use in facts.uses]
-    written += [(c.callee.base, c.scope, c.line) for c in facts.calls if isinstance(c.callee, ex.Attr)]
+    written += [(c.callee.base, c.scope, c.line) for c in facts.calls if type(c.callee) is ex.Attr]
     for expression, scope, line in written:
-        while isinstance(expression, _MEMBERS):
-            if members or (isinstance(expression, ex.Index) and not isinstance(expression.key, ex.Scalar)):
+        while type(expression) is ex.Attr or type(expression) is ex.Index:
+            if members or (type(expression) is ex.Index and type(expression.key) is not ex.Scalar):
                 yield expression, At(unit, scope, line)
             expression = expression.base
 
@@ -231,7 +230,7 @@ def _is_helper(name: str) -> bool:
 
 def _helper_name(callee: Expr) -> str:
     name = ex.last_name(callee)
-    return f"{ex.last_name(callee.base)}.{name}" if isinstance(callee, ex.Attr) else name
+    return f"{ex.last_name(callee.base)}.{name}" if type(callee) is ex.Attr else name
 
 
 def _holds(expression: Expr, read: Expr, unit: Unit) -> bool:

@@ -195,8 +195,8 @@ class _ReferenceLinker:
         later_lines: Sequence[int] = (),
     ) -> None:
         """Each name along `a.b[c].d` is a use."""
-        while isinstance(expression, ex.Name | ex.Attr | ex.Index):
-            if not isinstance(expression, ex.Index):
+        while type(expression) is ex.Name or type(expression) is ex.Attr or type(expression) is ex.Index:
+            if type(expression) is not ex.Index:
                 before = self._resolver.memory.guesses
                 meanings = self._resolver.meanings(expression, at, want)
                 sure = self._resolver.memory.guesses == before
@@ -208,7 +208,7 @@ class _ReferenceLinker:
                 for meaning in meanings:
                     if isinstance(meaning, Member):
                         self._slot(meaning.slot, at, lines, want, "exact" if sure else "inferred", source)
-            if isinstance(expression, ex.Name):
+            if type(expression) is ex.Name:
                 return
             expression = expression.base
 

@@ -7,7 +7,6 @@ from graph_model import expressions as ex
 from graph_model.code import FileFacts
 
 _HOLDER = re.compile(r"(?i)(config(uration)?|settings|conf|cfg)$")
-_MEMBERS = (ex.Attr, ex.Index)
 
 
 def settings_keys(facts: FileFacts) -> dict[str, int]:
@@ -26,14 +25,14 @@ def _reads_in_capitals(facts: FileFacts) -> Iterator[tuple[ex.Expr, str, int]]:
         callee = call.callee
         written.append((callee, call.line))
         # `config.get("KEY")` and `getattr(config, "KEY")`.
-        operands = (callee.base, *call.arguments) if isinstance(callee, ex.Attr) else call.arguments
+        operands = (callee.base, *call.arguments) if type(callee) is ex.Attr else call.arguments
         if len(operands) > 1 and isinstance(key := operands[1], ex.Text) and key.value.isupper():
             yield operands[0], key.value, call.line
     for expression, line in written:
-        while isinstance(expression, _MEMBERS):
-            if isinstance(expression, ex.Attr):
+        while type(expression) is ex.Attr or type(expression) is ex.Index:
+            if type(expression) is ex.Attr:
                 if expression.name.isupper():
                     yield expression.base, expression.name, line
-            elif isinstance(expression.key, ex.Text) and expression.key.value.isupper():
+            elif type(expression.key) is ex.Text and expression.key.value.isupper():
                 yield expression.base, expression.key.value, line
             expression = expression.base

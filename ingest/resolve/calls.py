@@ -70,8 +70,9 @@ class Calls(Members):
             callees = self.callees(site)
             if self.memory.guesses != before:
                 guessed.append(site.number)
-            classes = (Function(value.body) for value in callees.values if isinstance(value, Class))
-            for function in callees.functions or classes:
+            for function in callees.functions or [
+                Function(value.body) for value in callees.values if type(value) is Class
+            ]:
                 if (call := (function.body.key, site.number)) not in known:
                     known.add(call)
                     shifted = ("shifted",) * function.shift
@@ -85,7 +86,7 @@ class Calls(Members):
                 yield Site(unit, number), len(shifted)
 
     def callees(self, site: Site) -> Callees:
-        return self.memory.recall((Callees, site), lambda: self._callees(site), _NO_CALLEES)
+        return self.memory.recall(site, lambda: self._callees(site), _NO_CALLEES)
 
     def _callees(self, site: Site) -> Callees:
         call = site.call
@@ -95,12 +96,12 @@ class Calls(Members):
         )
         functions: list[Function] = []
         for value in values:
-            if isinstance(value, Function):
+            if type(value) is Function:
                 functions.append(value)
-            elif isinstance(value, Class) or (isinstance(value, Instance) and call.form == "new"):
+            elif type(value) is Class or (type(value) is Instance and call.form == "new"):
                 if call.form in ("call", "new"):
                     functions += map(Function, self._constructors_for(value))
-            elif isinstance(value, Instance):
+            elif type(value) is Instance:
                 functions += self.methods_named(value, value.body.unit.semantics.call_member)
         if len(functions) > 1:
             functions = [found for found in functions if not found.body.has("declaration")] or functions
@@ -123,7 +124,7 @@ class Calls(Members):
         return [value for value in found if isinstance(value, Function)]
 
     def result(self, site: Site) -> Values:
-        return self.memory.recall(site, lambda: self._result(site), ())
+        return self.memory.recall(("result", site), lambda: self._result(site), ())
 
     def _result(self, site: Site) -> Values:
         callees = self.callees(site)
@@ -131,13 +132,13 @@ class Calls(Members):
         for value in callees.values:
             if (special := self.special_result(site, value)) is not None:
                 return special
-            if isinstance(value, Class):
+            if type(value) is Class:
                 found.append((self._constructed(site, value, callees.functions),))
-            elif isinstance(value, Instance) and site.call.form != "call":
+            elif type(value) is Instance and site.call.form != "call":
                 found.append((value,))
-            elif isinstance(value, External):
+            elif type(value) is External:
                 found.append(self._outside_result(site, value))
-            elif isinstance(value, Callback):
+            elif type(value) is Callback:
                 found.append(value.returns)
         for function in callees.functions:
             if not function.body.has("constructor"):
@@ -253,7 +254,7 @@ class Calls(Members):
     def concrete(self, values: Values) -> Values:
         """With each type variable replaced by its bound, and each untyped parameter by what is passed."""
         for value in values:
-            if isinstance(value, _VARIABLES):
+            if type(value) in _VARIABLES:
                 return union(self._concrete(value) for value in values)
         return values
 

@@ -254,7 +254,7 @@ class Members(Names):
 
     def stored(self, owner: Class | Instance | Function | Record, name: str) -> list[Meaning]:
         """What code outside a class or an object assigns to a member of it."""
-        key, unit = (owner, owner.at.unit) if isinstance(owner, Record) else (owner.body, owner.body.unit)
+        key, unit = (owner, owner.at.unit) if type(owner) is Record else (owner.body, owner.body.unit)
         stores = self.index.stores.informing(name, unit)
         if not stores:
             return []

@@ -69,8 +69,8 @@ class Names(ABC):
             if header:
                 header = False
             elif scope.kind in ("function", "block"):
-                slots = fitting(unit.slots(index, name), want)
-                if slots and not _passed_over(slots[0], want):
+                slots = unit.slots(index, name)
+                if slots and (slots := fitting(slots, want)) and not _passed_over(slots[0], want):
                     return [Member(slot) for slot in reaching(slots, line)]
             elif scope.kind in ("class", "extension"):
                 if semantics.implicit_members:
@@ -84,7 +84,7 @@ class Names(ABC):
                         return [Member(slot) for slot in reaching(slots, line)]
             elif found := self._top_level(Body(unit, index), name, line, want):
                 return found
-            for position, parameter in enumerate(scope.type_parameters):
+            for position, parameter in enumerate(scope.type_parameters) if scope.type_parameters else ():
                 if parameter.name == name:
                     return [TypeVariable(Body(unit, index), position)]
             if scope.opens and (found := self._opened(Body(unit, index), name, unit, want, set())):

@@ -72,25 +72,25 @@ class Origins:
             return [term.of(ex.OPAQUE)]
         expression = term.expression
         found: list[Origin] = []
-        if isinstance(expression, ex.Name):
+        if type(expression) is ex.Name:
             found = self._named(term, expression, depth + 1)
-        elif isinstance(expression, ex.Attr):
+        elif type(expression) is ex.Attr:
             found = self._member(term, expression, depth + 1)
-        elif isinstance(expression, ex.Index):
+        elif type(expression) is ex.Index:
             found = self._item(term.of(expression.base), expression.key, depth + 1)
-        elif isinstance(expression, ex.Element):
+        elif type(expression) is ex.Element:
             found = self._item(term.of(expression.of), None, depth + 1)
-        elif isinstance(expression, ex.Result):
+        elif type(expression) is ex.Result:
             found = self._returned(term, Site(term.at.unit, expression.call), depth + 1)
-        elif isinstance(expression, ex.Receiver):
+        elif type(expression) is ex.Receiver:
             found = self._receiver(term, depth + 1)
-        elif isinstance(expression, ex.Choice) and not expression.fallback:
+        elif type(expression) is ex.Choice and not expression.fallback:
             found = [one for option in expression.options for one in self._follow(term.of(option), depth + 1)]
-        elif isinstance(expression, ex.Operation) and (
+        elif type(expression) is ex.Operation and (
             slots := hooks_of(term.at.unit).slots_behind(self.resolver, expression, term.at)
         ):
             found = [one for slot in slots for one in self._slot(slot, term, depth + 1)]
-        elif isinstance(expression, ex.Operation) and _leaves_as_is(expression):
+        elif type(expression) is ex.Operation and _leaves_as_is(expression):
             found = self._follow(term.of(expression.operands[0]), depth + 1)
         if not found and (read := self.resolver.libraries.setting(expression, term.at)):
             found = self._defining(read, depth + 1)
@@ -100,7 +100,7 @@ class Origins:
 
     def _named(self, term: Term, expression: ex.Name | ex.Attr, depth: int) -> list[Origin]:
         meanings = self.resolver.meanings(expression, term.at)
-        slots = [meaning.slot for meaning in meanings if isinstance(meaning, Member)]
+        slots = [meaning.slot for meaning in meanings if type(meaning) is Member]
         return [found for slot in slots for found in self._slot(slot, term, depth)]
 
     def _slot(self, slot: Slot, term: Term, depth: int) -> list[Origin]:

@@ -1,7 +1,7 @@
 """Evaluating expressions to what they can be, across all the files of a workspace."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 from graph_model import expressions as ex
 from graph_model.code import Binding
@@ -65,11 +65,12 @@ class Resolver(Calls):
     def evaluate(self, expression: Expr, at: At, want: Want = "value") -> Values:
         if rule := self._rules.get(type(expression)):
             return rule(expression, at)
-        return self.values_of(self.meanings(cast("ex.Name | ex.Attr", expression), at, want), want)
+        meanings = self.meanings(expression, at, want)  # type: ignore[arg-type]
+        return self._meant(meanings[0], want) if len(meanings) == 1 else self.values_of(meanings, want)
 
     def meanings(self, expression: ex.Name | ex.Attr, at: At, want: Want = "value") -> list[Meaning]:
         """The slots or values that a name or a member stands for."""
-        if isinstance(expression, ex.Name):
+        if type(expression) is ex.Name:
             return self.lookup(expression.id, at, want)
         owners = self.concrete(self.evaluate(expression.base, at, "type" if want == "type" else "value"))
         name = expression.name
@@ -96,10 +97,10 @@ class Resolver(Calls):
         )
 
     def _meant(self, meaning: Meaning, want: Want) -> Values:
-        if not isinstance(meaning, Member):
+        if type(meaning) is not Member:
             return (meaning,)
         slot, value = meaning.slot, meaning.slot.binding.value
-        if isinstance(value, ex.Defined) and slot.binding.type is None:
+        if type(value) is ex.Defined and slot.binding.type is None:
             body = Body(slot.unit, value.scope)
             if body.facts.kind != "function":
                 return self.defined(value, slot.unit)
@@ -141,17 +142,17 @@ class Resolver(Calls):
         semantics = unit.semantics
         if (special := hooks_of(unit).special_member(self, value, name)) is not None:
             return special
-        if isinstance(value, Instance | Class):
+        if type(value) is Instance or type(value) is Class:
             return self.class_member(value, name, unit, want)
-        if isinstance(value, Space):
+        if type(value) is Space:
             return self.in_space(value, name, unit, want)
-        if isinstance(value, Listed):
+        if type(value) is Listed:
             value = containers.as_container(value, semantics)
-        if isinstance(value, External):
+        if type(value) is External:
             return self._outside_member(value, name, unit, want)
-        if isinstance(value, Record):
+        if type(value) is Record:
             return self._record_member(value, name, unit, want)
-        return self.stored(value, name) if isinstance(value, Function) else []
+        return self.stored(value, name) if type(value) is Function else []
 
     def _outside_member(self, value: External, name: str, unit: Unit, want: Want) -> list[Meaning]:
         semantics = unit.semantics
@@ -176,7 +177,11 @@ class Resolver(Calls):
     def behind_aliases(self, slot: Slot, want: Want) -> list[Slot]:
         """An import or a re-export stands for what it names."""
         binding, value = slot.binding, slot.binding.value
-        if binding.definition >= 0 or binding.scope < 0 or not isinstance(value, ex.Name | ex.Attr):
+        if (
+            binding.definition >= 0
+            or binding.scope < 0
+            or not (type(value) is ex.Name or type(value) is ex.Attr)
+        ):
             return [slot]
         if slot.unit.scope(binding.scope).kind in ("class", "extension"):
             return [slot]

@@ -30,7 +30,7 @@ class Term(NamedTuple):
     @property
     def site(self) -> Site | None:
         expression = self.expression
-        return Site(self.at.unit, expression.call) if isinstance(expression, ex.Result) else None
+        return Site(self.at.unit, expression.call) if type(expression) is ex.Result else None
 
 
 class Param(NamedTuple):

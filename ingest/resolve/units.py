@@ -143,7 +143,7 @@ class Unit:
             for slots in self.unnoted_tables.get(scope, _NONE).values()
             for slot in slots
             if slot.binding.definition >= 0
-            and isinstance(value := slot.binding.value, Defined)
+            and type(value := slot.binding.value) is Defined
             and scopes[value.scope].kind == "function"
             and (part == METHODS or "constructor" in definitions[slot.binding.definition].traits)
         ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import Literal
+from typing import Literal, final
 
 import msgspec
 
@@ -23,6 +23,7 @@ class _Value(msgspec.Struct, frozen=True, gc=False):
 View = Literal["", "self", "super"]
 
 
+@final
 class Space(_Value, frozen=True):
     """A module, package or namespace."""
 
@@ -30,23 +31,27 @@ class Space(_Value, frozen=True):
     modules: Modules
 
 
+@final
 class Class(_Value, frozen=True):
     body: Body
     view: View = ""
 
 
+@final
 class Instance(_Value, frozen=True):
     body: Body
     arguments: tuple[Values, ...] = ()
     view: View = ""
 
 
+@final
 class Function(_Value, frozen=True):
     body: Body
     bound: Substitution = ()
     shift: int = 0  # 1 when the receiver is passed as the first argument.
 
 
+@final
 class External(_Value, frozen=True):
     """Something outside the workspace, named by how it was reached: `flask.Flask().route`.
 
@@ -62,11 +67,13 @@ class External(_Value, frozen=True):
         return self.path.removesuffix("()").rpartition(".")[2].rpartition("/")[2]
 
 
+@final
 class TypeVariable(_Value, frozen=True):
     body: Body
     position: int
 
 
+@final
 class Argument(_Value, frozen=True):
     """Whatever is passed to a parameter that has no type."""
 
@@ -74,15 +81,18 @@ class Argument(_Value, frozen=True):
     position: int
 
 
+@final
 class Listed(_Value, frozen=True):
     items: tuple[Values, ...]
 
 
+@final
 class Callback(_Value, frozen=True):
     parameters: tuple[Values, ...]
     returns: Values
 
 
+@final
 class Record:
     """An object literal. Its entries are slots, so that they read like any other member."""
 
@@ -100,6 +110,7 @@ Values = tuple[Value, ...]
 Substitution = tuple[tuple[TypeVariable | Argument | None, Values], ...]
 
 
+@final
 class Member(_Value, frozen=True):
     """A slot as seen through a receiver."""
 
@@ -131,25 +142,25 @@ def substitute(values: Values, bound: Substitution, depth: int = 0) -> Values:
         return values
     if depth > 4:  # A recursive generic type would grow without end.
         return ()
-    return union(_substitute_one(value, bound, depth + 1) for value in values)
+    return union([_substitute_one(value, bound, depth + 1) for value in values])
 
 
 def _substitute_one(value: Value, bound: Substitution, depth: int) -> Values:
     def each(groups: tuple[Values, ...]) -> tuple[Values, ...]:
         return tuple(substitute(group, bound, depth) for group in groups)
 
-    if isinstance(value, TypeVariable | Argument):
+    if type(value) is TypeVariable or type(value) is Argument:
         return next((given for key, given in bound if key == value), (value,))
-    if isinstance(value, Instance):
+    if type(value) is Instance:
         if value.view == "self":
             receiver = next((given for key, given in bound if key is None), None)
             if receiver:
                 return receiver
         return (Instance(value.body, each(value.arguments), value.view),) if value.arguments else (value,)
-    if isinstance(value, External) and value.arguments:
+    if type(value) is External and value.arguments:
         return (External(value.path, each(value.arguments), value.known),)
-    if isinstance(value, Listed):
+    if type(value) is Listed:
         return (Listed(each(value.items)),)
-    if isinstance(value, Callback):
+    if type(value) is Callback:
         return (Callback(each(value.parameters), substitute(value.returns, bound, depth)),)
     return (value,)

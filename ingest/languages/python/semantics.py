@@ -65,7 +65,7 @@ class PythonSemantics(Semantics):
         return fixture_for(resolver, body, body.facts.parameters[position].name)
 
     def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
-        if not isinstance(value, Record):
+        if type(value) is not Record:
             return None
         slots = [slot for slots in value.table.values() for slot in slots][:MAX_VALUES]
         held = resolver.values_of([Member(slot) for slot in slots]) if name in self.container_methods else ()

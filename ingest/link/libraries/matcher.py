@@ -228,14 +228,14 @@ def _imported_libraries(catalog: Catalog, unit: Unit) -> frozenset[str]:
 
 def _roles_named(catalog: Catalog, kind: Kind, callee: Expr, unit: Unit) -> frozenset[type]:
     """By the text of one file alone. An import may give a callee another name."""
-    if isinstance(callee, ex.Attr) and callee.name != "default":
+    if type(callee) is ex.Attr and callee.name != "default":
         return _roles_of_member(catalog, kind, callee.name)
     roles = catalog.roles_named(kind, _written_name(kind, callee))
-    slots = unit.slots(0, callee.id) if isinstance(callee, ex.Name) else []
+    slots = unit.slots(0, callee.id) if type(callee) is ex.Name else []
     for value in [slot.binding.value for slot in slots] or [callee]:
-        if isinstance(value, ex.Attr) and value.name == "default":
+        if type(value) is ex.Attr and value.name == "default":
             value = value.base
-        name = last_name(value.spec) if isinstance(value, ex.Module) else value and _written_name(kind, value)
+        name = last_name(value.spec) if type(value) is ex.Module else value and _written_name(kind, value)
         if name and not (others := catalog.roles_named(kind, name)) <= roles:
             roles |= others
     return roles

@@ -26,7 +26,7 @@ class RowRules(SettingsReader):
         self._by_path: dict[tuple[str, str, type[Row]], Row | None] = {}
 
     def _row(self, value: Value, unit: Unit, role: type[_R]) -> _R | None:
-        if isinstance(value, External):
+        if type(value) is External:
             key = (unit.language, value.path, role)
             if key not in self._by_path:
                 catalog = catalog_of(self.program.settings, unit.language)
@@ -34,7 +34,7 @@ class RowRules(SettingsReader):
                 rows = catalog.reached("call", value.path, ()) if is_named else []
                 self._by_path[key] = next((row for row in rows if isinstance(row, role)), None)
             return self._by_path[key]  # type: ignore[return-value]
-        is_own = self._has_own_rows and isinstance(value, Function)
+        is_own = self._has_own_rows and type(value) is Function
         rows = (
             self._rows_of("call", value, At(unit, 0, 0))[0]
             if is_own and self._is_named(value, unit, role)
@@ -53,17 +53,17 @@ class RowRules(SettingsReader):
         return bool(catalog_of(self.program.settings, unit.language).named("call", name, role))
 
     def lookup(self, expression: Expr, at: At) -> Lookup | None:
-        if isinstance(expression, ex.Result):
+        if type(expression) is ex.Result:
             site = Site(at.unit, expression.call)
             for callee in self.resolver.callees(site).values:
                 if row := self._row(callee, at.unit, ReadsVariable):
                     return _called_lookup(site, row)
-        elif isinstance(expression, ex.Index) or (
-            isinstance(expression, ex.Attr) and any(row.members for row in self.rows(at.unit, HoldsVariables))
+        elif type(expression) is ex.Index or (
+            type(expression) is ex.Attr and any(row.members for row in self.rows(at.unit, HoldsVariables))
         ):
             for owner in self.values(expression.base, at):
                 if holder := self._row(owner, at.unit, HoldsVariables):
-                    if isinstance(expression, ex.Index):
+                    if type(expression) is ex.Index:
                         return Lookup(expression.key, None, holder.required, holder.relaxed)
                     if holder.members:
                         return Lookup(ex.Text(expression.name), None, holder.required, holder.relaxed)

@@ -19,7 +19,6 @@ from ingest.resolve.units import At, Unit
 from ingest.resolve.values import Member
 
 _MAX_NESTING = 4
-_MEMBERS = (ex.Attr, ex.Index)
 
 
 class SettingUse(msgspec.Struct, frozen=True):
@@ -63,12 +62,12 @@ def _candidates(unit: Unit) -> Iterator[tuple[Expr, Expr, At]]:
     for number, call in enumerate(facts.calls):
         if may_read_setting(call, unit):
             yield (result := ex.Result(number)), result, At(unit, call.scope, call.line)
-        if isinstance(call.callee, ex.Attr):
+        if type(call.callee) is ex.Attr:
             written.append((call.callee.base, call.scope, call.line))
     for whole, scope, line in written:
         expression = whole
-        while isinstance(expression, _MEMBERS):
-            if isinstance(expression, ex.Index) or expression.name.isupper():
+        while type(expression) is ex.Attr or type(expression) is ex.Index:
+            if type(expression) is ex.Index or expression.name.isupper():
                 yield whole, expression, At(unit, scope, line)
             expression = expression.base
 

@@ -45,11 +45,11 @@ class SettingsReader(Matcher):
 
     def path_read(self, expression: Expr, at: At) -> tuple[str, Path] | None:
         """The store, and the keys that lead to the setting."""
-        if isinstance(expression, ex.Result):
+        if type(expression) is ex.Result:
             return self._called(Site(at.unit, expression.call))
         if isinstance(expression, ex.Attr) and expression.name.isupper():
             return self._held(expression.base, expression.name, at)
-        if isinstance(expression, ex.Index) and isinstance(expression.key, ex.Text):
+        if type(expression) is ex.Index and type(expression.key) is ex.Text:
             return self._held(expression.base, expression.key.value, at)
         return None
 
@@ -65,7 +65,7 @@ class SettingsReader(Matcher):
             return self.path_called(site)
         if call.callee == _GETATTR and isinstance(key := (*call.arguments, None)[1], ex.Text):
             return self._held(call.arguments[0], key.value, site.at)
-        for match in self.call(site, ReadsSetting) if isinstance(call.arguments[0], ex.Text) else ():
+        for match in self.call(site, ReadsSetting) if type(call.arguments[0]) is ex.Text else ():
             row = match.row
             section, written = argument_of(site, row.section), argument_of(site, row.key)
             if key_text := text_of(written):
@@ -128,7 +128,7 @@ def may_read_setting(call: Call, unit: Unit) -> bool:
     """A quick test that most calls fail."""
     if not call.arguments:
         return unit.language == "ruby"
-    return isinstance(call.arguments[0], ex.Text) or call.callee == _GETATTR
+    return type(call.arguments[0]) is ex.Text or call.callee == _GETATTR
 
 
 def _inside(source: Term, path: Path) -> Term:

@@ -46,7 +46,7 @@ def _find(program: Program, unit: Unit) -> Iterator[OperationCode]:
                         yield OperationCode("HANDLES", _key(method.name), source, method.header.place, *where)
     calls, is_client = unit.facts.calls, name_test(_RECEIVER)
     for number, call in enumerate(calls):
-        receiver = call.callee.base if isinstance(call.callee, ex.Attr) else None
+        receiver = call.callee.base if type(call.callee) is ex.Attr else None
         made = calls[receiver.call].callee if isinstance(receiver, ex.Result) else receiver
         if made and is_client(ex.last_name(made)):
             values = resolver.callees(site := Site(unit, number)).values

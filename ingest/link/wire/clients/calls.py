@@ -63,7 +63,7 @@ def find_requests(program: Program, unit: Unit) -> Iterator[Request]:
 
 def _may_be_client(call: Call) -> bool:
     callee = call.callee
-    return bool(call.arguments) and (isinstance(callee, ex.Index) or _names_instance(ex.last_name(callee)))
+    return bool(call.arguments) and (type(callee) is ex.Index or _names_instance(ex.last_name(callee)))
 
 
 @cache

@@ -57,7 +57,7 @@ def may_send(call: Call) -> bool:
     if _is_telling(ex.last_name(call.callee)):
         return True
     for argument in call.arguments[:3]:
-        if isinstance(argument, ex.Entries):
+        if type(argument) is ex.Entries:
             if any(_is_verb(value) for _, value in argument.entries):
                 return True
         elif _is_verb(argument):
@@ -185,12 +185,12 @@ def _by_query_key(site: Site) -> Sends | None:
 
 
 def _is_verb(expression: Expr | None) -> bool:
-    if isinstance(expression, ex.Attr):
+    if type(expression) is ex.Attr:
         is_constant = expression.name[:1].isupper() and re.search(
             r"(?i)method|verb|http", ex.last_name(expression.base)
         )
         return bool(is_constant and exact_verb(expression.name))
-    return isinstance(expression, ex.Text) and expression.value.lower() in VERBS
+    return type(expression) is ex.Text and expression.value.lower() in VERBS
 
 
 def _name_of_value(site: Site, expression: Expr | None) -> str:

@@ -52,10 +52,10 @@ def _written(program: Program, unit: Unit) -> Iterator[tuple[Expr, At, str | Non
             yield arguments[0], At(unit, call.scope, call.line), None
             continue
         for given in (*arguments, *[value for _, value in call.keywords]) if call.keywords else arguments:
-            for text in _texts(given) if isinstance(given, _HOLDING_TEXTS) else ():
+            for text in _texts(given) if type(given) in _HOLDING_TEXTS else ():
                 yield text, (at := At(unit, call.scope, call.line)), _holder(program, unit, at)
     for binding in unit.facts.bindings:
-        for text in _texts(binding.value) if isinstance(binding.value, _HOLDING_TEXTS) else ():
+        for text in _texts(binding.value) if binding.value and type(binding.value) in _HOLDING_TEXTS else ():
             yield text, (at := At(unit, binding.origin, binding.line)), _holder(program, unit, at)
 
 
