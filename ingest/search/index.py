@@ -39,7 +39,7 @@ class Options(msgspec.Struct, frozen=True):
 
 
 class Draft(NamedTuple):
-    """Vectors that are written, and that no index or reader knows of yet."""
+    """Vectors that are written, and that no reader knows of yet."""
 
     space: Space
     ids: set[str]

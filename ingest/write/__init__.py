@@ -7,6 +7,7 @@ import msgspec
 
 from cypher.adjacency import set_adjacency, update_adjacency
 from cypher.progress import Progress
+from cypher.search_index import IndexWriter
 from cypher.writer import Known, Writer
 from embedding.document import Document
 from graph_model.content import digest_of
@@ -92,6 +93,8 @@ class Destination:
         if self._drafting:
             self._drafting.join(self._progress)
             writer.progress = self._progress
+            if self._draft:  # The server fills them on the core that writing edges leaves idle.
+                IndexWriter(writer).create_indexes(self._draft.space)
         else:
             self._begin()
         if owners:

@@ -15,7 +15,7 @@ import msgspec
 from cypher import watches
 from cypher.connection import Database, connect
 from cypher.progress import Progress, silent
-from cypher.schema import checked_workspace_name, workspace_name_from
+from cypher.schema import checked_workspace_name, ensure_schema, workspace_name_from
 from cypher.store import Store
 from graph_model.errors import KgError
 from graph_model.place import split_key
@@ -203,7 +203,14 @@ def carry_out(
     started, parsed = time.monotonic(), 0
     if workspace is not None:
         checked_workspace_name(workspace)
-    opening = _in_background(open_database)
+
+    def open_for_writing() -> Database:
+        database = open_database()
+        if request.roots and not database.format:  # A new server takes seconds over its first statements.
+            ensure_schema(database.channel)
+        return database
+
+    opening = _in_background(open_for_writing)
     if request.roots and wait([opening], _SECONDS_TO_CONNECT).not_done:
         parsed = parse_ahead(workspace or workspace_name_from(request.roots[0].name), request, progress)
     database = opening.result()
