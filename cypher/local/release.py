@@ -19,6 +19,8 @@ _SETTINGS = {
     "db.tx_log.preallocate": "false",
     "db.tx_log.rotation.retention_policy": "keep_none",
     "server.memory.pagecache.size": "768m",
+    # Or a statement is compiled again once it is in use, for a code generator that this edition lacks.
+    "internal.cypher.expression_engine": "interpreted",
 }
 
 

@@ -4,6 +4,7 @@ import os
 import secrets
 import time
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import docker
 import psutil
@@ -15,6 +16,8 @@ from cypher.local.release import CURRENT, RELEASES
 from cypher.local.server import LocalServer
 
 RELEASE = RELEASES[os.environ.get("KG_TEST_NEO4J_VERSION", CURRENT.version)]
+# The tests fill and empty a server again and again, and it would plan its statements anew each time.
+_STEADY = {"dbms.cypher.min_replan_interval": "1d"}
 
 # Found before the tests move KG_HOME. Models need no entry: they are in the Hugging Face cache.
 _DOWNLOADS = {
@@ -35,7 +38,7 @@ def new_home(folder):
 
 @contextmanager
 def throwaway_server(folder, release=RELEASE):
-    server = LocalServer(folder, release=release, ports=(0, 0))
+    server = LocalServer(folder, release=replace(release, settings=release.settings | _STEADY), ports=(0, 0))
     try:
         yield server.start()
     finally:
@@ -68,7 +71,7 @@ def _container():
 
     password = secrets.token_hex(16)
     container = Neo4jContainer(f"neo4j:{RELEASE.version}-community", username="neo4j", password=password)
-    for name, value in RELEASE.settings.items():
+    for name, value in (RELEASE.settings | _STEADY).items():
         if not name.endswith("_address"):
             container.with_env("NEO4J_" + name.replace("_", "__").replace(".", "_"), value)
     with container:
