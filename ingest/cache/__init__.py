@@ -30,6 +30,8 @@ class Cache:
 
     def load(self, kind: str, stamps: Mapping[str, str]) -> dict[str, bytes]:
         """The values of the keys whose stamps still hold."""
+        if not (self._path and stamps):
+            return {}
         with self._surviving_faults(), closing(self._connect()) as database:
             database.execute("BEGIN")  # Or each query would lock the file anew.
             return {
@@ -42,6 +44,8 @@ class Cache:
 
     def save(self, kind: str, stamps: Mapping[str, str], values: Mapping[str, bytes]) -> None:
         """Store new values, and forget the keys of this kind that have no stamp any more."""
+        if not self._path:
+            return
         with self._surviving_faults(), closing(self._connect()) as database, database:
             known = database.execute("SELECT key FROM entries WHERE kind = ?", [kind]).fetchall()
             database.executemany(

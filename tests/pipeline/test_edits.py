@@ -30,7 +30,7 @@ def edit_at_random(folder, files, steps):
         for text in edited, files[path]:
             project.write(path, text)
             with naming((path, edited, "undone" if text is not edited else "made")):
-                project.update()
+                project.update(is_undone=text is not edited)
     shutil.rmtree(folder)
 
 

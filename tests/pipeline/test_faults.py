@@ -111,7 +111,15 @@ def test_ctrl_c(root, new_name, stage):
 
 class TestDraftsBesideLinking:
     @pytest.fixture
-    def root(self, root):
+    def root(self, root, monkeypatch):
+        monkeypatch.setenv("KG_TEST_DRAFTS", "1")
+        monkeypatch.setattr(drafts, "FEWEST_FILES", 0)
+        return root
+
+    @pytest.fixture
+    def large_root(self, tmp_path):
+        """It has drafts, and several parsers, by its size alone."""
+        root = write(tmp_path / "repo", PROJECT)
         for number in range(drafts.FEWEST_FILES):
             (root / f"part{number}.py").write_text("def weigh(parcel): return parcel.grams\n")
         return root
@@ -139,7 +147,7 @@ class TestDraftsBesideLinking:
             kg.ingest(root, workspace=name)
         assert_heals(root, name)
 
-    def test_nothing_is_embedded_twice(self, root, new_name, monkeypatch):
+    def test_nothing_is_embedded_twice(self, large_root, new_name, monkeypatch):
         batches, embed = [], WordEmbedder.embed
         monkeypatch.setattr(
             WordEmbedder,
@@ -148,7 +156,7 @@ class TestDraftsBesideLinking:
         )
         monkeypatch.setattr("ingest.extract.in_workers", in_workers)  # Not those that the tests share.
         before = set(multiprocessing.active_children())
-        name = kg.ingest(root, workspace=new_name()).workspace
+        name = kg.ingest(large_root, workspace=new_name()).workspace
         drafted, linked = batches
         assert linked and not [id for id in linked if id in drafted or id.startswith(("sym:", "file:"))]
         assert set(multiprocessing.active_children()) <= before
@@ -157,12 +165,14 @@ class TestDraftsBesideLinking:
             assert workspace.search("bank", kinds=["service"]).results[0].name == "bank"
             assert not workspace.refresh().changed
 
-    def test_they_give_the_vectors_and_answers_of_an_ingest_without_them(self, root, new_name, monkeypatch):
-        (root / "compose.yaml").unlink()
-        write(root, EDIT + "--- README.md\n# Parcels\nEach is weighed.\n")
+    def test_they_give_the_vectors_and_answers_of_an_ingest_without_them(
+        self, large_root, new_name, monkeypatch
+    ):
+        (large_root / "compose.yaml").unlink()
+        write(large_root, EDIT + "--- README.md\n# Parcels\nEach is weighed.\n")
 
         def outcome():
-            with kg.Workspace(kg.ingest(root, workspace=new_name()).workspace) as workspace:
+            with kg.Workspace(kg.ingest(large_root, workspace=new_name()).workspace) as workspace:
                 hits = workspace.search("give the money back", limit=2).results
                 rows = workspace.store.read(VECTORS)
                 return [one.id for one in hits] + [row["id"] for row in rows], [row["vector"] for row in rows]
