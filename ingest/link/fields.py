@@ -96,16 +96,20 @@ class FieldLinker:
     def link_callee(self, site: Site) -> None:
         """A field that holds a function, or an accessor that no source declares."""
         callee, semantics = site.call.callee, self._unit.semantics
+        if isinstance(callee, ex.Name) and semantics.untyped_parameters:  # Such languages write `self.f()`.
+            return
         if not isinstance(callee, ex.Name | ex.Attr) or site.call.form == "annotation":
             return
         name, lines = semantics.field_name(ex.last_name(callee)), [site.call.line]
         if not (semantics.separate_methods and semantics.calls_skip_variables) and self._is_field_name(name):
             before = self._resolver.memory.guesses
             meanings = self._resolver.meanings(callee, site.at, "call")
-            slots = (meaning.slot for meaning in meanings if isinstance(meaning, Member))
+            slots = [meaning.slot for meaning in meanings if isinstance(meaning, Member)]
             fields = [field for slot in slots if (field := field_of_slot(self._resolver, slot))]
             mode: Mode = "write" if ex.last_name(callee).endswith("=") else "read"
             self._add(fields, mode, site.at, lines, self._resolver.memory.guesses == before)
+            if mode == "write" and not slots:  # Its unresolved call has the setter's name, not the field's.
+                self._note_unresolved(name, site.at, lines, "unknown receiver")
         if semantics.accessed_field(name) and not self._resolver.callees(site).functions:
             member = callee if isinstance(callee, ex.Attr) else ex.Attr(ex.SELF, name)
             self._by_receiver(member, site.at, lines, "read", is_inherited=True)

@@ -68,7 +68,6 @@ class _ReferenceLinker:
         self._resolver = program.resolver
         self._graph = program.graph
         self._initialised = self._initialisers(unit)
-        self._rebound = {name for table in unit.tables.values() for name in table if len(table[name]) > 1}
 
     def link(self) -> References:
         unit, facts = self._unit, self._facts
@@ -89,14 +88,19 @@ class _ReferenceLinker:
 
     def _use(self, use: Use) -> None:
         """It means the same on each of its lines, unless it starts with a name that is bound again."""
-        at, root = At(self._unit, use.scope, use.line), use.expression
-        while use.later_lines and isinstance(root, ex.Attr | ex.Index):
-            root = root.base
-        if use.later_lines and ex.last_name(root) in self._rebound:
+        if use.later_lines and self._is_rebound(use):
             for line in (use.line, *use.later_lines):
                 self._read(use.expression, At(self._unit, use.scope, line))
         else:
-            self._read(use.expression, at, later_lines=use.later_lines)
+            self._read(use.expression, At(self._unit, use.scope, use.line), later_lines=use.later_lines)
+
+    def _is_rebound(self, use: Use) -> bool:
+        root, unit = use.expression, self._unit
+        while isinstance(root, ex.Attr | ex.Index):
+            root = root.base
+        return isinstance(root, ex.Name) and any(
+            len(unit.slots(scope, root.id)) > 1 for scope in unit.enclosing(use.scope)
+        )
 
     def _initialisers(self, unit: Unit) -> dict[tuple[int, int], str]:
         """The constant that each line of top-level code is part of."""

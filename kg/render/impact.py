@@ -137,7 +137,7 @@ def _row(item: Affected) -> list[Cell]:
 
 
 def notes_of(found: Impact) -> list[str]:
-    calls = f"{count(found.unresolved_total, 'unresolved call')} of the same names could hide more."
+    calls = f"{count(found.unresolved_total, 'unresolved use')} of the same names could hide more."
     unlikely = (
         f"{len(found.unlikely_tests):,} more test files seem to call other symbols of the same names, "
         "and are left out. They are under `unlikely_tests` in --json."

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from graph_model.code import FIELD_KINDS
 from kg.render.plain import location, where
 from kg.render.terminal import Cell, Styled, cut, heading, line, table
 from kg.render.unseen import render_unseen
@@ -70,8 +71,9 @@ def render_shown(shown: Shown) -> None:
         table(map(_neighbour, group.neighbours), indent=2)
         cut(len(group.neighbours), group.total, indent=2)
     if shown.possible_callers:
+        uses, users = ("uses", "users") if shown.node.kind in FIELD_KINDS else ("calls", "callers")
         heading(
-            f"Unresolved calls of this name, which may be further callers ({shown.possible_callers_total:,})"
+            f"Unresolved {uses} of this name, which may be further {users} ({shown.possible_callers_total:,})"
         )
         rows = [(call.name, where(call), Styled(call.reason, "dim")) for call in shown.possible_callers]
         table(rows, indent=2)

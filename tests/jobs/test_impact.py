@@ -98,6 +98,28 @@ def test_an_unresolved_call_makes_it_a_lower_bound(project):
     assert "lower bound" in run("impact", "refund", "-w", project.name).stdout
 
 
+def test_a_field_reaches_its_own_users_and_admits_unknown_receivers(ingested):
+    workspace = ingested("""
+        --- till.py
+        class Charge:
+            amount: int
+            note: str
+            refund: int
+
+        def total(charge: Charge): return charge.amount
+        def make(): return Charge(amount=1)
+        def describe(charge: Charge): return charge.note
+        def checkout(charge): return total(charge)
+        def report(thing): return thing.note, thing.refund
+        def refund(): ...
+        """)
+    amount, note = workspace.impact("Charge.amount"), workspace.impact("Charge.note")
+    assert reached(amount) == {"total": "exact", "make": "exact", "checkout": "exact"} and amount.complete
+    assert [call.name for call in note.unresolved] == ["report"] and not note.complete
+    assert [call.name for call in workspace.show("Charge.note").possible_callers] == ["report"]
+    assert workspace.show("refund").node.kind == "function" and workspace.impact("refund").complete
+
+
 def test_a_bound_on_depth_is_said(project):
     found = project.impact("fee", depth=1)
     assert (list(reached(found)), found.complete) == (["Card.charge"], False)
