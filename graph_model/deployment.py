@@ -148,6 +148,7 @@ class Service(msgspec.Struct):
     host_ports: list[int] = []  # Those by which `localhost` leads to it there.
     default_port: int = 0  # What its framework listens on unless it is told otherwise.
     registered_names: list[str] = []  # By which service discovery knows it, besides its own.
+    object_labels: dict[str, str] = {}  # Of its Kubernetes object. `labels` are those of its pods.
 
 
 class PathRule(msgspec.Struct):

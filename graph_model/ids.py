@@ -75,6 +75,10 @@ def flag_id(key: str) -> str:
     return make_id("flag", key)
 
 
+def team_id(name: str) -> str:
+    return make_id("team", name)
+
+
 def environment_id(name: str) -> str:
     return make_id("env", name)
 

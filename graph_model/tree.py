@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from graph_model.place import split_key
 
+CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+
 
 class Checkout(NamedTuple):
     """What git says of a root."""
@@ -20,6 +22,13 @@ class Checkout(NamedTuple):
     remotes: tuple[str, ...] = ()  # Each as `host/owner/name`.
     revisions: tuple[str, ...] = ()  # Its commit, then the branches and tags that point at it.
     prefix: str = ""  # The root's path in its repository.
+
+
+class Enclosing(NamedTuple):
+    """The repository that a root is a subfolder of."""
+
+    prefix: str  # The root's path in it.
+    codeowners: Mapping[str, str]  # The text of each such file, by its path there.
 
 
 class Tree:
@@ -32,8 +41,10 @@ class Tree:
         read: Callable[[str], str],
         checkout: Callable[[str], Checkout] = lambda _: Checkout(),
         read_bytes: Callable[[str], bytes] | None = None,
+        enclosing: Mapping[str, Enclosing] = {},
     ) -> None:
         self.roots = roots
+        self.enclosing = enclosing
         self.digests = digests
         self.files = sorted(digests)
         self._read = read

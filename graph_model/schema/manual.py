@@ -1,9 +1,9 @@
 """The schema as a page of Markdown."""
 
-from graph_model.schema import code, deployment, search, unseen, wire
+from graph_model.schema import code, deployment, search, teams, unseen, wire
 
-NODES = [*code.NODES, *deployment.NODES, *wire.NODES, *search.NODES, *unseen.NODES]
-EDGES = [*code.EDGES, *deployment.EDGES, *wire.EDGES, *search.EDGES]
+NODES = [*code.NODES, *deployment.NODES, *wire.NODES, *teams.NODES, *search.NODES, *unseen.NODES]
+EDGES = [*code.EDGES, *deployment.EDGES, *wire.EDGES, *teams.EDGES, *search.EDGES]
 
 _INTRODUCTION = """# Graph schema
 

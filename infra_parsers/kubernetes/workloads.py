@@ -34,6 +34,7 @@ def read_workloads(manifests: list[Manifest], missing: list[MissingReference]) -
         address = manifest.address if short in workloads else short
         service = Service(address, manifest.name, "workload", manifest.place, manifest.address)
         service.namespace = manifest.namespace
+        service.object_labels = labels_of(manifest.body, "metadata", "labels")
         if operated := kinds.OPERATED.get((manifest.group, manifest.kind)):
             service.kind, service.technology = operated.kind, operated.technology
             workloads[address] = Workload(manifest, service)

@@ -26,6 +26,7 @@ from ingest.link.linked_file import NO_OUTPUT, LinkedFile
 from ingest.link.mention_records import MentionRecords
 from ingest.link.mentions import Unread
 from ingest.link.observed import link_observations
+from ingest.link.ownership import Teams
 from ingest.link.reachability import Reachability
 from ingest.link.references import REFERENCES, add_references
 from ingest.link.roles import Judgement
@@ -54,6 +55,7 @@ class Joiner:
     """
 
     def __init__(self) -> None:
+        self._teams = Teams()
         self._start_afresh()
 
     def join(
@@ -90,13 +92,14 @@ class Joiner:
             graph = draft.snapshot()
         if stages.failures:
             self._start_afresh()
+        graph = self._teams.update(graph, tree, workspace.environments, stages)
 
         problems = stages.problems
         problems += (
             problem for modules in state.sources.modules.values() for problem in sorted(modules.problems)
         )
         problems += (problem for output in outputs for problem in output.problems)
-        return graph, problems + stages.failures
+        return graph, problems + self._teams.problems + stages.failures
 
     def _start_afresh(self) -> None:
         self._code, self._mentions, self._reachability = CodeGraph(), MentionRecords(), Reachability()

@@ -13,6 +13,7 @@ from graph_model.tree import Checkout, Tree
 from ingest.cache import Cache
 from ingest.scan import git
 from ingest.scan.contents import Content, Contents
+from ingest.scan.enclosing import enclosing_of
 from ingest.scan.ignores import IgnoreFiles
 from ingest.scan.listing import Boundary, Listing
 from ingest.scan.roots import require_readable
@@ -51,7 +52,11 @@ class Scan:
         ignore_files.save()
         self.skipped.sort()
         placed = {repo: Path(places.get(repo, root)) for repo, root in roots.items()}
-        self.tree = Tree(placed, self.digests, self._text, functools.cache(self._checkout), self._data)
+        tops = {repo: enclosing_of(root, roots.values(), untrusted) for repo, root in roots.items()}
+        enclosing = {repo: top for repo, top in tops.items() if top}
+        self.tree = Tree(
+            placed, self.digests, self._text, functools.cache(self._checkout), self._data, enclosing
+        )
 
     def path_of(self, file: str) -> Path:
         repo, path = split_key(file)

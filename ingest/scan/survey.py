@@ -65,7 +65,7 @@ class Survey:
             fingerprints.of_ingest(),
             [(repo, str(root)) for repo, root in scan.roots.items()],
             (str(self.config), self.settings_digest),
-            (scan.digests, scan.skipped, scan.commits),
+            (scan.digests, scan.skipped, scan.commits, scan.tree.enclosing),
             self.observations,
         )
 

@@ -38,6 +38,7 @@ _TITLES = {
     "SPECIFIES": ("Specifies", "Specified by"),
     "MAPS": ("Maps", "Mapped by"),
     "OWNS": ("Owns", "Owned by"),
+    "MAINTAINED_BY": ("Maintained by", "Maintains"),
     "HOSTED_BY": ("Hosted by", "Hosts"),
     "RUNS_IN": ("Runs in", "Runs"),
     "READS_SETTING": ("Reads settings", "Read by"),
