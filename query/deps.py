@@ -13,6 +13,7 @@ from graph_model.errors import AmbiguousNameError, UnknownNameError
 from graph_model.unseen_terms import NEEDS, OTHERS
 from query import check, completeness, environments, names
 from query.completeness import Answer
+from query.teams import Team, stored_teams
 from query.unseen import UnseenItem
 
 
@@ -27,6 +28,10 @@ class Service(msgspec.Struct):
     unknown_in: list[
         str
     ] = []  # In a comparison, the other environment if an unread part of it may have this.
+    teams: list[str] = []
+
+    def __post_init__(self) -> None:
+        self.teams = sorted(self.teams)
 
 
 class Evidence(msgspec.Struct):
@@ -69,6 +74,7 @@ class Dependencies(Answer):
     total: int
     telemetry_folded: int
     gaps: list[Gap]
+    teams: list[Team] = msgspec.field(default_factory=list)
 
 
 def dependencies(
@@ -108,6 +114,7 @@ def dependencies(
         )
     if unseen:
         _doubt_absences(store, merged, services.values())
+    ends = (*starts, *(end for edge in kept for end in (edge.source, edge.target)))
     return Dependencies(
         starts[0].name if service else None,
         reverse,
@@ -116,6 +123,7 @@ def dependencies(
         len(merged),
         folded,
         _gaps(store, involved, [] if reverse else deployed),
+        stored_teams(store, {end.id: end.name for end in ends if end.teams}),
         unseen=unseen,
     )
 

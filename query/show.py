@@ -14,6 +14,7 @@ from graph_model.unseen import ANY, Scope
 from graph_model.unseen_terms import FLAGS, NEEDS, OTHERS
 from query import completeness, environments, names
 from query.names import Found
+from query.teams import Team, stored_teams, subjects
 from query.unseen import UnseenItem, touching
 from query.walk import UnresolvedCall, unresolved_calls
 
@@ -66,6 +67,7 @@ class Shown(msgspec.Struct):
     complete: bool
     unseen: list[UnseenItem]  # What kg could not read, and may use it or bear on it.
     unseen_total: int
+    teams: list[Team] = []
 
 
 # They are in `node`, or only of use to kg.
@@ -81,6 +83,9 @@ def show(store: Store, name: str, limit: int) -> Shown:
     for section in sections:
         section.total, section.rows = len(section.rows), section.rows[: limit or None]
     replaced = {type for section in sections for type in section.replaces}
+    teams = stored_teams(store, _maintained(store, [node, *namesakes]))
+    if teams:
+        replaced.add("MAINTAINED_BY")
     groups = [group for group in _groups(store, node, limit) if group.type not in replaced]
     calls = unresolved_calls(store, [node.name], node.kind in FIELD_KINDS) if node.label == "Symbol" else []
     unseen = touching(store, _scope([node, *namesakes], properties))
@@ -90,8 +95,20 @@ def show(store: Store, name: str, limit: int) -> Shown:
     listed = slice(limit or None)
     return Shown(
         node, properties, namesakes, sections, groups, calls[listed], len(calls),
-        not (calls or unseen), completeness.within_limit(unseen, limit), len(unseen),
+        not (calls or unseen), completeness.within_limit(unseen, limit), len(unseen), teams,
     )  # fmt: skip
+
+
+def _maintained(store: Store, nodes: Sequence[Found]) -> dict[str, str]:
+    """A folder has the teams of all its files, and anything else but a service those of its file."""
+    node = nodes[0]
+    if node.label == "Service":
+        return {service.id: service.name for service in nodes}
+    if node.label in ("Directory", "Repo"):
+        repo, prefix = node.repo or node.name, f"{node.path}/" if node.path else ""
+        rows = store.rows("show/files_under", repo=repo, prefix=prefix)
+        return subjects(f"{repo}/{row['path']}" for row in rows)
+    return subjects([f"{node.repo}/{node.path}"] if node.path else [])
 
 
 def _unseen_of_service(store: Store, nodes: Sequence[Found], is_by_id: bool) -> list[UnseenItem]:
@@ -150,7 +167,7 @@ def _neighbour(row: dict[str, Any]) -> Neighbour:
     other, edge = msgspec.convert(row["node"], Found), dict(row["properties"])
     confidence, line = edge.pop("confidence", None), edge.pop("line", None)
     repo, path = edge.pop("repo", row["repo"]), edge.pop("path", row["path"])
-    if line is None:
+    if line is None or row["type"] == "MAINTAINED_BY":  # Many files share one rule.
         repo, path, line = other.repo, other.path, other.line
     return Neighbour(other, confidence, repo, path, line, edge)
 

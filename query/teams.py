@@ -34,8 +34,7 @@ Maintainers = dict[str, list[Maintainer]]  # By the id of a file or a service.
 
 def stored_maintainers(store: Store, ids: Collection[str]) -> Maintainers:
     maintainers: Maintainers = {}
-    has_teams = "Team" in store.summary().nodes
-    for step in walk.steps(store, ids, outward=["MAINTAINED_BY"]) if has_teams else ():
+    for step in walk.steps(store, ids, outward=["MAINTAINED_BY"]):
         maintainers.setdefault(step.origin, []).append(Maintainer(step.node.name, step.properties))
     return maintainers
 

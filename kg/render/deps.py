@@ -1,6 +1,7 @@
 """The output of `kg deps`."""
 
 from kg.render.plain import count, listed, where
+from kg.render.teams import render_teams
 from kg.render.terminal import Cell, Styled, cut, line, table
 from kg.render.unseen import render_unseen
 from query.deps import Dependencies, Dependency, Evidence, Service
@@ -27,6 +28,7 @@ def render_dependencies(found: Dependencies) -> None:
         line()
         folded = count(found.telemetry_folded, "telemetry dependency", "telemetry dependencies")
         line(Styled(f"{folded} not shown; --telemetry shows all.", "dim"))
+    render_teams(found.teams)
     reasons: dict[str, list[str]] = {}
     for gap in found.gaps:
         reasons.setdefault(gap.reason, []).append(gap.service)

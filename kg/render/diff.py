@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from kg.render.plain import count, listed, where
+from kg.render.teams import render_teams
 from kg.render.terminal import Cell, Styled, heading, line, table
 from kg.render.tests import render_tests_to_run
 from kg.render.unseen import render_unseen
@@ -35,6 +36,7 @@ def render_diff(diff: Diff) -> None:
     if diff.services:
         heading(f"Services reached ({len(diff.services):,})")
         line(f"  {listed(diff.services)}")
+    render_teams(diff.teams)
     if diff.files:
         render_tests_to_run(diff)
     render_unseen(diff.unseen)

@@ -5,6 +5,7 @@ from itertools import groupby
 from kg.render.diff import order_sentences, subject, transition, verdict
 from kg.render.markdown import code, fenced, folded, link, words
 from kg.render.plain import count, listed, where
+from kg.render.teams import render_teams_markdown
 from kg.render.terminal import line
 from kg.render.tests import file_of, in_folder
 from kg.render.unseen import told
@@ -30,6 +31,8 @@ def render_markdown(diff: Diff) -> None:
             _breaks(warnings)
     else:
         _breaks(warnings)
+    render_teams_markdown(diff.teams[:_MOST_LISTED])
+    _rest(len(diff.teams[_MOST_LISTED:]))
     room = _MOST_CHANGES
     for environment, group in groupby(diff.changes, lambda change: change.environment):
         changes = list(group)

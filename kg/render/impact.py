@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kg.render.plain import count, listed, location, where
+from kg.render.teams import render_teams
 from kg.render.terminal import Cell, Styled, cut, heading, line, table
 from kg.render.tests import doubt_mark, file_of, render_tests_to_run
 from kg.render.unseen import caveat, render_unseen
@@ -31,6 +32,7 @@ def render_impact(found: Impact, paths: bool = False, is_listed: bool = False) -
         heading(_services_title(found))
         table(_service_rows(found), indent=2)
         cut(len(found.entry_points), found.entry_points_total, indent=2)
+    render_teams(found.teams)
     if found.changed:
         render_tests_to_run(found, is_listed)
     if found.companions:

@@ -3,6 +3,7 @@
 from kg.render.impact import notes_of, user_rows
 from kg.render.markdown import code, fenced, folded
 from kg.render.plain import where
+from kg.render.teams import render_teams_markdown
 from kg.render.terminal import captured, line, table
 from kg.render.tests import file_of, in_folder
 from kg.render.unseen import caveat
@@ -27,6 +28,7 @@ def render_markdown(found: Impact) -> None:
     for service in found.services:
         served = _some([entries[id] for id in service.entry_points], service.entry_points_total)
         line(f"| {code(service.name)} | {_some(service.environments)} | {service.affected:,} | {served} |")
+    render_teams_markdown(found.teams)
     in_services = {id for service in found.services for id in service.entry_points}
     lists = {
         "Entry points": [name for id, name in entries.items() if id not in in_services],

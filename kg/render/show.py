@@ -4,6 +4,7 @@ from typing import Any
 
 from graph_model.code import FIELD_KINDS
 from kg.render.plain import location, where
+from kg.render.teams import render_teams
 from kg.render.terminal import Cell, Styled, cut, heading, line, table
 from kg.render.unseen import render_unseen
 from query.names import Found
@@ -65,6 +66,7 @@ def render_shown(shown: Shown) -> None:
     table(((Styled(name, "dim"), text) for name, text in facts if text), indent=2)
     if "holes" in shown.properties:
         line(Styled(f"  {HOW_TO_FILL}", "dim"))
+    render_teams(shown.teams, "Maintained by")
     for section in shown.sections:
         _section(section)
     for group in shown.groups:

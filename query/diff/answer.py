@@ -6,6 +6,7 @@ import msgspec
 
 from query.completeness import Answer
 from query.impact.answer import Test, TestCommand
+from query.teams import Team
 
 Level = Literal["error", "warning"]
 LEVELS: tuple[Level, ...] = ("error", "warning")
@@ -59,6 +60,7 @@ class Break(msgspec.Struct):
     level: Level = "warning"  # The worst of its users'.
     environments: list[str] = []  # Where it holds. Empty for all.
     users_total: int = 0
+    teams: list[str] = []  # Those that look after its users' files.
 
     def __post_init__(self) -> None:
         by_line: dict[tuple[str, str, int], User] = {}
@@ -118,6 +120,7 @@ class Diff(Answer):
     services: list[str]  # Those whose code or configuration the change reaches.
     tests: list[Test]
     test_commands: list[TestCommand]
+    teams: list[Team] = msgspec.field(default_factory=list)
 
     def fails(self, level: Level = "error") -> bool:
         """Whether any break is of this level or worse."""

@@ -19,6 +19,7 @@ from query.diff.requests import request_breaks
 from query.diff.signatures import signature_breaks
 from query.diff.symbols import symbol_breaks
 from query.diff.tables import table_breaks
+from query.diff.teams import tell_teams
 from query.diff.topics import topic_breaks
 from query.diff.version import text
 from query.impact.in_memory import InMemory
@@ -36,6 +37,8 @@ def diff(
     breaks = _breaks(comparison)
     changes = environment_changes(comparison)
     impact = reach.impact(_changed_ids(comparison, breaks, changes), limit=1)
+    reached = {service.name for service in impact.services} | {change.service or "" for change in changes}
+    teams = tell_teams(comparison, breaks, reached)
     for one in breaks:
         del one.users[limit or len(one.users) :]
     for change in changes:
@@ -50,6 +53,7 @@ def diff(
         sorted(service.name for service in impact.services),
         impact.tests,
         impact.test_commands,
+        teams,
         unseen=[*unseen, *_unseen(comparison)],
     )
 

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from query.teams import Team
 from query.unseen import UnseenItem
 from query.walk import UnresolvedCall
 
@@ -111,3 +112,4 @@ class Impact(msgspec.Struct):
     unlikely_tests: list[
         Test
     ] = []  # Only calls that seem to be of other symbols of the same names lead to them.
+    teams: list[Team] = []  # Of what changed, of its direct users and of `services`.

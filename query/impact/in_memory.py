@@ -24,6 +24,7 @@ from query.impact import report
 from query.impact.answer import Impact
 from query.impact.network import Network
 from query.impact.subject import EdgeEnds
+from query.teams import Maintainers, maintainers_in
 from query.unseen import Records, UnseenItem
 
 
@@ -90,6 +91,9 @@ class InMemory:
 
     def edge_properties(self, edges: Collection[EdgeEnds]) -> dict[EdgeEnds, dict[str, Any]]:
         return {ends: edge.properties for ends in edges if (edge := self.graph.edges.get((*ends, "")))}
+
+    def maintainers(self, ids: Collection[str]) -> Maintainers:
+        return maintainers_in(self.graph, ids)
 
     def text(self, file: str, digest: str | None = None) -> str | None:
         is_there = file in self.tree and digest in (None, self.tree.digests[file])

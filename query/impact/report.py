@@ -17,6 +17,7 @@ from query.impact.network import Network, Steps
 from query.impact.services import folders, running_services
 from query.impact.spread import CODE_ROLES, EXACT, MAX_NODES, Spread, starts
 from query.impact.subject import Subject
+from query.impact.teams import concerned_teams
 from query.impact.tests import reached_tests
 from query.impact.users import Users
 from query.unseen import Records
@@ -98,6 +99,7 @@ def impact(
         folders(network, further)[listed],
         commands,
         unlikely,
+        concerned_teams(subject, network, np.append(changed, users.nodes), services),
     )
 
 

@@ -10,6 +10,7 @@ from graph_model.content import digest_of, text_of
 from graph_model.place import split_key
 from graph_model.unseen import Scope
 from query import completeness, environments, walk
+from query.teams import Maintainers, stored_maintainers
 from query.unseen import UnseenItem, touching
 
 EdgeEnds = tuple[str, str, str]  # Its source, type and target.
@@ -31,6 +32,8 @@ class Subject(Protocol):
         """At least these keys, where a node has them."""
 
     def edge_properties(self, edges: Collection[EdgeEnds]) -> dict[EdgeEnds, dict[str, Any]]: ...
+
+    def maintainers(self, ids: Collection[str]) -> Maintainers: ...
 
     def text(self, file: str, digest: str | None = None) -> str | None:
         """Of a file of the graph as it is now, secrets included. None if it is gone or has another digest."""
@@ -55,6 +58,9 @@ class Stored:
     def edge_properties(self, edges: Collection[EdgeEnds]) -> dict[EdgeEnds, dict[str, Any]]:
         rows = self._store.rows("impact/edges", edges=list(map(list, edges))) if edges else []
         return {tuple(row["edge"]): row["properties"] for row in rows}
+
+    def maintainers(self, ids: Collection[str]) -> Maintainers:
+        return stored_maintainers(self._store, ids)
 
     def text(self, file: str, digest: str | None = None) -> str | None:
         repo, path = split_key(file)

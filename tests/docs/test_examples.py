@@ -33,6 +33,7 @@ GUIDES = [
     "impact.md",
     "incidents.md",
     "observe.md",
+    "owners.md",
     "search.md",
     "secrets.md",
     "terminal.md",
