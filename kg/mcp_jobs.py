@@ -56,7 +56,7 @@ def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], optio
         raise
     lines: list[str] = []
 
-    def render_apart(result: object) -> None:
+    def render_apart(result: Any) -> None:
         with captured() as rendered:
             if method == "impact":
                 render_impact(result, is_listed=not options.get("limit"))
@@ -74,7 +74,6 @@ def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], optio
         else:
             answer(workspace, result, False, render_apart)
     text = "\n".join((*warnings, *lines)).replace("--limit 0 shows all", "a higher limit shows more")
-    text = text.replace("--limit 0 lists", "A limit of 0 lists")
     if len(text) <= MAX_CHARACTERS:
         return text
     cut = len(text) - MAX_CHARACTERS

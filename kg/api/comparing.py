@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cypher.progress import Progress, silent
+from cypher.store import Origin
 from graph_model.errors import KgError
 from ingest.state import Kept, State
 from kg.api.base import Session
@@ -37,6 +38,7 @@ class Inputs(NamedTuple):
     cache: Cache
     observations: Sequence[Observation] = ()
     untrusted: bool = False
+    origin: Origin | None = None
 
 
 class Comparing(Session):
@@ -58,6 +60,8 @@ class Comparing(Session):
             survey.cache_of(self.name).read_only(),
             survey.stored_observations(self.store),
             untrusted or survey.is_untrusted(self.store),
+            # A worktree with no workspace of its own stands in this one's place.
+            survey.stored_origin(self.store) or Origin(self.name, self.store.roots(), host=""),
         )
         return compare(inputs, revisions, repos, self._comparison_state, self.progress, limit)
 
@@ -133,7 +137,9 @@ def compare(
         sides = []
         for side in (bases, heads):
             substitutes = stack.enter_context(substitutes_for(side))
-            survey = Survey(*inputs[:4], untrusted=inputs.untrusted, substitutes=substitutes)
+            survey = Survey(
+                *inputs[:4], untrusted=inputs.untrusted, substitutes=substitutes, origin=inputs.origin
+            )
             sides.append(_version(survey, build(survey, progress, None, state)))
         progress("Comparing", 0, 0)
         comparison = Comparison(sides[0], sides[1], stack.enter_context(lookups_of(state, survey.settings)))

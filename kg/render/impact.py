@@ -1,6 +1,6 @@
 """The output of `kg impact`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kg.render.plain import count, listed, location, where
 from kg.render.teams import render_teams
@@ -91,7 +91,7 @@ def _services_title(found: Impact) -> str:
     return " and ".join(f"{name} ({total:,})" for name, total in totals.items() if total).capitalize()
 
 
-def _service_rows(found: Impact) -> Iterator[list[Cell]]:
+def _service_rows(found: Impact) -> Iterator[Sequence[Cell]]:
     """Each entry point is under the first service that has it, and those of none come first."""
     entries = {item.id: item for item in found.entry_points}
     served = {id for service in found.services for id in service.entry_points}

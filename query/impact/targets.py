@@ -47,7 +47,9 @@ def named(store: Store, network: Network, wanted: Sequence[str]) -> tuple[list[i
 def _own_topics(network: Network, code: Numbers, names: set[str]) -> Numbers:
     """A task stands for its topic too, since code may send to it by its name alone."""
     topics = network.steps(code, network.ways(outward=["CONSUMES"])).node
-    return topics[network.nodes.name.map(topics, lambda name: re.split(r"[.:\\]", name)[-1] in names)]
+    return topics.compress(
+        network.nodes.name.map(topics, lambda name: re.split(r"[.:\\]", name)[-1] in names)
+    )
 
 
 def changed(store: Store, changes: Iterable[FileChange]) -> list[str]:

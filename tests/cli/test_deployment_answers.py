@@ -86,6 +86,8 @@ def system(database, tmp_path_factory):
 )  # fmt: skip
 def test_every_path_names_its_repository(system, command):
     printed = run(*command.split(), "-w", system.name).stdout
+    # A test's command has paths from the folder that it changes to.
+    printed = re.sub(r"\(cd \./code\b.*", "", printed)
     paths = re.findall(r"(?<![\w:/.-])[\w-]+/[\w/-]*\w\.(?:py|yaml)\b", printed)
     assert paths
     assert {path.split("/")[0] for path in paths} <= {"code", "infra"}

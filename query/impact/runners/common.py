@@ -38,13 +38,14 @@ class Files:
     def __init__(self, folders: Mapping[str, Sequence[str]], read: Callable[[str], str | None]) -> None:
         self._folders = folders
         self._read = cache(read)
+        self._names = cache(lambda folder: frozenset(self.names_in(folder)))
 
     def names_in(self, folder: str) -> Sequence[str]:
         return self._folders.get(folder, ())
 
     def has(self, file: str) -> bool:
         folder, _, name = file.rpartition("/")
-        return name in self.names_in(folder)
+        return name in self._names(folder)
 
     def text(self, file: str) -> str:
         """Empty for one that is absent."""
@@ -52,10 +53,9 @@ class Files:
 
     def nearest(self, file: str, *names: str) -> str | None:
         """The nearest folder above a file that has one of these."""
-        holding = (
-            folder for folder in folders_above(file) if any(name in self.names_in(folder) for name in names)
+        return next(
+            (folder for folder in folders_above(file) if not self._names(folder).isdisjoint(names)), None
         )
-        return next(holding, None)
 
 
 def root_of(file: str) -> str:

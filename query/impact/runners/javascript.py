@@ -32,7 +32,7 @@ _IMPORT = re.compile(r"""(?:from|require\(|import)\s*["']([^"'\n]+)["']""")
 _NAMED_AS_TEST = re.compile(r"[./_-](test|spec|cy)\.\w+$")
 _IN_TEST_FOLDER = re.compile(r"/(__tests__|tests?|specs?)/")
 _BESIDE_TESTS = re.compile(r"/(__mocks__|__fixtures__|fixtures|node_modules)/|\.d\.ts$")
-_DEFINES_TESTS = re.compile(r"^(describe|test|it|suite|context)[.(]", re.MULTILINE)
+_DEFINES_TESTS = re.compile(r"^([ \t]*)(?:\w+\.)?(?:describe|test|it|suite)(?:\.\w+)*[(`]", re.MULTILINE)
 _TEST_SCRIPT = re.compile(r'"test"\s*:\s*"((?:[^"\\]|\\.)*)"')
 _JEST_CONFIG = re.compile(r"jest[.-]e2e\.(config\.)?\w+|jest\.e2e\.config\.\w+")
 
@@ -65,9 +65,11 @@ def _is_collected(test: TestFile, imports: list[str]) -> bool:
         return False
     if _NAMED_AS_TEST.search(test.file):
         return True
-    return bool(_IN_TEST_FOLDER.search(test.file)) and (
-        test.text is None or bool(_DEFINES_TESTS.search(test.text))
-    )
+    if not _IN_TEST_FOLDER.search(test.file):
+        return False
+    # Elsewhere, tests that are all indented are those of a function which test files call.
+    is_direct = _IN_TEST_FOLDER.fullmatch(f"/{test.file.split('/')[-2]}/") is not None
+    return test.text is None or any(is_direct or not indent for indent in _DEFINES_TESTS.findall(test.text))
 
 
 def _runner(file: str, imports: list[str], files: Files) -> tuple[str | None, str]:

@@ -74,8 +74,9 @@ def _maven(test: TestFile, module: str, classes: list[str], files: Files) -> Sel
 
 
 def _gradle(test: TestFile, module: str, source_set: str, classes: list[str], files: Files) -> Selection:
-    if source_set.startswith("android"):
-        return UNKNOWN_RUNNER  # These run on a device.
+    # Android's run on a device, and another name may be that of any task.
+    if source_set.startswith("android") or not (source_set == "it" or "test" in source_set.lower()):
+        return UNKNOWN_RUNNER
     top = files.nearest(test.file, *_GRADLE_SETTINGS) or module
     task = {"commonTest": "jvmTest", "it": "integrationTest"}.get(source_set, source_set)
     if task == "test" and any(_ANDROID.search(files.text(f"{module}/{name}")) for name in _GRADLE_FILES):

@@ -4,8 +4,7 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 
-from graph_model.tree import folders_above
-from query.impact.runners.common import Files, Selection, TestFile, path_from, root_of
+from query.impact.runners.common import UNKNOWN_RUNNER, Files, Selection, TestFile, path_from, root_of
 
 # Each file that can configure pytest, with the text that shows that it does.
 _CONFIGS = {
@@ -35,12 +34,8 @@ def select(test: TestFile, files: Files) -> Selection | None:
     if not _is_collected(test, config):
         return None
     cases = [] if _RENAMES_TESTS.search(config) else _sure_cases(test)
-    site = files.nearest(test.file, "manage.py")
-    if site and not configured and not _uses_pytest(test, site, files):
-        module = test.file[len(site) + 1 : -3].split("/")
-        if all(map(str.isidentifier, module)):
-            labels = [".".join((*module, case)) for case in cases] or [".".join(module)]
-            return Selection("django", site, ("python", "manage.py", "test"), labels)
+    if not configured and (of_django := _of_django(test, cases, files)):
+        return of_django
     folder = configured or files.nearest(test.file, *_PROJECTS) or root_of(test.file)
     path = path_from(folder, test.file)
     if odd := re.search(r"\[|::", path):  # pytest reads these in a path as the rest of a node id.
@@ -51,20 +46,40 @@ def select(test: TestFile, files: Files) -> Selection | None:
 
 def _config(file: str, files: Files) -> tuple[str | None, str]:
     """The folder and the text of the file that configures pytest for this one."""
-    for folder in folders_above(file):
+    while folder := files.nearest(file, *_CONFIGS):
         for name, mark in _CONFIGS.items():
-            if name in files.names_in(folder) and mark in (text := files.text(f"{folder}/{name}")):
+            if files.has(f"{folder}/{name}") and mark in (text := files.text(f"{folder}/{name}")):
                 return folder, text
+        file = folder
     return None, ""
+
+
+def _of_django(test: TestFile, cases: list[str], files: Files) -> Selection | None:
+    """A site has `manage.py`, and a reusable application `runtests.py`. None where pytest is the runner."""
+    site = files.nearest(test.file, "manage.py", "runtests.py")
+    if _uses_pytest(test, site or root_of(test.file), files):
+        return None
+    if site and files.has(f"{site}/manage.py"):
+        command = ["python", "manage.py", "test"]
+    elif site and "django" in files.text(f"{site}/runtests.py"):
+        command = ["python", "runtests.py"]
+    else:
+        return UNKNOWN_RUNNER if "django.test" in (test.text or "") else None  # They need settings.
+    module = test.file[len(site) + 1 : -3].split("/")
+    if not all(map(str.isidentifier, module)):
+        return UNKNOWN_RUNNER
+    labels = [".".join((*module, case)) for case in cases] or [".".join(module)]
+    return Selection("django", site, tuple(command), labels)
 
 
 def _is_collected(test: TestFile, config: str) -> bool:
     stated = _FILE_PATTERNS.search(config)
     patterns = re.findall(r"[^\s\"',\[\]]+", stated[1]) if stated else _USUAL_FILES
+    name = posixpath.basename(test.file)
     is_named = any(
-        fnmatchcase(test.file, f"*/{pattern}") and _fits_name(test.file, pattern) for pattern in patterns
+        fnmatchcase(test.file, f"*/{glob}") if "/" in glob else fnmatchcase(name, glob) for glob in patterns
     )
-    if not is_named or test.file.endswith("/conftest.py"):
+    if not is_named or name == "conftest.py":
         return False
     if test.text is None:
         return True
@@ -74,12 +89,9 @@ def _is_collected(test: TestFile, config: str) -> bool:
     return bool(has_tests) and not _LOAD_SCRIPT.search(test.text)
 
 
-def _fits_name(file: str, pattern: str) -> bool:
-    return "/" in pattern or fnmatchcase(posixpath.basename(file), pattern)
-
-
 def _uses_pytest(test: TestFile, site: str, files: Files) -> bool:
-    manifests = (files.text(f"{site}/{name}") for name in _PROJECTS)
+    names = (*_PROJECTS, "requirements-dev.txt", "requirements-test.txt", "tox.ini")
+    manifests = (files.text(f"{site}/{name}") for name in names)
     has_conftest = files.nearest(test.file, "conftest.py") is not None
     return has_conftest or any("pytest" in text for text in (test.text or "", *manifests))
 
