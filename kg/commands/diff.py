@@ -87,16 +87,17 @@ def command(
         raise click.UsageError("Give only one of --json, --sarif and --format.")
     if paths and workspace_name:
         raise click.UsageError("Give either --root or --workspace.")
-    name = workspace_name or (None if paths else kept.name_of_workspace_here(Notes()))
+    progress = Notes(quiet_seconds=3)
+    name = workspace_name or (None if paths else kept.name_of_workspace_here(progress))
     if name:
-        workspace = kept.workspace(name, Notes())
+        workspace = kept.workspace(name, progress)
         if workspace_name is None:
             note(f"Workspace: {name}")
         roots, ask = workspace.roots_here, partial(workspace.diff, revisions)
     else:
         roots = comparing.roots_at(paths)
         ask = partial(
-            comparing.diff, *roots.values(), revisions=revisions, progress=Notes(), state=kept.loose_state
+            comparing.diff, *roots.values(), revisions=revisions, progress=progress, state=kept.loose_state
         )
     answer = ask(repos=repos, untrusted=untrusted, limit=limit)
     with naming_repos(roots):

@@ -1,7 +1,9 @@
 """The output of `kg diff`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
+
+import msgspec
 
 from kg.render.plain import count, listed, where
 from kg.render.teams import render_teams
@@ -20,8 +22,11 @@ def render_diff(diff: Diff) -> None:
     line(Styled(subject(diff), "dim"))
     for one in diff.breaks:
         line()
-        scope = f"  in {listed(one.environments)}" if one.environments else ""
-        line(Styled(one.level, _COLOURS[one.level]), f": {one.message}", Styled(scope, "dim"))
+        line(
+            Styled(one.level, _COLOURS[one.level]),
+            f": {one.message}",
+            Styled(f"  {scope(one)}".rstrip(), "dim"),
+        )
         table((_user_row(one, user) for user in one.users[:_MOST_USERS]), indent=2)
         _rest(one.users_total - len(one.users[:_MOST_USERS]))
     if diff.order:
@@ -29,7 +34,7 @@ def render_diff(diff: Diff) -> None:
         for sentence in order_sentences(diff.order):
             line(f"  {sentence}")
     for environment, group in groupby(diff.changes, lambda change: change.environment):
-        changes = list(group)
+        changes = by_cause(group)
         heading(f"Changes in {environment} ({len(changes):,})")
         table((row for change in changes[:_MOST_CHANGES] for row in _change_rows(change)), indent=2)
         _rest(len(changes[_MOST_CHANGES:]))
@@ -76,6 +81,26 @@ def order_sentences(orders: list[Order]) -> Iterator[str]:
             yield f"Deploy {first} before {then}: {listed(why)}."
 
 
+def scope(one: Break) -> str:
+    services = f" for {listed(one.services)}" if one.services else ""
+    return f"in {listed(one.environments)}{services}" if one.environments else ""
+
+
+def by_cause(changes: Iterable[Change]) -> list[Change]:
+    """One line that changes several services alike is one change, which names them all."""
+    groups: dict[object, list[Change]] = {}
+    for change in changes:
+        groups.setdefault((change.kind, change.name, transition(change), where(change)), []).append(change)
+    return [
+        msgspec.structs.replace(
+            group[0],
+            service=listed([change.service for change in group if change.service]),
+            code=list({user.id: user for change in group for user in change.code}.values()),
+        )
+        for group in groups.values()
+    ]
+
+
 def transition(change: Change) -> str:
     if change.change == "changed":
         return f"{change.before} -> {change.after}"
@@ -97,7 +122,8 @@ def _change_rows(change: Change) -> Iterator[list[Cell]]:
             "",
             "",
             "",
-            Styled(f"reaches {listed(list(dict.fromkeys(user.name for user in change.code)))}", "dim"),
+            "",
+            Styled(f"reaches {listed([user.name for user in change.code])}", "dim"),
         ]
 
 

@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from kg.render.diff import order_sentences, subject, transition, verdict
-from kg.render.markdown import code, fenced, folded, link, words
-from kg.render.plain import count, listed, where
+from kg.render.diff import by_cause, order_sentences, scope, subject, transition, verdict
+from kg.render.markdown import code, fenced, folded, link, verbatim, words
+from kg.render.plain import count, where
 from kg.render.teams import render_teams_markdown
 from kg.render.terminal import line
 from kg.render.tests import file_of, in_folder
@@ -35,7 +35,7 @@ def render_markdown(diff: Diff) -> None:
     _rest(len(diff.teams[_MOST_LISTED:]))
     room = _MOST_CHANGES
     for environment, group in groupby(diff.changes, lambda change: change.environment):
-        changes = list(group)
+        changes = by_cause(group)
         with folded(f"{count(len(changes), 'change')} in {environment}"):
             line("\n| | Service | Name | Change | Reaches |\n|---|---|---|---|---|")
             for change in changes[:room]:
@@ -61,11 +61,11 @@ def render_markdown(diff: Diff) -> None:
 
 def _breaks(breaks: list[Break]) -> None:
     for one in breaks[:_MOST_BREAKS]:
-        scope = f" In {words(listed(one.environments))}." if one.environments else ""
-        line(f"\n**{one.level.capitalize()}:** {words(one.message)}{scope}\n")
+        held = f" ({words(scope(one))})" if one.environments else ""
+        line(f"\n**{one.level.capitalize()}:** {words(one.message)}{held}\n")
         for user in one.users[:_MOST_USERS]:
             doubt = " (possibly)" if user.level != one.level else ""
-            line(f"- {_place(user)}{doubt} {code(user.source or '')}".rstrip())
+            line(f"- {_place(user)}{doubt} {verbatim(user.source or '')}".rstrip())
         _rest(one.users_total - len(one.users[:_MOST_USERS]))
     _rest(len(breaks[_MOST_BREAKS:]))
 

@@ -17,6 +17,12 @@ def code(text: str) -> str:
     return f"`{re.sub(r'[`|]', '_', ' '.join(printable(text).split()))}`" if text else ""
 
 
+def verbatim(text: str) -> str:
+    """A code span that keeps backticks and bars, and so is not for a table."""
+    marks = "`" * (_longest_backticks(text) + 1)
+    return f"{marks} {' '.join(printable(text).split())} {marks}" if text else ""
+
+
 def words(sentence: str) -> str:
     """Each name in it that is more than a plain word becomes a code span."""
     return _MARKUP.sub(lambda name: code(name[0]), " ".join(printable(sentence).split()))
@@ -37,5 +43,9 @@ def folded(summary: str) -> Iterator[None]:
 def fenced(lines: Iterable[str], language: str = "text") -> None:
     """No line can end a fence that is longer than its own backticks."""
     text = "\n".join(lines)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = "`" * max(3, _longest_backticks(text) + 1)
     line(f"\n{fence}{language}\n{text}\n{fence}")
+
+
+def _longest_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -16,13 +17,14 @@ if TYPE_CHECKING:
 
 
 class Notes:
-    """Names each task once."""
+    """Names each task once. It says nothing in its first `quiet_seconds`."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet_seconds: float = 0) -> None:
+        self._quiet_until = time.monotonic() + quiet_seconds
         self._named: set[str] = set()
 
     def __call__(self, task: str, done: int = 0, total: int = 0) -> None:
-        if task not in self._named:
+        if task not in self._named and time.monotonic() >= self._quiet_until:
             self._named.add(task)
             note(task)
 

@@ -59,6 +59,7 @@ class Break(msgspec.Struct):
     users: list[User]
     level: Level = "warning"  # The worst of its users'.
     environments: list[str] = []  # Where it holds. Empty for all.
+    services: list[str] = []  # Those whose deployment has the fault, for a break of a deployment.
     users_total: int = 0
     teams: list[str] = []  # Those that look after its users' files.
 

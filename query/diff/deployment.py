@@ -27,12 +27,13 @@ def merged(breaks: Iterable[Break]) -> Iterator[Break]:
     for one in breaks:
         groups.setdefault((one.kind, one.name, one.message), []).append(one)
     for group in groups.values():
+        first, users = group[0], [user for one in group for user in one.users]
         environments = sorted({name for one in group for name in one.environments})
-        users = [user for one in group for user in one.users]
-        first = group[0]
+        services = sorted({name for one in group for name in one.services})
         yield Break(
-            first.id, first.kind, first.change, first.name, first.message, users, environments=environments
-        )
+            first.id, first.kind, first.change, first.name, first.message, users,
+            environments=environments, services=services,
+        )  # fmt: skip
 
 
 def _unset_variables(comparison: Comparison) -> Iterator[Break]:
@@ -57,8 +58,17 @@ def _unset_variables(comparison: Comparison) -> Iterator[Break]:
                     is_sure &= not _is_gated(after, read) or _is_error(after, service, name, environment)
                     users += (comparison.user(place, is_sure) for place in after.places(read))
         if users:
-            message = f"{text(service, 'name')} is no longer given {name}, which its code needs."
-            yield Break(setting.id, "variable", "removed", name, message, users, environments=[environment])
+            message = f"{name} is no longer set, and code needs it."
+            yield Break(
+                setting.id,
+                "variable",
+                "removed",
+                name,
+                message,
+                users,
+                environments=[environment],
+                services=[text(service, "name")],
+            )
 
 
 def settings_of(version: Version, service: Node) -> list[Node]:
@@ -122,15 +132,20 @@ def _lost_services(comparison: Comparison) -> Iterator[Break]:
         is_hidden = bool(after.unseen.touching(Scope((environment,), (OTHERS,), (NEEDS,))))
         is_sure = is_exact(edge) and text(edge, "use") != "declared" and not is_hidden
         if places := list(_still_naming(comparison, edge)):
-            told = (
-                "no longer has the address"
-                if target.id in after.nodes
-                else "is no longer deployed under the name"
-            )
+            told = "no longer has this address" if target.id in after.nodes else "is no longer deployed"
             users = [comparison.user(place, is_sure) for place in places]
-            message = f"{name} {told} that {text(source, 'name')} is given."
+            message = f"{name} {told}."
             change: How = "changed" if target.id in after.nodes else "removed"
-            yield Break(target.id, "service", change, name, message, users, environments=[environment])
+            yield Break(
+                target.id,
+                "service",
+                change,
+                name,
+                message,
+                users,
+                environments=[environment],
+                services=[text(source, "name")],
+            )
 
 
 def _still_naming(comparison: Comparison, dependency: Edge) -> Iterator[Place]:

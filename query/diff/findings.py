@@ -112,7 +112,7 @@ def _newly_required(comparison: Comparison) -> Iterator[Break]:
                 and any(text(one, "name") == service for one in after.services(place.file))
             ]
             if users and read.properties.get("required"):
-                message = f"{service} now requires {name}, which it is not given."
+                message = f"New code requires {name}, which is not set."
                 yield Break(
                     read.target,
                     "variable",
@@ -121,4 +121,5 @@ def _newly_required(comparison: Comparison) -> Iterator[Break]:
                     message,
                     users,
                     environments=texts(record, "environments"),
+                    services=[service],
                 )

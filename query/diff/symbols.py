@@ -96,7 +96,9 @@ class _UserFinder:
     def _level_of_other_line(self, occurrence: Occurrence, place: Place) -> Level | None:
         """First it must be this symbol that the line means."""
         symbol, imported_at = self._symbol, occurrence.imported_at
-        if occurrence.resolution == "unknown":
+        # A library's object may hold one of the workspace's, as Flask's `g` does.
+        is_held_outside = occurrence.resolution == "outside" and occurrence.is_member
+        if occurrence.resolution == "unknown" or (is_held_outside and not self._edits.is_new(place)):
             return "warning" if symbol.is_gone and symbol.is_member and symbol.is_unique else None
         if occurrence.is_member and not symbol.is_gone:
             return None

@@ -93,7 +93,18 @@ def _users(comparison: Comparison, gone: Node, types: tuple[str, ...]) -> Iterat
             if any(text(one, "name") == text(gone, "name") or one.id not in before.nodes for one in defined):
                 continue
             if (at := _naming_line(comparison, named, place)) or (edge.type == "MAPS" and (at := place)):
-                yield comparison.user(at, is_exact(edge) and is_dropped)
+                is_sure = (
+                    is_exact(edge)
+                    and is_dropped
+                    and not (edge.type == "MAPS" and _is_conditional(comparison, at))
+                )
+                yield comparison.user(at, is_sure)
+
+
+def _is_conditional(comparison: Comparison, place: Place) -> bool:
+    """Whether a model declares the field on this line only in some branch."""
+    facts = comparison.after.facts.get(place.file)
+    return facts is not None and any(one.line == place.line and one.until for one in facts.bindings)
 
 
 def _naming_dropped(comparison: Comparison, table: Node, column: Node) -> Iterator[User]:

@@ -43,6 +43,21 @@ def run(args):
 
 def loose(thing):
     return thing.add_item(1)
+--- py/views.py
+from flask import g
+
+def add():
+    g.cart.add_item(2)
+
+def fill(case):
+    case.rows = []
+
+class Case:
+    def set_up(self):
+        self.rows = []
+
+    def count(self):
+        return len(self.rows)
 --- go/go.mod
 module example.com/app
 --- go/store/store.go
@@ -134,7 +149,11 @@ CASES = {
     ),
     "a method is removed": (
         [("py/lib/text.py", ADD_ITEM)],
-        {"error symbol removed Cart.add_item": ["app.py:6", "app.py:12?"]},
+        {"error symbol removed Cart.add_item": ["app.py:6", "app.py:12?", "views.py:4?"]},
+    ),
+    "an attribute is removed, and other code may assign it": (
+        [("py/views.py", "self.rows = []", "pass")],
+        {"warning field removed Case.rows": ["views.py:14?"]},
     ),
     "an override is removed": ([("py/lib/text.py", "    def close(self):\n        return 1\n")], {}),
     "an override of a library's method is removed": (

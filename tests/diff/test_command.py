@@ -156,7 +156,7 @@ def test_a_hostile_name_stays_text_in_markdown(api):
     commit(write(api, "--- a](x) <b>@all.py\nfrom api import total  # `</details>` \x1b[2J\n"))
     rename_total(api)
     comment = run("diff", "--root", ".", "--format", "markdown").stdout
-    outside_code = re.sub(r"`[^`]*`|\(https://\S+\)", "", comment)
+    outside_code = re.sub(r"(`+)[^`].*?(?<!`)\1(?!`)|\(https://\S+\)", "", comment)
     assert "a](x)" in comment
     assert not re.search("<b>|@all|</details>|\x1b", outside_code)
 
