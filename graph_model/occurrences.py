@@ -39,6 +39,9 @@ class Lookups(Protocol):
 
     def calls(self, file: str, line: int) -> list[ResolvedCall]: ...
 
+    def implementation(self, cls: Place, name: str) -> Resolution:
+        """Whether the class that is declared there has, or inherits, a member of this name with a body."""
+
     def files_naming(self, name: str) -> list[str]:
         """The source files whose code may have the name."""
 

@@ -9,7 +9,8 @@ import msgspec
 from graph_model import expressions as ex
 from graph_model.code import FileFacts
 from graph_model.expressions import Expr
-from graph_model.occurrences import Occurrence, ResolvedCall
+from graph_model.occurrences import Occurrence, Resolution, ResolvedCall
+from graph_model.place import Place
 from graph_model.settings import Settings
 from ingest.languages import languages
 from ingest.link.declared_names import is_declared
@@ -71,6 +72,19 @@ class LinkedLookups:
                 count = len(site.call.arguments) - max((function.shift for function in functions), default=0)
                 resolved.append(ResolvedCall(site.call, ids, count, memory.guesses != guesses))
         return resolved
+
+    def implementation(self, cls: Place, name: str) -> Resolution:
+        resolver, unit = self._resolver, self._sources.units[cls.file]
+        declared = (
+            body for body in resolver.classes_in(unit) if (own := body.definition) and own.line == cls.line
+        )
+        body = next(declared, None)
+        ancestors = resolver.ancestors(body) if body else []
+        classes = [ancestor.body for ancestor in ancestors if isinstance(ancestor, Instance)]
+        definitions = (slot.definition for one in classes for slot in resolver.own_slots(one, name))
+        if not body or any(one is None or "abstract" not in one.traits for one in definitions):
+            return "found"
+        return "inheritable" if len(classes) < len(ancestors) else "missing"
 
     def files_naming(self, name: str) -> list[str]:
         search = _in_packed_facts(name).search

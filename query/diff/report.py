@@ -13,6 +13,7 @@ from query.diff.changes import environment_changes
 from query.diff.comparison import Comparison
 from query.diff.deployment import deployment_breaks
 from query.diff.findings import finding_breaks
+from query.diff.implementations import implementation_breaks
 from query.diff.modules import import_breaks
 from query.diff.order import deploy_order
 from query.diff.requests import request_breaks
@@ -27,7 +28,7 @@ from query.unseen import UnseenItem
 
 _CHECKS = (symbol_breaks, request_breaks, topic_breaks, table_breaks, deployment_breaks)
 # These find the same faults by other means, so they keep only the lines that no earlier check has.
-_FURTHER_CHECKS = (signature_breaks, import_breaks, finding_breaks)
+_FURTHER_CHECKS = (signature_breaks, implementation_breaks, import_breaks, finding_breaks)
 
 
 def diff(

@@ -82,6 +82,7 @@ import "example.com/app/store"
 func main() {
 	s := store.Open("a")
 	s.Save(s.Path)
+	var _ store.Saver = s
 }
 --- java/app/Prices.java
 package app;
@@ -98,6 +99,13 @@ public class Duty extends Prices {
     @Override
     public int tax(int cents) { return Prices.round(cents, 5); }
     int whole(Prices prices) { return Prices.round(prices.tax(1)); }
+}
+--- java/app/Taxed.java
+package app;
+
+interface Taxed { int tax(int cents); }
+class Book implements Taxed {
+    public int tax(int cents) { return 0; }
 }
 --- ts/format.ts
 export function money(cents: number): string {
@@ -226,6 +234,25 @@ CASES = {
     "Java: a method that is overridden is removed": (
         [("java/app/Prices.java", "    public int tax(int cents) { return 0; }\n")],
         {"error symbol removed Prices.tax": ["Duty.java:5", "Duty.java:6"]},
+    ),
+    "Java: an interface gains a method": (
+        [("java/app/Taxed.java", "(int cents); }", "(int cents); int duty(); }")],
+        {"error symbol added Taxed.duty": ["Taxed.java:4"]},
+    ),
+    "Java: it gains one with a body": (
+        [("java/app/Taxed.java", "(int cents); }", "(int cents); default int duty() { return 0; } }")],
+        {},
+    ),
+    "Java: a class drops a method of its interface": (
+        [("java/app/Taxed.java", "    public int tax(int cents) { return 0; }\n")],
+        {"error symbol removed Taxed.tax": ["Taxed.java:3", "Taxed.java:4"]},
+    ),
+    "Go: a type drops a method of an interface that it had": (
+        [
+            ("go/store/store.go", "func (s *Store) Save(name string) error { return nil }"),
+            ("go/main.go", "\ts.Save(s.Path)\n"),
+        ],
+        {"warning symbol removed Saver.Save": ["store.go:4?", "store.go:7?"]},
     ),
     "Java: a class is removed": (
         [("java/app/Prices.java",)],

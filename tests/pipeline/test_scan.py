@@ -294,7 +294,7 @@ def test_only_a_file_whose_status_changed_is_read_again(tmp_path, reads, monkeyp
     reads.clear()
     (root / "a.py").write_text("x = 22\n")
     assert scan(root, cache).digests["repo/a.py"] != before["repo/a.py"]
-    assert reads == ["a.py"]
+    assert reads == ["repo/a.py"]
 
 
 def test_the_status_of_a_file_written_just_now_is_not_trusted(tmp_path, reads, monkeypatch):
@@ -303,7 +303,7 @@ def test_the_status_of_a_file_written_just_now_is_not_trusted(tmp_path, reads, m
     monkeypatch.setattr(contents.time, "time_ns", lambda: written)
     scan(root, cache)
     scan(root, cache)
-    assert reads == ["a.py", "a.py"]
+    assert reads == ["repo/a.py", "repo/a.py"]
 
 
 def test_a_file_that_changes_after_the_scan_is_noticed(tmp_path):
