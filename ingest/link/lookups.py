@@ -205,7 +205,11 @@ def _declares(slot: Slot) -> bool:
     is_assignment = binding.scope < 0 or (
         binding.origin != binding.scope and slot.unit.scope(binding.scope).kind in ("class", "extension")
     )
-    return not is_assignment or binding.definition >= 0 or slot.unit.language in _ASSIGNMENT_DECLARES
+    if not is_assignment or binding.definition >= 0 or slot.unit.language in _ASSIGNMENT_DECLARES:
+        return True
+    # A constructor's parameter may declare a field.
+    position = slot.unit.field_position(binding.scope, binding.name) if binding.scope >= 0 else None
+    return position is not None and slot.unit.facts.fields[position].is_declared
 
 
 def _is_import(slot: Slot) -> bool:

@@ -89,7 +89,8 @@ class LostSymbol:
         if self.file not in after.tree:
             return True
         if self.file in before.unread:
-            return self._edits.kept(place_of(self.node)) is not None
+            is_rewritten = self.written.search(self._edits.added_text(self.file))
+            return bool(self._edits.kept(place_of(self.node)) or is_rewritten)
         return bool(self.written.search(after.tree.text(self.file)))
 
     @cached_property
@@ -117,10 +118,19 @@ class LostSymbol:
             return False
         header = (Place(self.file, line) for line in range(span_of(holder).start, place_of(holder).line + 1))
         edited = (self._edits.text(place).lstrip() for place in header if self._edits.is_new(place))
-        if any(not line.startswith(("//", "/*", "*", "# ")) for line in edited):
+        # A record declares its fields in its header.
+        was_in_header = (
+            place_of(self.node).line == place_of(self._comparison.before.nodes.get(self.parent, holder)).line
+        )
+        if not was_in_header and any(not line.startswith(("//", "/*", "*", "# ")) for line in edited):
             return True
         as_data = re.compile(rf"""(?<![\w:]):{re.escape(self.name)}\b|["']{re.escape(self.name)}["']""")
         return bool(as_data.search(self._edits.added_text(self.file)))
+
+    @property
+    def is_redeclared(self) -> bool:
+        """Whether it is still a member, in another form, which kg may fail to follow."""
+        return self.is_member and not self.is_gone and not self._edits.kept(place_of(self.node))
 
     @cached_property
     def _body(self) -> list[str]:

@@ -52,7 +52,8 @@ class _UserFinder:
         symbol = self._symbol
         for file, lines in self._former_lines.items():
             occurrences = self._comparison.lookups.occurrences(file, symbol.name)
-            yield from self._judged(file, occurrences)
+            if symbol.is_gone or self._has_lost_its_way(file, occurrences):
+                yield from self._judged(file, occurrences)
             # A keyword argument, a key of a literal and the like are uses that only their edges tell of.
             for line in sorted(lines.keys() - {one.line for one in occurrences}) if symbol.is_gone else ():
                 place = Place(file, line)
@@ -60,6 +61,11 @@ class _UserFinder:
                     yield self._comparison.user(place, lines[line] and not symbol.has_moved)
         if symbol.is_gone and not symbol.was_override:
             yield from self._orphaned_overrides()
+
+    def _has_lost_its_way(self, file: str, occurrences: list[Occurrence]) -> bool:
+        """Whether an unedited line led to it and does not. Else the change only removed a use."""
+        places = ((one, Place(file, one.line)) for one in occurrences if one.line in self._former_lines[file])
+        return any(not self._edits.is_new(at) and self._level_of_former_line(one, at) for one, at in places)
 
     def other_users(self) -> Iterator[User]:
         """Imports, new code, and uses that kg could not resolve before the change either."""
@@ -118,7 +124,11 @@ class _UserFinder:
             return None
         if resolution == "inheritable" and not (symbol.is_gone and symbol.was_own):
             return "warning" if symbol.is_gone else None
-        is_doubtful = symbol.may_be_generated or (resolution == "global" and self._opens_more(place.file))
+        is_doubtful = (
+            symbol.may_be_generated
+            or symbol.is_redeclared
+            or (resolution == "global" and self._opens_more(place.file))
+        )
         return "warning" if is_doubtful else "error"
 
     def _opens_more(self, file: str) -> bool:

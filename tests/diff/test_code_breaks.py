@@ -107,6 +107,12 @@ interface Taxed { int tax(int cents); }
 class Book implements Taxed {
     public int tax(int cents) { return 0; }
 }
+--- cs/Span.cs
+record Span(int Start, int Length)
+{
+    public int End => Start + Length;
+    public int Half() => Length / 2;
+}
 --- ts/format.ts
 export function money(cents: number): string {
   return String(cents);
@@ -269,6 +275,11 @@ CASES = {
     "TypeScript: a parameter has another type": (
         [("ts/format.ts", "cents: number", "cents: string")],
         {"warning parameter changed money": ["page.ts:5?"]},
+    ),
+    "C#: one use of a record's member is removed": ([("cs/Span.cs", "Length / 2", "End / 2")], {}),
+    "C#: the member is removed": (
+        [("cs/Span.cs", ", int Length")],
+        {"error field removed Span.Length": ["Span.cs:3", "Span.cs:4"]},
     ),
     "JavaScript lets an argument be missing": (
         [("js/old.js", "greet(name)", "greet(name, mark)")],
