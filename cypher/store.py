@@ -12,6 +12,7 @@ from cypher.guard import DEFAULT_ROWS, DEFAULT_SECONDS, QueryResult, run_guarded
 from cypher.query_files import query_text
 from cypher.schema import checked_workspace_name
 from graph_model.summary import SUMMARY_NOTE, Summary
+from graph_model.whereabouts import Whereabouts, whereabouts_in
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -34,6 +35,11 @@ class WorkspaceRecord(msgspec.Struct, frozen=True):
     def from_row(cls, row: Row) -> Self:
         origin = msgspec.json.decode(row["origin"], type=Origin) if row["origin"] else None
         return cls(**{**row, "roots": msgspec.json.decode(row["roots"]), "origin": origin})
+
+    @property
+    def published(self) -> dict[str, Whereabouts]:
+        """Its repositories if they were published to it, each on its own. Empty if they were ingested."""
+        return {repo: one for repo, root in self.roots.items() if (one := whereabouts_in(root))}
 
     @property
     def own_roots(self) -> dict[str, str]:

@@ -134,6 +134,7 @@ class Writer:
         """Delete the workspace. If that is cut short, what is left can be removed or ingested again."""
         self._run("mark_all_dirty")
         self._run("delete_notes")
+        self.drain(query_text("published/forget_all"))
         self.drop_index(vector_index_name(self.store.workspace))
         self.drain(query_text("search/delete_words"))
         self.drop_index(text_index_name(self.store.workspace))

@@ -43,6 +43,10 @@ def _redact_service(service: Service) -> None:
         _redact_container(container)
 
 
+def address_of_secret(name: str, value: str) -> str:
+    return _address_only(redact_value(name, value))
+
+
 def _address_only(value: str) -> str:
     """Of a value that was declared secret, only an address is kept. A web path may itself be the secret."""
     if site := _WEB_ADDRESS.fullmatch(value):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cypher.progress import Progress
 from embedding.document import Document
+from graph_model.code import FileFacts
 from graph_model.errors import KgError
 from graph_model.graph import Graph
 from graph_model.ids import file_id
@@ -16,6 +17,8 @@ from graph_model.occurrences import Lookups
 from graph_model.place import Problem
 from graph_model.secrets import redact_text
 from graph_model.settings import Settings
+from graph_model.snapshot import Snapshot
+from graph_model.tree import Tree
 from ingest.assemble import Assembly
 from ingest.extract import Extraction
 from ingest.extract.mentions import Mentions
@@ -41,6 +44,16 @@ class Sources(NamedTuple):
     mentions: Mapping[str, Mentions]
     assembly: Assembly
     history: Mapping[str, list[list[str]]]
+
+
+class Side(NamedTuple):
+    """One of two revisions that are compared."""
+
+    graph: Snapshot
+    tree: Tree
+    facts: Mapping[str, FileFacts]
+    problems: list[Problem]
+    skipped: list[Problem]
 
 
 def link_sources(sources: Sources, state: State, progress: Progress, workers: int | None) -> Linked:

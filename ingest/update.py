@@ -25,6 +25,7 @@ from ingest.scan.survey import (
     cache_of,
     is_untrusted,
     remembered_config,
+    require_ingested,
     stored_observations,
     stored_origin,
     stored_roots,
@@ -50,7 +51,8 @@ def update(store: Store, request: Request, state: State, progress: Progress) -> 
 
 
 def _update(store: Store, request: Request, state: State, progress: Progress) -> Outcome:
-    _upgrade(store, progress)
+    upgrade_store(store, progress)
+    require_ingested(store)
     if request.rebuild:
         cache_of(store.workspace).clear()
         state.clear()
@@ -78,7 +80,7 @@ def remove_roots(store: Store, repos: Collection[str], state: State, progress: P
 
     Gives the file that its observations were saved in.
     """
-    _upgrade(store, progress)
+    upgrade_store(store, progress)
     with state.lock, Writer(store, progress) as writer:
         if roots := {repo: root for repo, root in stored_roots(store).items() if repo not in repos}:
             _apply(writer, survey_stored(store, roots), Request(), state, progress)
@@ -98,7 +100,7 @@ def change_observations(
 
     Gives the file that those which the change drops were saved in.
     """
-    _upgrade(store, progress)
+    upgrade_store(store, progress)
     with state.lock, Writer(store, progress) as writer:
         survey = _survey(store, Request(), progress)
         before, survey.observations = survey.observations, change(list(survey.observations))
@@ -138,7 +140,7 @@ def parse_ahead(workspace: str, request: Request, progress: Progress) -> int:
     return extract(survey.scan, cache, State(), progress).parsed
 
 
-def _upgrade(store: Store, progress: Progress) -> None:
+def upgrade_store(store: Store, progress: Progress) -> None:
     remove_earlier_caches()
     if 0 < stored_format(store.channel) < FORMAT_VERSION:
         from cypher.upgrade import upgrade

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     )
     from kg.api.comparing import diff
     from kg.api.ingestion import build_graph, ingest
+    from kg.api.publishing import publish
+    from kg.api.publishing_many import publish_all
     from kg.api.workspace import Workspace
 
 __all__ = [
@@ -33,6 +35,8 @@ __all__ = [
     "build_graph",
     "diff",
     "ingest",
+    "publish",
+    "publish_all",
 ]
 
 _MODULES = {
@@ -40,6 +44,8 @@ _MODULES = {
     "Workspace": "kg.api.workspace",
     "build_graph": "kg.api.ingestion",
     "ingest": "kg.api.ingestion",
+    "publish": "kg.api.publishing",
+    "publish_all": "kg.api.publishing_many",
 }
 
 

@@ -44,7 +44,12 @@ def description(kept: Kept, name: str | None) -> tuple[object, ...]:
     workspace = kept.workspace(name, Notes())
     roots = list(map(str, workspace.roots.values()))
     return tuple(
-        Described(workspace.name, roots, not workspace.absent_roots, str(folder_of(workspace.store)))
+        Described(
+            workspace.name,
+            roots,
+            not (workspace.published or workspace.absent_roots),
+            str(folder_of(workspace.store)),
+        )
     )
 
 

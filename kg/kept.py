@@ -53,8 +53,9 @@ class Kept:
         from kg.api.choosing import select
 
         database = self.database(progress)
-        workspace = self.named(database, select(database.workspaces(), name).name)
-        workspace.progress = progress
+        record = select(database.workspaces(), name)
+        workspace = self.named(database, record.name)
+        workspace.progress, workspace.opened_as = progress, record
         return workspace
 
     def name_of_workspace_here(self, progress: Progress) -> str | None:

@@ -69,7 +69,7 @@ def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], optio
             warn(BEHIND)
         render_caveats(getattr(result, "notes", []) if method != "impact" else [])
         if method == "diff":  # It reads the files, so a stale graph does not bear on it.
-            with naming_repos(workspace.roots):
+            with naming_repos(workspace.roots, workspace.links_of_absent):
                 render_apart(result)
         else:
             answer(workspace, result, False, render_apart)

@@ -16,11 +16,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from kg.render.plain import count, location, naming_repos
+from kg.render.links import with_urls
+from kg.render.plain import count, listed, location, naming_repos
 from kg.render.progress import Notes
 from kg.render.terminal import note, warn
 
 if TYPE_CHECKING:
+    from cypher.store import WorkspaceRecord
     from kg.api.workspace import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -69,8 +71,12 @@ def print_json(result: object) -> None:
 
 def answer(workspace: "Workspace", result: Result, as_json: bool, render: Callable[[Result], None]) -> None:
     """Print a result, and warn when the graph is unfinished or older than a file that the result names."""
-    with naming_repos(workspace.roots):
-        (print_json if as_json else render)(result)
+    links = {repo: one.links for repo, one in workspace.published.items()}
+    with naming_repos(workspace.store.roots(), workspace.links_of_absent if links else None):
+        if as_json:
+            print_json(with_urls(result, links) if links else result)
+        else:
+            render(result)
         for warning in staleness_warnings(workspace, result):
             warn(warning)
 
@@ -78,6 +84,8 @@ def answer(workspace: "Workspace", result: Result, as_json: bool, render: Callab
 def staleness_warnings(workspace: "Workspace", result: object) -> list[str]:
     from query.freshness import remedy, staleness
 
+    if (record := workspace.store.record()) and record.published:
+        return _publishing_warnings(workspace, record)
     finished, absent, changed = staleness(workspace.store, result)
     warnings = []
     advice = remedy(workspace.store) if changed or not finished else ""
@@ -93,3 +101,18 @@ def staleness_warnings(workspace: "Workspace", result: object) -> list[str]:
             f"{count(len(changed), 'file')} in this answer changed since the ingest ({named}). {advice}"
         )
     return warnings
+
+
+def _publishing_warnings(workspace: "Workspace", record: "WorkspaceRecord") -> list[str]:
+    from graph_model.published import PENDING_NOTE
+
+    if not record.finished:
+        pending = listed(json.loads(workspace.store.note(PENDING_NOTE) or "[]")) or "a repository"
+        return [
+            f"A job is writing {pending}, or was cut short at that, so this may be incomplete. "
+            "The next `kg publish` finishes what one has left."
+        ]
+    opened = workspace.opened_as
+    if opened and (opened.ingested_at, opened.finished) != (record.ingested_at, True):
+        return ["A repository was published while this was answered, so it may be incomplete. Ask again."]
+    return []

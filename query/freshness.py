@@ -34,6 +34,8 @@ def is_here(root: str | Path) -> bool:
 
 def remedy(store: Store, by_hand: str = "") -> str:
     """What to do about a graph that is behind its files. Nobody need ingest what a watch is following."""
+    if (record := store.record()) and record.published:
+        return "It has each repository as that was last published."
     if is_watched(store):
         return "A watch is running, and has not stored that yet."
     return by_hand or f"Run `kg ingest --workspace {store.workspace}`."

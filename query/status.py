@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from cypher.repositories import Repositories
 from cypher.store import Store
 from cypher.watches import is_watched
 from graph_model.errors import NotIngestedError
 from graph_model.place import Problem
 from graph_model.summary import PROBLEMS_NOTE, SKIPPED_NOTE, LanguageCoverage
-from query import completeness
+from query import completeness, published
 from query.completeness import Answer
 
 
@@ -67,6 +68,7 @@ class Status(Report):
     writer: str | None  # Who is updating it now.
     freshness: Freshness
     watched: bool = False  # Whether a watch on this machine follows its edits.
+    company: published.Company | None = None  # Of a workspace that repositories are published to.
 
 
 def report(store: Store, limit: int) -> Report:
@@ -80,8 +82,8 @@ def report(store: Store, limit: int) -> Report:
         languages=summary.languages,
         uncovered=summary.uncovered,
         templates=summary.templates,
-        skipped=_notices(store, SKIPPED_NOTE, limit),
-        problems=_notices(store, PROBLEMS_NOTE, limit),
+        skipped=_notices(_noted(store, SKIPPED_NOTE), limit),
+        problems=_notices(_noted(store, PROBLEMS_NOTE), limit),
         unseen=completeness.of_workspace(store),
     )
 
@@ -101,6 +103,17 @@ def status(store: Store, freshness: Freshness, limit: int) -> Status:
     )
 
 
+def of_published(store: Store, limit: int) -> Status:
+    """Each repository is as fresh as its own jobs keep it."""
+    whole, repositories = status(store, Freshness(fresh=True), limit), Repositories(store)
+    whole.company = published.company(store, limit)
+    whole.roots = [Root(one.repo, one.identity, one.commit) for one in whole.company.repositories]
+    whole.nodes, whole.edges = published.counts(store)
+    whole.skipped = _notices(repositories.notices("skipped"), limit)
+    whole.problems = _notices(repositories.notices("problems") + _noted(store, PROBLEMS_NOTE), limit)
+    return whole
+
+
 def compare(store: Store, digests: Mapping[str, str], settings_digest: str) -> Freshness:
     """Against the digests of the files as they are now."""
     stored = store.file_digests()
@@ -114,10 +127,14 @@ def compare(store: Store, digests: Mapping[str, str], settings_digest: str) -> F
     )
 
 
-def _notices(store: Store, note: str, limit: int) -> Notices:
+def _noted(store: Store, note: str) -> list[Problem]:
+    return msgspec.json.decode(store.note(note) or "[]", type=list[Problem])
+
+
+def _notices(problems: list[Problem], limit: int) -> Notices:
     kinds: Counter[str] = Counter()
     listed = []
-    for problem in msgspec.json.decode(store.note(note) or "[]", type=list[Problem]):
+    for problem in problems:
         kinds[problem.kind] += 1
         if not limit or kinds[problem.kind] <= limit:
             place = problem.place

@@ -66,11 +66,11 @@ class UnpackedTree(Tree):
         if not found or package not in self:
             return None
         if package not in self._packages:
-            self._packages[package] = _unpack(package, self.data(package))
+            self._packages[package] = unpack(package, self.data(package))
         return self._packages[package]
 
 
-def _unpack(package: str, data: bytes) -> dict[str, bytes]:
+def unpack(package: str, data: bytes) -> dict[str, bytes]:
     members: dict[str, bytes] = {}
     size = 0
     try:

@@ -34,7 +34,7 @@ def add_roots(known: Mapping[str, Path], added: Iterable[Path]) -> dict[str, Pat
     roots = dict(known)
     for root in added:
         if root not in roots.values():
-            roots[unique_name(root, roots, _repo_name)] = root
+            roots[unique_name(root, roots, repo_name)] = root
     for other, root in combinations(roots.values(), 2):
         if root.is_relative_to(other) or other.is_relative_to(root):
             raise KgError(
@@ -52,5 +52,5 @@ def unique_name(folder: Path, taken: Container[str], spell: Callable[[str], str]
     return next(name for name in names if name not in taken)
 
 
-def _repo_name(name: str) -> str:
+def repo_name(name: str) -> str:
     return re.sub(r"[^\w.@+-]+", "-", name).strip("-") or "root"

@@ -112,7 +112,16 @@ def cache_of(workspace: str) -> Cache:
     return Cache.of_workspace(cache_home(), workspace)
 
 
+def require_ingested(store: Store) -> None:
+    if (record := store.record()) and record.published:
+        raise KgError(
+            f"The workspace {store.workspace} is made by `kg publish`, so it takes no ingest and no "
+            f"observation. Run `kg publish --workspace {store.workspace}`, or use another --workspace."
+        )
+
+
 def stored_roots(store: Store) -> dict[str, Path]:
+    require_ingested(store)
     return {repo: Path(root) for repo, root in store.roots().items()}
 
 

@@ -92,15 +92,19 @@ def summarise(survey: Survey, built: Built, tally: Tally, fingerprint: str, unse
         nodes=_ranked(totals["nodes"]),
         edges=_ranked(totals["edges"]),
         environments=[environment.name for environment in built.environments],
-        languages=[
-            LanguageCoverage(language, *(totals[subject][language] for subject in _COVERAGE))
-            for language in _ranked(totals["files"])
-        ],
+        languages=coverage_of(tally),
         uncovered=_ranked(totals["uncovered"]),
         templates=_ranked(totals["templates"]),
         examples={label: name for label in _TELLING_EDGES if (name := _example(nodes, tally, label))},
         unseen_digest=unseen_digest,
     )
+
+
+def coverage_of(tally: Tally) -> list[LanguageCoverage]:
+    return [
+        LanguageCoverage(language, *(tally.totals[subject][language] for subject in _COVERAGE))
+        for language in _ranked(tally.totals["files"])
+    ]
 
 
 def _ranked(counts: Mapping[str, int]) -> dict[str, int]:

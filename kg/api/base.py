@@ -6,8 +6,10 @@ from typing import Self
 
 from cypher.connection import Database, connect
 from cypher.progress import Progress, silent
-from cypher.store import Store
+from cypher.store import Store, WorkspaceRecord
+from graph_model.errors import KgError
 from graph_model.settings import Settings
+from graph_model.whereabouts import NOWHERE, Whereabouts
 from ingest.state import State
 from kg.api.choosing import select
 from query import freshness
@@ -24,6 +26,7 @@ class Session:
     ) -> None:
         self.progress = progress
         self.state = State()  # What its updates keep in memory.
+        self.opened_as: WorkspaceRecord | None = None  # When the command that is running began.
         self._asked_name = name
         self._database = database
         self._owns_database = database is None
@@ -44,8 +47,39 @@ class Session:
 
     @property
     def roots(self) -> dict[str, Path]:
-        """The folder of each repo."""
-        return {repo: Path(root) for repo, root in self.store.roots().items()}
+        """The folder of each repo. Of published ones, only that which holds the current folder is there."""
+        if not (published := self.published):
+            return {repo: Path(root) for repo, root in self.store.roots().items()}
+        from ingest.publish.checkouts import checkout_at
+
+        here = checkout_at(Path.cwd(), {one.identity: repo for repo, one in published.items()})
+        return {repo: NOWHERE / repo for repo in published} | here
+
+    def checkouts(self) -> dict[str, Path]:
+        """The roots whose edits can be judged."""
+        roots = {repo: root for repo, root in self.roots.items() if root.parent != NOWHERE}
+        if not roots:
+            raise KgError(
+                f"{Path.cwd()} is in no repository that is published to {self.name}, so it has no edits "
+                "to judge. Run this in a checkout of one, with the same remote."
+            )
+        return roots
+
+    @property
+    def published(self) -> dict[str, Whereabouts]:
+        """The repositories that were published to it. Empty if it was ingested."""
+        record = self.store.record()
+        return record.published if record else {}
+
+    @property
+    def links_of_absent(self) -> dict[str, str]:
+        """For each published repository that is not checked out here, the address of its files."""
+        roots = self.roots
+        return {
+            repo: one.links
+            for repo, one in self.published.items()
+            if roots.get(repo) in (NOWHERE / repo, None)
+        }
 
     @property
     def settings(self) -> Settings:

@@ -48,16 +48,17 @@ class Changes(Session):
             return answer(network.with_nodes(unlinked), starts, OldSide(), notes)
         from ingest.history.diff import base_revisions, changes, old_side
 
-        revisions = base_revisions(self.roots, diff)
+        roots = self.checkouts()
+        revisions = base_revisions(roots, diff)
         changed, uncompared = changes(revisions)
         ids = targets.changed(self.store, changed)
         found = network.numbers(ids)
         gone = {id for change in changed for id in change.removed} - found.keys()
-        former = old_side(self.roots, revisions, gone, self.progress) if gone else OldSide()
+        former = old_side(roots, revisions, gone, self.progress) if gone else OldSide()
         new = [id for change in changed for id in change.symbols if id not in found]
         notes = [
             f"The root {repo} has no revision {diff!r}, so it was not compared."
-            for repo in self.roots
+            for repo in roots
             if repo not in revisions
         ]
         notes += _uncompared_notes(uncompared)
@@ -82,8 +83,8 @@ class Changes(Session):
 
         found = explanations.explain(self.store, target, environment, limit)
         files = explanations.files_of(found)
-        found.commits = recent_commits(self.roots, files)
-        for repo, root in self.roots.items():
+        found.commits = recent_commits(roots := self.roots, files)
+        for repo, root in roots.items():
             with suppress(GitError):
                 if any(owner == repo for owner, _ in files) and is_shallow(root):
                     found.shallow_repos.append(repo)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cypher.progress import Progress, silent
-from cypher.store import Origin
+from cypher.store import Origin, Store
 from graph_model.errors import KgError
 from ingest.state import Kept, State
 from kg.api.base import Session
@@ -17,11 +17,10 @@ from kg.api.ingestion import StrPath
 
 if TYPE_CHECKING:
     from graph_model.observation import Observation
-    from ingest.build import Built
+    from ingest.build import Side
     from ingest.cache import Cache
     from ingest.history.links import Links
     from ingest.history.revision import Revision
-    from ingest.scan.survey import Survey
     from query.diff.answer import Change, Diff, User
     from query.diff.version import Version
     from query.impact.in_memory import InMemory
@@ -39,6 +38,7 @@ class Inputs(NamedTuple):
     observations: Sequence[Observation] = ()
     untrusted: bool = False
     origin: Origin | None = None
+    company: Store | None = None  # The workspace that the one root is published to, and is joined with.
 
 
 class Comparing(Session):
@@ -50,9 +50,13 @@ class Comparing(Session):
         The revisions are those of `repos`. By default that is the git repository of the current folder, or
         outside the roots each that has them. `limit` cuts each break's users.
         """
+        from ingest.cache import Cache
         from ingest.scan import survey
         from ingest.scan.moves import require_present
 
+        if self.published:
+            inputs = Inputs(self.checkouts(), None, Cache(None), untrusted=True, company=self.store)
+            return compare(inputs, revisions, repos, State(), self.progress, limit)
         require_present(self.name, roots := self.roots_here)
         inputs = Inputs(
             roots,
@@ -117,11 +121,12 @@ def roots_at(paths: Sequence[StrPath]) -> dict[str, Path]:
 def compare(
     inputs: Inputs, revisions: str, repos: Collection[str], state: State, progress: Progress, limit: int
 ) -> Diff:
-    from ingest.build import collector_paused, lookups_of
+    from ingest.build import Side, collector_paused, lookups_of
     from ingest.history.links import Links
     from ingest.history.ranges import ranges
     from ingest.history.revision import Revision, substitutes_for
     from ingest.pipeline import build
+    from ingest.publish.comparing import joined_sides
     from ingest.scan.survey import Survey
     from query.diff import report
     from query.diff.answer import Compared
@@ -134,19 +139,28 @@ def compare(
     bases = {repo: Revision(roots[repo], span.base) for repo, span in spans.items()}
     heads = {repo: Revision(roots[repo], span.head) for repo, span in spans.items() if span.head}
     with state.lock, collector_paused(), ExitStack() as stack:
-        sides = []
-        for side in (bases, heads):
-            substitutes = stack.enter_context(substitutes_for(side))
-            survey = Survey(
-                *inputs[:4], untrusted=inputs.untrusted, substitutes=substitutes, origin=inputs.origin
-            )
-            sides.append(_version(survey, build(survey, progress, None, state)))
+        substitutes = [stack.enter_context(substitutes_for(side)) for side in (bases, heads)]
+        surveys = [
+            Survey(*inputs[:4], untrusted=inputs.untrusted, substitutes=own, origin=inputs.origin)
+            for own in substitutes
+        ]
+        if inputs.company:
+            scans = [survey.scan for survey in surveys]
+            linked, lookups = stack.enter_context(joined_sides(inputs.company, scans, progress))
+        else:
+            builds = ((survey.scan.tree, build(survey, progress, None, state)) for survey in surveys)
+            linked = [
+                Side(one.linked.graph, tree, one.facts, one.problems, one.skipped) for tree, one in builds
+            ]
+            lookups = stack.enter_context(lookups_of(state, surveys[1].settings))
         progress("Comparing", 0, 0)
-        comparison = Comparison(sides[0], sides[1], stack.enter_context(lookups_of(state, survey.settings)))
+        sides = list(map(_version, linked))
+        comparison = Comparison(sides[0], sides[1], lookups)
         compared = [Compared(repo, *span) for repo, span in spans.items()]
         unseen = _uncompared(bases, heads, chosen.keys() - spans.keys(), revisions)
         answer = report.diff(comparison, _reach(sides[1], state), compared, unseen, limit)
-    _add_links(answer, Links(roots, heads))
+    record = inputs.company.record() if inputs.company else None
+    _add_links(answer, Links(roots, heads, record.published if record else {}))
     return answer
 
 
@@ -171,12 +185,12 @@ def _chosen(roots: Mapping[str, Path], repos: Collection[str]) -> Mapping[str, P
     return {repo: root for repo, root in roots.items() if top_of(root) in tops - {None}} or roots
 
 
-def _version(survey: Survey, built: Built) -> Version:
+def _version(side: Side) -> Version:
     from query.completeness import BROKEN_SOURCE
     from query.diff.version import Version
 
-    broken = [problem for problem in built.problems if problem.kind in BROKEN_SOURCE]
-    return Version(built.linked.graph, survey.scan.tree, built.facts, [*built.skipped, *broken])
+    broken = [problem for problem in side.problems if problem.kind in BROKEN_SOURCE]
+    return Version(side.graph, side.tree, side.facts, [*side.skipped, *broken])
 
 
 def _reach(version: Version, state: State) -> InMemory:

@@ -112,6 +112,11 @@ class Ingestion(Session):
         from ingest.update import remove_roots
 
         repos = self.repos_of(*roots) or list(self.roots)
+        if self.published:
+            from ingest.publish.publisher import withdraw
+
+            withdraw(self.store, repos if roots else None, self.progress)
+            return Removed(self.name, repos, list(self.roots))
         saved = remove_roots(self.store, repos, self.state, self.progress)
         return Removed(self.name, repos, list(self.roots), str(saved) if saved else None)
 
@@ -123,6 +128,10 @@ class Ingestion(Session):
     def _repo_of(self, root: StrPath, known: dict[str, Path]) -> str:
         if str(root) in known:
             return str(root)
+        if published := self.published:
+            from ingest.publish.checkouts import published_repo
+
+            return published_repo(self.store, str(root), published)
         for repo, folder in known.items():
             if str(folder) == os.path.realpath(root):
                 return repo

@@ -21,6 +21,8 @@ class Inspection(Session):
 
     def status(self, *, limit: int = 5) -> status.Status:
         """Freshness, counts and coverage, with up to `limit` skipped files and problems of each kind."""
+        if self.published:
+            return status.of_published(self.store, limit)
         from ingest.scan.survey import survey_stored
 
         if absent := self.absent_roots:

@@ -100,7 +100,7 @@ def command(
             comparing.diff, *roots.values(), revisions=revisions, progress=progress, state=kept.loose_state
         )
     answer = ask(repos=repos, untrusted=untrusted, limit=limit)
-    with naming_repos(roots):
+    with naming_repos(roots, workspace.links_of_absent if name else None):
         if as_json or form == "sarif":
             print_json(answer if as_json else diff_to_sarif(answer, roots))
         elif form in ("tests", "commands"):

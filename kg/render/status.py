@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from graph_model.summary import LanguageCoverage
 from kg.api.ingestion import Ingested, Verified
 from kg.render.plain import count, naming_repos, where
+from kg.render.published import render_repositories, render_unaccounted
 from kg.render.terminal import Styled, cut, heading, line, table
 from query.status import Notices, Report, Status
 
@@ -51,12 +52,15 @@ def render_verified(result: Verified) -> None:
 
 
 def render_status(status: Status) -> None:
-    line(Styled(status.workspace, "bold"), f", ingested {status.ingested_at}" if status.ingested_at else "")
-    table(
-        ((root.repo, root.folder, root.commit and f"at {root.commit[:12]}") for root in status.roots),
-        indent=2,
-    )
-    _freshness(status)
+    verb = "last published to" if status.company else "ingested"
+    line(Styled(status.workspace, "bold"), f", {verb} {status.ingested_at}" if status.ingested_at else "")
+    if status.company:
+        render_repositories(status.company, status.writer)
+        render_unaccounted(status.company)
+    else:
+        roots = ((root.repo, root.folder, root.commit and f"at {root.commit[:12]}") for root in status.roots)
+        table(roots, indent=2)
+        _freshness(status)
     heading("Graph")
     facts = [("Nodes", _counts(status.nodes)), ("Edges", _counts(status.edges))]
     facts += [("Environments", ", ".join(status.environments) or "none found")]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
+from graph_model.whereabouts import NOWHERE
 from kg.render.plain import listed, location
 from kg.render.terminal import Styled, heading, line, table, warn
 from query.impact.answer import Companion, Test, TestCommand
@@ -52,15 +53,17 @@ def file_of(file: Test | Companion) -> str:
 
 
 def render_tests(found: Tested, roots: Mapping[str, Path]) -> None:
-    """By their paths from the current folder."""
+    """By their paths from the current folder. Those of a repository that is not checked out cannot be run."""
     for test in found.tests:
-        line(os.path.relpath(roots[test.repo or ""] / test.path))
+        if (root := roots[test.repo or ""]).parent != NOWHERE:
+            line(os.path.relpath(root / test.path))
 
 
 def render_commands(found: Tested, roots: Mapping[str, Path]) -> None:
     """Each on a line, to run from the current folder."""
     for command in found.test_commands:
-        line(in_folder(command, os.path.relpath(roots[command.repo] / command.folder)))
+        if (root := roots[command.repo]).parent != NOWHERE:
+            line(in_folder(command, os.path.relpath(root / command.folder)))
     if unrun := [file_of(test) for test in found.tests if not test.runner]:
         warn(f"kg cannot tell what runs {listed(unrun)}.")
 

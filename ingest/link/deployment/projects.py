@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from graph_model.tree import Tree
 from infra_parsers import dockerfile
@@ -93,9 +93,9 @@ class Projects:
         return folder in self._names
 
     @property
-    def cores(self) -> Iterable[str]:
-        """A name can fit one of these folders only if `cores_of` gives one of these for it."""
-        return self._by_core.keys()
+    def cores(self) -> Mapping[str, set[str]]:
+        """The folders, by what `cores_of` must give for a name to fit them."""
+        return self._by_core
 
     def named(self, name: str, *, suffix: bool) -> list[str]:
         """The folders that best fit a name. With `suffix`, the name may have more words in front."""

@@ -1,0 +1,3 @@
+UNWIND $rows AS element
+MATCH ()-[edge]->() WHERE elementId(edge) = element
+DELETE edge

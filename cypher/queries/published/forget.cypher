@@ -1,0 +1,2 @@
+MATCH (r:KgRepository {of: $workspace, name: $repo})
+DELETE r

@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (n:Kg {workspace: $workspace, id: id})
+RETURN collect(id) AS ids

@@ -1,0 +1,2 @@
+MERGE (r:KgRepository {of: $workspace, name: $repo})
+SET r += $properties

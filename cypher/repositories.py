@@ -1,0 +1,197 @@
+"""What a published workspace keeps beside its graph: each repository's record, and the index of names.
+
+Each owner of its graph has a home: the repository that it is rewritten with, or "" if all share it.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from cypher.query_files import query_text
+from cypher.schema import EMBEDDING_PREFIX, quoted
+from cypher.store import Store
+from cypher.writer import Writer
+from graph_model.graph import Edge, Node
+from graph_model.place import Problem
+from graph_model.published import (
+    PENDING_NOTE,
+    SUMMARY_FORMAT,
+    Listing,
+    Names,
+    RepositorySummary,
+    decode_summary,
+    require_known_format,
+)
+
+_BATCH = 2_000
+_INDEXES = {
+    "kg_repository": "(n:KgRepository) ON (n.of, n.name)",
+    "kg_name": "(n:KgName) ON (n.of, n.name)",
+    "kg_name_repo": "(n:KgName) ON (n.of, n.repo)",
+    "kg_owner_home": "(n:KgOwner) ON (n.of, n.home)",
+}
+
+
+class Holders(NamedTuple):
+    """The repositories that offer one name, and those that need it."""
+
+    offering: frozenset[str] = frozenset()
+    needing: frozenset[str] = frozenset()
+
+
+class StoredEdge(NamedTuple):
+    edge: Edge
+    element: str
+    target_owner: str
+
+
+class StoredShare(NamedTuple):
+    home: str = ""
+    nodes: Sequence[Node] = ()
+    edges: Sequence[StoredEdge] = ()
+
+
+class Repositories:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def listings(self) -> dict[str, Listing]:
+        listings = {}
+        for repo, format, listing in sorted(self._one("listings")):
+            require_known_format(repo, format)
+            listings[repo] = msgspec.json.decode(listing, type=Listing)
+        return listings
+
+    def summary(self, repo: str, digest: str | None = None) -> RepositorySummary | None:
+        """None if it has gone, or if another has taken the place of the one with this digest."""
+        data = self._property(repo, "summary", "digest" if digest else None, digest)
+        return decode_summary(repo, data) if data else None
+
+    def link(self, repo: str, stamp: str) -> bytes | None:
+        """What linking it gave, if that was done by the same code from the same files."""
+        linked: bytes | None = self._property(repo, "link", "stamp", stamp)
+        return linked
+
+    def stamp(self, repo: str) -> str:
+        return self._property(repo, "stamp") or ""
+
+    def ancestors(self, repo: str) -> list[str]:
+        return self._property(repo, "ancestors") or []
+
+    def problems(self, repo: str) -> list[Problem]:
+        return msgspec.json.decode(self._property(repo, "problems") or "[]", type=list[Problem])
+
+    def notices(self, kind: str) -> list[Problem]:
+        """The `problems` of all repositories, or what was `skipped` of them."""
+        texts = (row["notices"] or "[]" for row in self.store.rows("published/notices", property=kind))
+        return [notice for text in texts for notice in msgspec.json.decode(text, type=list[Problem])]
+
+    def pending(self) -> set[str]:
+        return msgspec.json.decode(self.store.note(PENDING_NOTE) or "[]", type=set[str])
+
+    def names(self, repos: Collection[str]) -> dict[str, Names]:
+        rows = self.store.rows("published/names", repos=list(repos)) if repos else []
+        held = {row["repo"]: Names(frozenset(row["offers"]), frozenset(row["needs"])) for row in rows}
+        return dict.fromkeys(repos, Names()) | held
+
+    def holders(self, names: Collection[str]) -> dict[str, Holders]:
+        rows = self._one("holders", names=list(names)) if names else []
+        held = {name: Holders(frozenset(offering), frozenset(needing)) for name, offering, needing in rows}
+        return dict.fromkeys(names, Holders()) | held
+
+    def owners(self, homes: Iterable[str]) -> list[tuple[str, str, str]]:
+        """Each with its home and its digest. Of those that all share, only the dirty ones."""
+        return list(self._one("owners", homes=list(homes)))
+
+    def shares(self, owners: Collection[str]) -> dict[str, StoredShare]:
+        from graph_model.schema.manual import NODES
+
+        labels, shares = [node.label for node in NODES], dict.fromkeys(owners, StoredShare())
+        for batch in _batches(owners):
+            for row in self.store.rows(
+                "published/shares", owners=batch, labels=labels, embedding_prefix=EMBEDDING_PREFIX
+            ):
+                nodes = [(_node(label, dict(pairs)), edges) for label, pairs, edges in row["nodes"]]
+                shares[row["key"]] = StoredShare(
+                    row["home"] or "",
+                    [node for node, _ in nodes],
+                    [
+                        StoredEdge(Edge(node.id, type, target, properties), element, target_owner)
+                        for node, edges in nodes
+                        for element, type, target, target_owner, properties in edges
+                    ],
+                )
+        return shares
+
+    def present(self, ids: Collection[str]) -> set[str]:
+        return {id for batch in _batches(ids) for id in self._one("present", ids=batch)}
+
+    def in_use(self, ids: Collection[str], owners: Collection[str]) -> set[str]:
+        """Those that other owners than these use."""
+        if not ids:
+            return set()
+        return set(self._one("in_use", ids=list(ids), owners=list(owners)))
+
+    def versions(self, packages: Collection[str], but_for: Collection[str]) -> dict[str, list[str]]:
+        rows = self.store.rows("published/versions", ids=list(packages), repos=list(but_for))
+        return {row["id"]: row["versions"] for row in rows}
+
+    def labelled(self, label: str) -> list[Node]:
+        (row,) = self.store.read(query_text("published/labelled").replace("LABEL", quoted(label)))
+        return [_node(label, properties) for properties in row["nodes"]]
+
+    def _property(self, repo: str, name: str, guard: str | None = None, expected: str | None = None) -> Any:
+        rows = self.store.rows("published/property", repo=repo, property=name, guard=guard, expected=expected)
+        return rows[0]["value"] if rows else None
+
+    def _one(self, query: str, /, **parameters: object) -> Any:
+        ((value,),) = (row.values() for row in self.store.rows(f"published/{query}", **parameters))
+        return value
+
+
+class RepositoryWriter:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+
+    def create_indexes(self) -> None:
+        for name, keys in _INDEXES.items():
+            self._writer.change_schema(f"CREATE INDEX {name} IF NOT EXISTS FOR {keys}")
+
+    def save(self, listing: Listing, **properties: object) -> None:
+        """With any of `summary`, `ancestors`, `skipped`, `problems`, and `link` with its `stamp`."""
+        properties |= {"listing": msgspec.json.encode(listing).decode(), "digest": listing.digest}
+        if "summary" in properties:
+            properties["format"] = SUMMARY_FORMAT
+        self._writer.write(query_text("published/save"), repo=listing.repo, properties=properties)
+
+    def forget(self, repo: str) -> None:
+        self._writer.write(query_text("published/forget"), repo=repo)
+
+    def change_names(self, repo: str, before: Names, after: Names) -> None:
+        gone, new = before - after, after - before
+        if gone != Names():
+            offers, needs = list(gone.offers), list(gone.needs)
+            self._writer.write(query_text("published/delete_names"), repo=repo, offers=offers, needs=needs)
+        rows = [*((name, True) for name in new.offers), *((name, False) for name in new.needs)]
+        self._write("add_names", rows, "Writing names", repo=repo)
+
+    def claim(self, homes: Mapping[str, str]) -> None:
+        """Gives these owners their homes, and marks them dirty."""
+        self._write("claim_owners", list(homes.items()), "Updating nodes")
+
+    def delete_edges(self, elements: Sequence[str]) -> None:
+        self._write("delete_edges", elements, "Deleting edges")
+
+    def _write(self, query: str, rows: Sequence[object], task: str, /, **parameters: object) -> None:
+        self._writer.write_batches(query_text(f"published/{query}"), rows, 5 * _BATCH, task, **parameters)
+
+
+def _node(label: str, properties: dict[str, Any]) -> Node:
+    del properties["workspace"]
+    return Node(properties.pop("id"), label, properties.pop("owner"), properties)
+
+
+def _batches(items: Collection[str]) -> Iterator[list[str]]:
+    ordered = list(items)
+    return (ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH))

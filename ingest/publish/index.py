@@ -1,0 +1,69 @@
+"""Which repositories have to do with each other, by the names that they offer and need."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+
+from cypher.repositories import Holders, Repositories
+from graph_model.published import Names
+
+# Many repositories have a `/users` and an `api`. With more than this many, such a name tells nothing.
+MOST_OFFERING = 8
+_COINCIDING = ("project", "route", "table", "variable", "graphql", "proto")
+_FEWEST_VARIABLES = 3
+
+
+def kind_of(name: str) -> str:
+    return name.partition(":")[0]
+
+
+class NameIndex:
+    """The stored index, in which the repositories of `pinned` have other names."""
+
+    def __init__(self, repositories: Repositories, pinned: Mapping[str, Names] = {}) -> None:
+        self.pinned: dict[str, Names] = {}
+        self._repositories = repositories
+        self._stored: dict[str, Names] = {}
+        self._holders: dict[str, Holders] = {}
+        self._pinned_holders: dict[str, tuple[set[str], set[str]]] = {}
+        for repo, names in pinned.items():
+            self.pin(repo, names)
+
+    def pin(self, repo: str, names: Names) -> None:
+        """Adds to the names that were pinned for it before."""
+        self.pinned[repo] = self.pinned.get(repo, Names()) | names
+        for side, held in enumerate((names.offers, names.needs)):
+            for name in held:
+                self._pinned_holders.setdefault(name, (set(), set()))[side].add(repo)
+
+    def stored(self, repo: str) -> Names:
+        if repo not in self._stored:
+            self._stored |= self._repositories.names([repo])
+        return self._stored[repo]
+
+    def names(self, repo: str) -> Names:
+        return self.pinned[repo] if repo in self.pinned else self.stored(repo)
+
+    def neighbours(self, repo: str, names: Names | None = None) -> set[str]:
+        names = names or self.names(repo)
+        return (self.offering(names.needs) | self.needing(names.offers)) - {repo}
+
+    def offering(self, names: Iterable[str], kinds: Collection[str] = ()) -> set[str]:
+        return self._repos(names, kinds, 0)
+
+    def needing(self, names: Iterable[str], kinds: Collection[str] = ()) -> set[str]:
+        return self._repos(names, kinds, 1)
+
+    def _repos(self, names: Iterable[str], kinds: Collection[str], side: int) -> set[str]:
+        wanted = [name for name in names if not kinds or kind_of(name) in kinds]
+        self._holders |= self._repositories.holders([name for name in wanted if name not in self._holders])
+        repos: set[str] = set()
+        variables: Counter[str] = Counter()
+        for name in wanted:
+            pinned = self._pinned_holders.get(name, (set(), set()))
+            holders = [
+                stored.difference(self.pinned) | own
+                for stored, own in zip(self._holders[name], pinned, strict=True)
+            ]
+            if kind_of(name) not in _COINCIDING or len(holders[0]) <= MOST_OFFERING:
+                (variables if kind_of(name) == "variable" else repos).update(holders[side])
+        return repos | {repo for repo, count in variables.items() if count >= _FEWEST_VARIABLES}

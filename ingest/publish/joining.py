@@ -1,0 +1,150 @@
+"""Runs the linker's join over the repositories of a context, and gives each owner of the result its home."""
+
+from collections import ChainMap, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cypher.storable import index_key
+from embedding.document import Document
+from graph_model.deployment import Environment
+from graph_model.graph import Edge, Graph, Node
+from graph_model.ids import service_id
+from graph_model.place import Problem
+from graph_model.settings import Settings
+from graph_model.snapshot import Snapshot
+from graph_model.tree import Tree
+from ingest.assemble import Plan, assemble
+from ingest.build import deep_stack, tidy
+from ingest.link.join import Joiner, Workspace
+from ingest.link.linked_file import LinkedFile
+from ingest.link.mentions import Unread
+from ingest.link.state import LinkState
+from ingest.publish.census import Planned, Planner
+from ingest.publish.company import Company
+from ingest.publish.linking import Link, with_uses
+from ingest.publish.summaries import PublishedScan
+from ingest.search.documents import Part, searchable_part
+from ingest.write.plan import Share, shares_of
+
+SHARED = ""  # The home of what belongs to no one repository, such as a variable, a topic or an environment.
+_OF_SETTINGS = ("invalid setting", "unused setting")
+
+
+@dataclass
+class Joined:
+    """With no arguments, the join of no repository."""
+
+    linked: Snapshot = field(default_factory=Snapshot)
+    tree: Tree = field(default_factory=lambda: Tree({}, {}, str))
+    settings: Settings = field(default_factory=Settings)
+    links: Mapping[str, Link] = field(default_factory=dict)
+    environments: list[Environment] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return _with_small_owners(self.linked)
+
+    @cached_property
+    def shares(self) -> dict[str, Share]:
+        return shares_of(self.graph)
+
+    @cached_property
+    def homes(self) -> dict[str, str]:
+        """By owner. A service that no file declares is there for whichever repositories need it."""
+        declared = {
+            service_id(one.name, s.address) for one in self.environments for s in one.deployment.services
+        }
+        homes = dict.fromkeys(self.shares, SHARED)
+        for node in self.graph.nodes.values():
+            if node.label != "Setting" and (node.label != "Service" or node.id in declared):
+                homes[node.owner] = homes[node.owner] or str(node.properties.get("repo", SHARED))
+        return homes
+
+    def searchable(self, graph: Graph) -> Part:
+        """For a graph that has nodes of this one."""
+        symbol_ids = ChainMap(*(link.symbol_ids for link in self.links.values()))
+        return searchable_part(
+            graph, None, symbol_ids, ChainMap(*(link.texts for link in self.links.values()))
+        )
+
+    def documents(self, repo: str) -> list[Document]:
+        own = Graph()
+        own.nodes = {id: node for id, node in self.graph.nodes.items() if node.properties.get("repo") == repo}
+        return self.searchable(own).documents
+
+
+def join(company: Company, planner: Planner, planned: Planned) -> Joined:
+    work, tree = company.work, planner.tree
+    links = {repo: company.link(repo) for repo in tree.roots}
+    summaries = list(map(company.summary, tree.roots))
+    scan, plan = PublishedScan(tree, work.scratch), Plan(planned.parts, planned.problems)
+    # Settings go into the key of what is kept, and each part has its holes already.
+    assembly = assemble(scan, Settings(), work.cache, work.assembled, work.progress, plan)
+    workspace = Workspace(
+        tree,
+        planner.settings,
+        assembly.environments,
+        assembly.problems,
+        {
+            one.repo: [[f"{one.repo}/{path}" for path in commit] for commit in one.history]
+            for one in summaries
+        },
+        (),
+        Unread(
+            {file: mentions for link in links.values() for file, mentions in link.mentions.items()},
+            [problem for summary in summaries for problem in summary.skipped],
+        ),
+    )
+    work.progress("Joining", 0, 0)
+    judgements = {file: judgement for link in links.values() for file, judgement in link.judgements.items()}
+    with deep_stack():
+        graph, problems = Joiner().join(workspace, _state_of(links), judgements)
+    # Where several repositories have a kg.toml, the join cannot tell in which one an idle setting is.
+    is_placed = [summary.repo for summary in summaries if summary.config] == list(tree.roots)[:1]
+    problems = [
+        *(problem for problem in problems if is_placed or problem.kind not in _OF_SETTINGS),
+        *assembly.problems,
+        *(problem for environment in assembly.environments for problem in environment.deployment.problems),
+        *(problem for link in links.values() for problem in link.problems),
+        *(problem for summary in summaries for problem in summary.problems),
+    ]
+    return Joined(graph, tree, planner.settings, links, assembly.environments, tidy(problems))
+
+
+def _state_of(links: Mapping[str, Link]) -> LinkState:
+    state, uses = LinkState(""), defaultdict[str, list[LinkedFile]](list)
+    for link in links.values():
+        state.linked |= link.files
+        state.sources.failures += link.failures
+        for file, use in link.in_libraries.items():
+            uses[file].append(use)
+    state.linked |= {
+        file: with_uses(state.linked[file], uses[file]) for file in uses.keys() & state.linked.keys()
+    }
+    return state
+
+
+def _with_small_owners(whole: Graph) -> Graph:
+    """An environment's services and resources come from many repositories, so each is an owner.
+
+    Ids are as they are stored, since this graph is compared with the stored one.
+    """
+    graph = Graph()
+    edges = list(whole.edges.items())
+    service_of = {edge.target: edge.source for _, edge in edges if edge.type == "HAS_SETTING"}
+    keys: dict[str, str] = {}
+    for id, node in whole.nodes.items():
+        owner, key = node.owner, index_key(id)
+        if owner != id and whole.nodes[owner].label == "Environment":
+            owner = f"{owner}:{service_of.get(id, id)}"
+        graph.nodes[key] = Node(key, node.label, index_key(owner), node.properties)
+        if key != id:
+            keys[id] = key
+    for (source, type, target, distinct), edge in edges:
+        if source in keys or target in keys:
+            source, target = keys.get(source, source), keys.get(target, target)
+            edge = Edge(source, type, target, edge.properties)
+        graph.edges[source, type, target, distinct] = edge
+    return graph

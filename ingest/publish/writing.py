@@ -1,0 +1,222 @@
+"""Stores a prepared change. It is the only step that holds the workspace.
+
+The repositories whose parts it changes are noted first. If it is cut short, the next job redoes those.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import msgspec
+from msgspec.structs import replace
+
+from cypher.adjacency import set_adjacency, update_adjacency
+from cypher.repositories import RepositoryWriter, StoredShare
+from cypher.search_index import IndexWriter
+from cypher.storable import storable
+from cypher.writer import Known, Writer
+from graph_model.content import digest_of
+from graph_model.graph import Edge, Graph
+from graph_model.place import Problem
+from graph_model.published import PENDING_NOTE, Listing, Names
+from graph_model.summary import PROBLEMS_NOTE, SUMMARY_NOTE, LanguageCoverage, Summary
+from graph_model.unseen import UNSEEN_NOTE, Unseen, unseen_among
+from graph_model.whereabouts import Whereabouts
+from ingest.publish import vectors
+from ingest.publish.joining import SHARED
+from ingest.publish.merging import Merger, Patch
+from ingest.publish.scope import Prepared
+from ingest.search.documents import Part
+from ingest.search.spaces import WordEmbedder
+from ingest.write.plan import Share, shares_of
+from ingest.write.summary import Tally, coverage_of
+
+
+def write(
+    writer: Writer,
+    prepared: Prepared,
+    own: Mapping[str, object],
+    learnt: WordEmbedder | None,
+    pending: set[str],
+) -> int:
+    """`own` is for the record of the changed repository. Gives the number of owners that were written."""
+    repositories, records = prepared.company.work.repositories, RepositoryWriter(writer)
+    is_first = not (prepared.stored.listings or pending)
+    if not prepared.stored.listings:
+        records.create_indexes()
+    writer.progress("Comparing", 0, 0)
+    merger = Merger(repositories, prepared.after, prepared.before, prepared.complete)
+    patch = merger.patch(prepared.planned.whole, is_healing=bool(pending))
+    searchable = _searchable(prepared, patch)
+    shares = shares_of(searchable.graph)
+    owners = {
+        owner: home
+        for owner, home in patch.homes.items()
+        if pending
+        or home in prepared.complete
+        or not _is_stored(shares.get(owner), patch.stored[owner], home)
+    }
+    nodes = [node for owner in owners.keys() & shares.keys() for node in shares[owner].nodes]
+    edges = [edge for owner in owners.keys() & shares.keys() for edge in shares[owner].edges]
+    stored = {node.id: node for owner in owners for node in patch.stored[owner].nodes}
+    updates = _records(prepared, own)
+
+    listings = prepared.company.listings
+    changing = {*pending, *prepared.targets, *updates, *owners.values()} - {SHARED}
+    provenances = {repo: listings[repo].provenance for repo in sorted(listings)}
+    roots = {repo: Whereabouts(one.links, one.identity).encode() for repo, one in provenances.items()}
+    writer.begin(roots, {PENDING_NOTE: _json(sorted(changing))})
+    records.claim(owners)
+    for repo, (listing, names, properties) in updates.items():
+        records.save(listing, **properties)
+        records.change_names(repo, prepared.stored.index.stored(repo), names)
+    for repo in prepared.targets - listings.keys():
+        records.change_names(repo, prepared.stored.index.stored(repo), Names())
+        records.forget(repo)
+
+    obsolete, new = _edge_changes([patch.stored[owner] for owner in owners], edges)
+    records.delete_edges(obsolete)
+    writer.replace_nodes(owners, nodes, Known(stored, stored.keys()))
+    if is_first:
+        set_adjacency(writer, nodes, edges)
+    else:
+        update_adjacency(writer, owners, nodes, edges)
+    writer.add_edges(new)
+    documents = [document for document in searchable.documents if document.owner in owners]
+    unindexed = vectors.embed(IndexWriter(writer), documents, owners.keys() & shares.keys(), learnt)
+
+    notes = {PENDING_NOTE: "", PROBLEMS_NOTE: _json(unindexed)}
+    gone, added = unseen_among(stored.values()), unseen_among(nodes)
+    digest = writer.store.summary().unseen_digest
+    if pending or not digest or gone != added:
+        notes[UNSEEN_NOTE] = _json(_unseen(prepared, gone, added, trusts_note=not pending))
+        digest = digest_of(notes[UNSEEN_NOTE].encode())
+    listings = listings | {repo: listing for repo, (listing, _, _) in updates.items()}
+    notes[SUMMARY_NOTE] = _json(_summary(listings, list(prepared.planned.whole), digest))
+    writer.finish({owner: patch.digests[owner] for owner in owners.keys() & patch.digests.keys()}, notes)
+    return len(owners)
+
+
+def _searchable(prepared: Prepared, patch: Patch) -> Part:
+    """A flag's terms come from the edges that define it, which may be another owner's."""
+    graph = Graph()
+    graph.nodes = patch.graph.nodes
+    graph.edges = {
+        key: edge for key, edge in prepared.after.graph.edges.items() if edge.type == "DEFINES_FLAG"
+    }
+    part = prepared.after.searchable(graph)
+    sections = [edge for edge in part.graph.edges.values() if edge.type == "CONTAINS"]
+    part.graph.edges = dict(patch.graph.edges)
+    known = {edge.target for edge in patch.graph.edges.values() if edge.type == "CONTAINS"}
+    part.graph.edges.update(
+        {(one.source, one.type, one.target, ""): one for one in sections if one.target not in known}
+    )
+    return part
+
+
+def _is_stored(share: Share | None, stored: StoredShare, home: str) -> bool:
+    if share is None:
+        return not stored.nodes
+    nodes = {node.id: storable(node.properties) for node in share.nodes}
+    return (
+        home == stored.home
+        and nodes == {node.id: node.properties for node in stored.nodes}
+        and _edge_changes([stored], share.edges) == ([], [])
+    )
+
+
+def _edge_changes(stored: Iterable[StoredShare], wanted: Iterable[Edge]) -> tuple[list[str], list[Edge]]:
+    """The elements to delete, and the edges to add."""
+    spare: dict[tuple[str, str, str], list[tuple[object, str]]] = {}
+    for edge, element, _ in (one for share in stored for one in share.edges):
+        spare.setdefault((edge.source, edge.type, edge.target), []).append((edge.properties, element))
+    new = []
+    for edge in wanted:
+        alike = spare.get((edge.source, edge.type, edge.target), [])
+        if same := next((one for one in alike if one[0] == storable(edge.properties)), None):
+            alike.remove(same)
+        else:
+            new.append(edge)
+    return [element for alike in spare.values() for _, element in alike], new
+
+
+def _records(
+    prepared: Prepared, own: Mapping[str, object]
+) -> dict[str, tuple[Listing, Names, dict[str, object]]]:
+    """Those of the context that change."""
+    company, work, records = prepared.company, prepared.company.work, {}
+    for repo in sorted(prepared.context):
+        listing = replace(company.listings[repo], deploying=prepared.planned.deploying[repo])
+        old_names, old_problems = prepared.stored.index.stored(repo), set(work.repositories.problems(repo))
+        names, problems = prepared.names[repo], _placed_in(repo, prepared.after.problems)
+        if repo in prepared.complete:
+            listing = _with_coverage(listing, prepared)
+        elif prepared.before:
+            names_before, problems_before = (
+                prepared.names_before[repo],
+                _placed_in(repo, prepared.before.problems),
+            )
+            names = (old_names - (names_before - names)) | (names - names_before)
+            problems = (old_problems - (problems_before - problems)) | (problems - problems_before)
+        properties: dict[str, object] = (
+            {"problems": _json(sorted(problems))} if problems != old_problems else {}
+        )
+        if (stamp := company.stamp(repo)) in work.unstored_links and repo in prepared.complete:
+            properties |= {"link": work.unstored_links[stamp], "stamp": stamp}
+        if repo == prepared.change.repo:
+            properties |= own
+        if properties or names != old_names or listing != prepared.stored.listings.get(repo):
+            records[repo] = listing, names, properties
+    return records
+
+
+def _placed_in(repo: str, problems: list[Problem]) -> set[Problem]:
+    return {problem for problem in problems if problem.place.repo == repo}
+
+
+def _with_coverage(listing: Listing, prepared: Prepared) -> Listing:
+    nodes = prepared.after.graph.nodes.values()
+    files = [node for node in nodes if node.label == "File" and node.properties["repo"] == listing.repo]
+    tally = Tally()
+    tally.replace(listing.repo, Share(files))
+    totals = tally.totals
+    return replace(
+        listing,
+        languages=coverage_of(tally),
+        uncovered=dict(totals["uncovered"]),
+        templates=dict(totals["templates"]),
+    )
+
+
+def _unseen(prepared: Prepared, gone: list[Unseen], added: list[Unseen], trusts_note: bool) -> list[Unseen]:
+    repositories = prepared.company.work.repositories
+    if not trusts_note:
+        return unseen_among(repositories.labelled("Unseen"))
+    noted = msgspec.json.decode(repositories.store.note(UNSEEN_NOTE) or "[]", type=set[Unseen])
+    return sorted(noted.difference(gone).union(added))
+
+
+def _summary(listings: Mapping[str, Listing], environments: list[str], unseen_digest: str) -> Summary:
+    """`kg status` counts the nodes and edges itself, since no publisher has them all."""
+    totals: dict[str, list[int]] = {}
+    for language in (language for listing in listings.values() for language in listing.languages):
+        name, *counts = msgspec.structs.astuple(language)
+        totals[name] = [a + b for a, b in zip(totals.get(name, [0] * len(counts)), counts, strict=True)]
+    return Summary(
+        commits={repo: one.provenance.commit for repo, one in listings.items() if one.provenance.commit},
+        environments=environments,
+        languages=sorted(
+            (LanguageCoverage(name, *counts) for name, counts in totals.items()),
+            key=lambda language: (-language.files, language.language),
+        ),
+        uncovered=dict(
+            sum((Counter(one.uncovered) for one in listings.values()), Counter[str]()).most_common()
+        ),
+        templates=dict(
+            sum((Counter(one.templates) for one in listings.values()), Counter[str]()).most_common()
+        ),
+        unseen_digest=unseen_digest,
+    )
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

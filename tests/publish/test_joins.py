@@ -1,0 +1,171 @@
+"""Repositories that are published one by one, each with no other checkout, give the graph of one ingest."""
+
+import random
+
+import pytest
+
+import kg
+from tests.support.companies import cut_shop, differences_from, ingested, publish_copy
+from tests.support.repositories import commit, git
+from tests.support.trees import write
+
+
+def test_the_shop_in_six_repositories_is_one_graph_in_any_order(database, new_name, tmp_path):
+    roots, name = cut_shop(tmp_path), new_name()
+    order = random.Random(4).sample(sorted(roots), len(roots))
+    joined = {repo: publish_copy(roots[repo], name, database).joined for repo in order}
+    assert differences_from(ingested(roots.values()), database.store(name)) == []
+    assert joined[order[0]] == []
+
+    # Each of these comes last in turn, and so is joined with only some of the others.
+    for repo in "storefront", "deploy":
+        kg.Workspace(name, database=database).remove(repo)
+        publish_copy(roots[repo], name, database)
+        assert differences_from(ingested(roots.values()), database.store(name)) == []
+
+
+LIBRARY = """
+--- pyproject.toml
+[project]
+name = "acme-client"
+version = "2.1.0"
+[build-system]
+requires = ["hatchling"]
+--- acme/__init__.py
+import os
+import requests
+
+def setting(name):
+    return os.environ[name]
+
+def fetch(path):
+    return requests.get(os.environ["LEDGER_URL"] + path)
+"""
+USER = """
+--- pyproject.toml
+[project]
+name = "reports"
+dependencies = ["acme-client>=1,<2", "grpcio"]
+--- reports.py
+import grpc
+from acme import fetch, setting
+from stock_pb2_grpc import StockStub
+
+def monthly(channel):
+    StockStub(channel).Reserve(setting("REPORT_MONTH"))
+    return fetch("/ledger/entries")
+"""
+LEDGER = """
+--- requirements.txt
+flask
+--- app.py
+from flask import Flask
+app = Flask(__name__)
+
+@app.get("/ledger/entries")
+def entries(): ...
+--- stock.proto
+syntax = "proto3";
+service Stock {
+  rpc Reserve (Item) returns (Item);
+}
+"""
+
+
+@pytest.mark.parametrize("order", [("client", "ledger", "reports"), ("reports", "ledger", "client")])
+def test_calls_reach_a_library_and_a_proto_of_other_repositories(database, new_name, tmp_path, order):
+    texts, name = {"client": LIBRARY, "reports": USER, "ledger": LEDGER}, new_name()
+    roots = {repo: write(tmp_path / repo, texts[repo]) for repo in order}
+    for root in roots.values():
+        publish_copy(root, name, database)
+    graph, workspace = ingested(roots.values()), kg.Workspace(name, database=database)
+    monthly = {(edge.type, edge.target) for edge in graph.edges_from("sym:reports:reports.py:monthly")}
+    assert monthly >= {
+        ("CALLS", "sym:client:acme/__init__.py:fetch"),
+        ("READS_ENV", "var:REPORT_MONTH"),
+        ("REQUESTS", "route:ledger:app.py:GET:/ledger/entries"),
+        ("REQUESTS", "rpc:Stock/Reserve"),
+    }
+    assert differences_from(graph, workspace.store) == []
+    assert [(one.repo, one.path, one.message) for one in workspace.status().problems.listed] == [
+        ("reports", "pyproject.toml", "It asks for acme-client <2,>=1, and client is published at 2.1.0.")
+    ]
+
+
+CHART = """
+--- service/Chart.yaml
+apiVersion: v2
+name: service
+version: 1.0.0
+--- service/values.yaml
+image: ""
+env: {}
+--- service/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: {{ .Release.Name }}}
+spec:
+  template:
+    spec:
+      containers:
+        - name: main
+          image: {{ .Values.image }}
+          env:
+            {{- range $name, $value := .Values.env }}
+            - {name: {{ $name }}, value: {{ $value | quote }}}
+            {{- end }}
+"""
+GITOPS = """
+--- apps/prod/mailer.yaml
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: mailer}
+spec:
+  destination: {namespace: mail, name: prod}
+  source:
+    repoURL: https://github.com/acme/charts.git
+    path: service
+    helm:
+      valuesObject:
+        image: ghcr.io/acme/mailer:1
+        env: {OUTBOX_QUEUE_URL: "https://sqs.eu-west-1.amazonaws.com/123456789012/prod-outbox"}
+--- terraform/prod/main.tf
+provider "aws" {}
+module "outbox" {
+  source = "git::https://github.com/acme/modules.git//queue"
+  name   = "prod-outbox"
+}
+"""
+MODULES = """
+--- queue/main.tf
+variable "name" {}
+resource "aws_sqs_queue" "this" {
+  name = var.name
+}
+"""
+MAILER = """
+--- kg.toml
+[dependencies.mailer]
+declare = ["smtp.acme.net"]
+--- Dockerfile
+FROM python
+COPY . .
+CMD ["python", "main.py"]
+--- main.py
+import os
+print(os.environ["OUTBOX_QUEUE_URL"])
+"""
+
+
+def test_a_shared_chart_and_a_shared_module_may_come_last(database, new_name, tmp_path):
+    texts, name = {"a-mailer": MAILER, "gitops": GITOPS, "modules": MODULES, "charts": CHART}, new_name()
+    roots = [write(tmp_path / repo, text) for repo, text in texts.items()]
+    write(roots[0], '--- pyproject.toml\n[project]\nname = "mailer"\n')
+    for root in roots:
+        commit(root)
+        git(root, "remote", "add", "origin", f"git@github.com:acme/{root.name}.git")
+        publish_copy(root, name, database)
+    workspace = kg.Workspace(name, database=database)
+    needed = {edge.target.name for edge in workspace.deps("mailer").dependencies}
+    assert needed == {"outbox", "smtp.acme.net"}
+    assert differences_from(ingested(roots), workspace.store) == []
