@@ -109,6 +109,11 @@ def peak_memory(title: str) -> Iterator[None]:
     print(f"{title}: peak memory {max(peak) / 1e9:.2f} GB")
 
 
+def print_residents() -> None:
+    for resident in registry.running():
+        print(f"kg: the resident process for {resident.lane} holds {resident.megabytes / 1000:.2f} GB")
+
+
 def time_commands(
     title: str, run: Callable[..., object], commands: list[list[str]], copy: Path, given: argparse.Namespace
 ) -> dict[str, float]:
@@ -191,8 +196,7 @@ def main() -> None:
         commands = [["ingest", str(copy)], ["ingest"], ["impact", given.symbol], ["search", given.question]]
         ours = time_commands("kg", run_kg, commands, copy, given)
         print("kg:", *(f"{work} {seconds:.2f} s;" for work, seconds in ours.items()))
-        for resident in registry.running():
-            print(f"kg: the resident process for {resident.lane} holds {resident.megabytes / 1000:.2f} GB")
+        print_residents()
         if given.edits:
             alone = partial(run_kg, "--no-resident", "ingest")
             seconds = timed(alone, before=lambda: append(copy / given.edit, FUNCTIONS))

@@ -1,6 +1,6 @@
 """Write transactions under a lease, made smaller when the server runs short of memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from neo4j import ManagedTransaction, Transaction
 from neo4j.exceptions import DriverError, Neo4jError
@@ -26,6 +26,25 @@ class Batches:
     def __init__(self, store: Store, lease: Lease) -> None:
         self._store = store
         self._lease = lease
+        self._shared: Transaction | None = None
+
+    def together(self, work: Callable[[], None]) -> None:
+        """Its statements share one transaction, and no read sees them before it ends.
+
+        If that transaction is too large or meets a passing fault, the work is done again with one for each.
+        """
+        with self._store.channel.session(writes=True) as session:
+            try:
+                with session.begin_transaction() as self._shared:
+                    work()
+                    self._lease.confirm(self._shared)
+                return
+            except (Neo4jError, DriverError) as error:
+                if not (error.is_retryable() or (isinstance(error, Neo4jError) and is_out_of_memory(error))):
+                    raise
+            finally:
+                self._shared = None
+        work()
 
     def one(self, statement: str, /, **parameters: object) -> list[Row]:
         return self._commit(statement, parameters, divisible=False)
@@ -56,6 +75,8 @@ class Batches:
                     return
 
     def _commit(self, statement: str, parameters: dict[str, object], *, divisible: bool) -> list[Row]:
+        if self._shared:
+            return rows_of(self._shared.run(statement, parameters, workspace=self._store.workspace))
         # The driver's own retries would repeat a batch that is too large, so the first try goes without.
         if divisible:
             with self._store.channel.session(writes=True) as session:

@@ -10,7 +10,7 @@ Owners are dirty from before their first change until `finish`, so the next run 
 """
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from typing import NamedTuple, Self
 
 import msgspec
@@ -96,7 +96,9 @@ class Writer:
             self._complete_drafts(owners, wanted)
             return
         self.mark_dirty(owners)
-        stored = self._stored_nodes(owners, wanted)
+        stored = (
+            self._stored_nodes(owners, wanted) if known.nodes or self.store.rows("writer/any_node") else {}
+        )
         keep_edges = set(map(index_key, known.keep_edges))
         sources = [row["element"] for id, row in stored.items() if id not in keep_edges]
         self._delete_edges("delete_outgoing_edges", sources)
@@ -125,10 +127,18 @@ class Writer:
     def finish(self, digests: Mapping[str, str], notes: Mapping[str, str] = {}) -> None:
         """Store the digests of the replaced owners, forget those that have none, and end the update."""
         rows = [{"key": index_key(owner), "digest": digest} for owner, digest in digests.items()]
-        self._run_batches("store_digests", rows)
-        self._run_batches("forget_owners", list(map(index_key, self._replaced.difference(digests))))
+
+        def store() -> None:
+            self._run_batches("store_digests", rows)
+            self._run_batches("forget_owners", list(map(index_key, self._replaced.difference(digests))))
+            self._run("finish", notes=dict(notes))
+
+        self.together(store)
         self._replaced.clear()
-        self._run("finish", notes=dict(notes))
+
+    def together(self, work: Callable[[], None]) -> None:
+        """Commit small writes as one. The work may be run twice, and must not read what it has written."""
+        self._batches.together(work)
 
     def remove(self) -> None:
         """Delete the workspace. If that is cut short, what is left can be removed or ingested again."""
@@ -189,8 +199,6 @@ class Writer:
 
     def _stored_nodes(self, owners: Collection[str], wanted: Mapping[str, Node]) -> dict[str, Row]:
         """By id, the owners' nodes and those that they take over from other owners."""
-        if not self.store.rows("writer/any_node"):
-            return {}
         found = self._look_up("nodes_of_owners", [index_key(owner) for owner in owners])
         stored = {row["id"]: row for row in found}
         taken = self._look_up("nodes_by_id", list(wanted.keys() - stored.keys()))

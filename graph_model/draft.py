@@ -8,22 +8,52 @@ from typing import Any, TypeVar
 import msgspec
 
 from graph_model.graph import SOURCE, Edge, EdgeKey, Graph, Node
+from graph_model.patches import Patch
 from graph_model.snapshot import Snapshot
 
 _K = TypeVar("_K")
 _V = TypeVar("_V")
 
 
-class Patch(msgspec.Struct):
-    """The changes to one owner's share. None stands for what is removed."""
+class _Lookups(msgspec.Struct):
+    """Of nodes, or of edges."""
 
-    nodes: dict[str, Node | None] = {}
-    edges: dict[EdgeKey, Edge | None] = {}
+    tested: set[Any] = set()  # The keys whose presence was asked for.
+    read: set[Any] = set()  # Those of them whose value was.
+    is_listed: bool = False
 
-    def applied_to(self, share: Graph) -> Graph:
-        patched = Graph()
-        patched.nodes, patched.edges = _merged(share.nodes, self.nodes), _merged(share.edges, self.edges)
-        return patched
+    def seen_in(self, items: Mapping[Any, object]) -> object:
+        if self.is_listed:
+            return list(items.items())
+        return {key: items[key] if key in self.read else None for key in self.tested.intersection(items)}
+
+
+class DraftReads:
+    """All that the work on a draft has learned of the snapshot under it."""
+
+    def __init__(self) -> None:
+        self.nodes, self.edges = _Lookups(), _Lookups()
+        self.labels: set[str] = set()
+        self.owners: set[str] = set()
+        self.edge_parts: dict[int, set[str]] = defaultdict(set)
+
+    def differ(self, old: Snapshot, new: Snapshot) -> bool:
+        return any(
+            self._seen_in(old.share(owner)) != self._seen_in(new.share(owner))
+            for owner in new.replaced_since(old)
+        )
+
+    def _seen_in(self, share: Graph) -> object:
+        return (
+            self.nodes.seen_in(share.nodes),
+            self.edges.seen_in(share.edges),
+            [
+                id
+                for id, node in share.nodes.items()
+                if node.label in self.labels or node.owner in self.owners
+            ],
+            [list(share.edges_with(part, wanted).items()) for part, wanted in self.edge_parts.items()],
+        )
 
 
 class Draft(Graph):
@@ -35,8 +65,11 @@ class Draft(Graph):
 
     def __init__(self, base: Snapshot) -> None:
         self._base = base
-        self.nodes: _Overlay[str, Node] = _Overlay(base.nodes, base.ordered_ids, _copy_of_node)
-        self.edges: _Overlay[EdgeKey, Edge] = _Overlay(base.edges, base.edges.__iter__, _copy_of_edge)
+        self.reads = reads = DraftReads()
+        self.nodes: _Overlay[str, Node] = _Overlay(base.nodes, base.ordered_ids, _copy_of_node, reads.nodes)
+        self.edges: _Overlay[EdgeKey, Edge] = _Overlay(
+            base.edges, base.edges.__iter__, _copy_of_edge, reads.edges
+        )
         self._added: dict[str, list[str]] = defaultdict(list)  # The ids of new nodes, by owner.
 
     def add_node(self, label: str, id: str, owner: str, name: str, **properties: Any) -> Node:
@@ -45,13 +78,16 @@ class Draft(Graph):
         return super().add_node(label, id, owner, name, **properties)
 
     def labelled(self, label: str) -> list[Node]:
+        self.reads.labels.add(label)
         added = (node for node in self.nodes.own.values() if node.label == label)
         return self._present(node.id for node in chain(self._base.labelled(label), added))
 
     def owned_by(self, owner: str) -> list[Node]:
+        self.reads.owners.add(owner)
         return self._present(chain(self._base.share(owner).nodes, self._added.get(owner, ())))
 
     def edges_with(self, part: int, wanted: Set[str]) -> dict[EdgeKey, Edge]:
+        self.reads.edge_parts[part].update(wanted)
         edges = self._base.edges_with(part, wanted)
         for key in self.edges.removed:
             edges.pop(key, None)
@@ -65,6 +101,7 @@ class Draft(Graph):
         for id, node in self.nodes.changes():
             patches[(node or based[id]).owner].nodes[id] = node
         for key, edge in self.edges.changes():
+            self.reads.nodes.tested.add(key[SOURCE])
             if source := own.get(key[SOURCE]) or based.get(key[SOURCE]):
                 patches[source.owner].edges[key] = edge
         return dict(patches)
@@ -77,31 +114,20 @@ class Draft(Graph):
         return [self.nodes[id] for id in dict.fromkeys(ids) if id in self.nodes]
 
 
-class Layer:
-    """Patches over a snapshot. As both change, only the shares that they changed are made again."""
-
-    def __init__(self) -> None:
-        self._base = self._patched = Snapshot()
-        self._patches: Mapping[str, Patch] = {}
-
-    def update(self, base: Snapshot, patches: Mapping[str, Patch]) -> Snapshot:
-        owners = base.replaced_since(self._base) | (self._patches.keys() - patches.keys())
-        owners.update(owner for owner, patch in patches.items() if patch != self._patches.get(owner))
-        shares = {owner: base.share(owner) for owner in sorted(owners)}
-        shares.update((owner, patches[owner].applied_to(shares[owner])) for owner in owners & patches.keys())
-        self._base, self._patches, self._patched = base, patches, self._patched.replaced(shares)
-        return self._patched
-
-
 class _Overlay(MutableMapping[_K, _V]):
     def __init__(
-        self, base: Mapping[_K, _V], base_keys: Callable[[], Iterator[_K]], copy: Callable[[_V], _V]
+        self,
+        base: Mapping[_K, _V],
+        base_keys: Callable[[], Iterator[_K]],
+        copy: Callable[[_V], _V],
+        lookups: _Lookups,
     ) -> None:
         self.own: dict[_K, _V] = {}  # What was added, and the copies.
         self.removed: set[_K] = set()  # Of the base's keys.
         self._base = base
         self._base_keys = base_keys
         self._copy = copy
+        self._lookups = lookups
 
     def changes(self) -> Iterator[tuple[_K, _V | None]]:
         base = self._base
@@ -112,16 +138,22 @@ class _Overlay(MutableMapping[_K, _V]):
         return self[key] if key in self else default  # noqa: SIM401
 
     def __contains__(self, key: object) -> bool:
-        return key in self.own or (key in self._base and key not in self.removed)
+        if key in self.own:
+            return True
+        self._lookups.tested.add(key)
+        return key in self._base and key not in self.removed
 
     def __getitem__(self, key: _K) -> _V:
         if key not in self.own:
-            if key in self.removed:
+            if key not in self:
                 raise KeyError(key)
+            self._lookups.read.add(key)
             self.own[key] = self._copy(self._base[key])
         return self.own[key]
 
     def __setitem__(self, key: _K, value: _V) -> None:
+        self._lookups.tested.add(key)
+        self._lookups.read.add(key)  # `changes` compares it with the base's.
         self.own[key] = value
         self.removed.discard(key)
 
@@ -133,6 +165,7 @@ class _Overlay(MutableMapping[_K, _V]):
             self.removed.add(key)
 
     def __iter__(self) -> Iterator[_K]:
+        self._lookups.is_listed = True
         yield from (key for key in self._base_keys() if key not in self.removed)
         yield from [key for key in self.own if key not in self._base]
 
@@ -146,9 +179,3 @@ def _copy_of_node(node: Node) -> Node:
 
 def _copy_of_edge(edge: Edge) -> Edge:
     return Edge(edge.source, edge.type, edge.target, edge.properties.copy())
-
-
-def _merged(items: MutableMapping[_K, _V], changes: Mapping[_K, _V | None]) -> MutableMapping[_K, _V]:
-    if not changes:
-        return items
-    return {key: value for key, value in {**items, **changes}.items() if value is not None}

@@ -1,6 +1,6 @@
 """The graph that linking produces, held in memory."""
 
-from collections.abc import MutableMapping, Sequence, Set
+from collections.abc import Mapping, MutableMapping, Sequence, Set
 from typing import Literal, cast
 
 import msgspec
@@ -76,11 +76,11 @@ class Graph:
             properties["lines"] = sorted(distinct)
         self.edges[key] = Edge(source, type, target, properties)
 
-    def add_edges_of(self, other: "Graph") -> None:
-        for key, edge in other.edges.items():
+    def add_edges(self, edges: Mapping[EdgeKey, Edge]) -> None:
+        for key, edge in edges.items():
             known = self.edges.get(key)
             if known is None or _doubt(edge) < _doubt(known):
-                self.edges[key] = edge
+                self.edges[key] = Edge(edge.source, edge.type, edge.target, edge.properties.copy())
 
     def update_edge(self, key: EdgeKey, **properties: Property) -> None:
         """Puts a changed copy in its place."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Set, ValuesView
+from functools import cached_property
 from itertools import chain
 
 from graph_model.graph import SOURCE, TARGET, TYPE, Edge, EdgeKey, Graph, Node
@@ -64,7 +65,7 @@ class Snapshot(Graph):
         return chain.from_iterable(self.shares[owner].nodes for owner in sorted(self.shares))
 
     def labelled(self, label: str) -> list[Node]:
-        shares = self._in_order(self._by_kind.owners(self.shares, {label}))
+        shares = self._in_order(self._owners_by_kind.get(label, ()))
         return [node for share in shares for node in share.labelled(label)]
 
     def owned_by(self, owner: str) -> list[Node]:
@@ -74,9 +75,18 @@ class Snapshot(Graph):
         if part == SOURCE:
             owners = {self.nodes[id].owner for id in wanted if id in self.nodes}
         else:
-            owners = (self._by_kind if part == TYPE else self._by_target).owners(self.shares, wanted)
+            index = self._owners_by_kind if part == TYPE else self._owners_by_target
+            owners = {owner for key in wanted for owner in index.get(key, ())}
         edges = chain.from_iterable(share.edges.items() for share in self._in_order(owners))
         return {key: edge for key, edge in edges if key[part] in wanted}
+
+    @cached_property
+    def _owners_by_kind(self) -> Mapping[str, Set[str]]:
+        return self._by_kind.including(self.shares)
+
+    @cached_property
+    def _owners_by_target(self) -> Mapping[str, Set[str]]:
+        return self._by_target.including(self.shares)
 
     def _in_order(self, owners: Iterable[str]) -> Iterator[Graph]:
         return map(self.share, sorted(owners))
@@ -122,12 +132,12 @@ class _OwnerIndex:
         self._indexed: Mapping[str, Graph] = {}
         self._owners: dict[str, set[str]] = defaultdict(set)
 
-    def owners(self, shares: Mapping[str, Graph], keys: Iterable[str]) -> set[str]:
+    def including(self, shares: Mapping[str, Graph]) -> Mapping[str, Set[str]]:
         for owner in _replaced(self._indexed, shares):
             for key in self._keys_of(shares.get(owner, _NOTHING)):
                 self._owners[key].add(owner)
         self._indexed = shares
-        return {owner for key in keys for owner in self._owners.get(key, ())}
+        return self._owners
 
 
 def _labels_and_types(share: Graph) -> set[str]:

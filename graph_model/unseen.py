@@ -90,7 +90,7 @@ def add_unseen(graph: Graph, record: Unseen) -> None:
 
 
 def unseen_in(graph: Graph) -> list[Unseen]:
-    return unseen_among(graph.nodes.values())
+    return unseen_among(graph.labelled("Unseen"))
 
 
 def unseen_among(nodes: Iterable[Node]) -> list[Unseen]:

@@ -70,9 +70,8 @@ def link_sources(sources: Sources, state: State, progress: Progress, workers: in
     )
     facts = Facts(extraction.packed_facts, extraction.facts, extraction.heads)
     linker = _LINKER.of(state) or _LINKER.set(state, Linker())
-    processes = 1 if workers == 0 or sys.platform != "linux" else workers
     with deep_stack():
-        return linker.update(workspace, facts, survey.cache, lambda: progress(LINKING, 0, 0), processes)
+        return linker.update(workspace, facts, survey.cache, lambda: progress(LINKING, 0, 0), workers)
 
 
 @contextmanager

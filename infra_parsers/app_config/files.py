@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from graph_model.deployment import Mount
@@ -129,6 +130,7 @@ def parse(name: str, place: Place, text: str, problems: list[Problem]) -> list[C
     return files
 
 
+@lru_cache(maxsize=1 << 17)  # The joins ask it of every file, after many edits.
 def _name_of(path: str) -> _Name | None:
     folder, base = posixpath.split(path)
     if (variant := dotenv.variant_of(base)) is not None:

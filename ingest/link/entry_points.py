@@ -9,7 +9,6 @@ from graph_model.graph import Graph
 from graph_model.ids import file_id, symbol_id
 from ingest.link.conventions import FILE, called_by_frameworks
 from ingest.link.program import Program
-from ingest.resolve.modules import Modules
 from ingest.resolve.units import At, Body, Unit
 from ingest.resolve.values import External
 
@@ -47,12 +46,11 @@ def mark_entry_points(program: Program, unit: Unit) -> None:
             marked.setdefault("entry", entry)
 
 
-def mark_scripts(graph: Graph, families: Iterable[Modules]) -> None:
-    """What manifests name."""
-    for modules in families:
-        for path, name in modules.entry_points():
-            if node := graph.nodes.get(symbol_id(path, name)) or graph.nodes.get(file_id(path)):
-                node.properties["entry"] = "script"
+def mark_scripts(graph: Graph, scripts: Iterable[tuple[str, str]]) -> None:
+    """What manifests name: each a file, and a qualified name in it or ""."""
+    for path, name in scripts:
+        if node := graph.nodes.get(symbol_id(path, name)) or graph.nodes.get(file_id(path)):
+            node.properties["entry"] = "script"
 
 
 def _registered(program: Program, unit: Unit) -> set[int]:

@@ -47,7 +47,7 @@ class FileLinker:
         for file in (change.files | readers.of(change.keys)) - gone.keys():
             self._start(file)
         try:
-            with team_of(processes or team_size(len(self._noted)), self._heartbeat) as team:
+            with team_of(team_size(len(self._noted), processes), self._heartbeat) as team:
                 for number in range(len(PHASES)):
                     for file in readers.of(self._run_phase(number, team, change, gone)):
                         self._resume(file)

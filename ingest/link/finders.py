@@ -33,12 +33,21 @@ def step(name: str, run: Callable[[Program, Unit], object]) -> Finder[None]:
     return Finder(name, type(None), find)
 
 
+@dataclass(init=False)
 class Contributions:
-    def __init__(self, by_file: Iterable[Mapping[str, Sequence[Any]]]) -> None:
-        self._by_finder: dict[str, list[Any]] = {}
+    _by_finder: dict[str, list[Any]]
+
+    def __init__(
+        self, by_file: Iterable[Mapping[str, Sequence[Any]]], but: Iterable[Finder[Any]] = ()
+    ) -> None:
+        self._by_finder, left_out = {}, {finder.name for finder in but}
         for contributed in by_file:
             for name, items in contributed.items():
-                self._by_finder.setdefault(name, []).extend(items)
+                if name not in left_out:
+                    self._by_finder.setdefault(name, []).extend(items)
+
+    def take(self, finder: Finder[_T]) -> Sequence[_T]:
+        return self._by_finder.pop(finder.name, ())
 
     def of(self, finder: Finder[_T]) -> Sequence[_T]:
         """From all files, in the order of their paths."""

@@ -5,8 +5,9 @@ from collections.abc import Callable, Hashable, Mapping, Set
 from functools import partial
 from typing import NamedTuple
 
-from graph_model.draft import Draft, Patch
+from graph_model.draft import Draft
 from graph_model.ids import file_id
+from graph_model.patches import Patch
 from graph_model.snapshot import Snapshot
 from graph_model.tree import Tree
 from graph_model.unseen import add_unseen

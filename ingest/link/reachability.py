@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph_model.code import FIELD_KINDS
-from graph_model.draft import Patch
 from graph_model.graph import Graph, Node
 from graph_model.ids import file_id
+from graph_model.patches import Patch
 from graph_model.snapshot import Snapshot
 from ingest.link.doubts import Doubts
 
@@ -162,11 +162,15 @@ def _is_started(node: Node) -> bool:
 
 
 def _spread(reached: NDArray[np.bool_], links: Numbers) -> None:
+    """Each round keeps only the links whose target is still to be reached."""
     sources, targets = links[:, 0], links[:, 1]
-    while (leading := reached[sources] & ~reached[targets]).any():
-        reached[targets[leading]] = True
-        waiting = ~reached[targets]
-        sources, targets = sources[waiting], targets[waiting]
+    while True:
+        waiting = ~reached.take(targets)
+        sources, targets = sources.compress(waiting), targets.compress(waiting)
+        found = targets.compress(reached.take(sources))
+        if not found.size:
+            return
+        reached[found] = True
 
 
 def _sure(share: Graph) -> Iterator[tuple[str, str]]:

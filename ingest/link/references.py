@@ -46,10 +46,6 @@ def link_references(program: Program, unit: Unit) -> list[References]:
 REFERENCES = Finder("references", References, link_references)
 
 
-def add_references(graph: Graph, files: Sequence[References]) -> None:
-    add_variable_uses(graph, (use for file in files for use in file.variable_uses))
-
-
 def add_variable_uses(graph: Graph, uses: Iterable[VariableUse]) -> None:
     """The graph must hold the reads."""
     for source, name, line, holder in uses:

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from pathspec import GitIgnoreSpec
 
@@ -29,6 +30,7 @@ _FOLDERS: dict[Role, str] = {
     "prototype prototypes spikes scratch playground",
 }
 _FOLDER_ROLES = {name: role for role, names in _FOLDERS.items() for name in names.split()}
+_HELPER_FOLDERS = ("test", "testing")
 _TEST_PROJECT = re.compile(r".*[._-](unit|integration|functional|e2e)?tests?|tests[._-].*")
 _TEST_SOURCE_SET = re.compile(r"/src/(it|[a-z]\w*Test)/(java|kotlin|groovy)/")  # Maven's and Gradle's.
 _NUMBERED = re.compile(r"[vV]?\d+[_.-]|[0-9a-f]{12}_")
@@ -65,6 +67,15 @@ class Roles:
     def of(self, file: str) -> Judgement:
         """Before imports have their say."""
         return next(self._evidence(file), Judgement("production"))
+
+    def swayed_by(self, came_or_went: Set[str]) -> Iterator[str]:
+        """The files in the folders that these may have turned into folders of tests, or the reverse."""
+        above = {folder for file in filter(_has_test_name, came_or_went) for folder in folders_above(file)}
+        beside = {f"{posixpath.dirname(file)}/{name}" for file in came_or_went for name in _HELPER_FOLDERS}
+        for folder in above | beside:
+            files = self._tree.under(folder)
+            if not any(_has_test_name(file) for file in files if file not in came_or_went):
+                yield from files
 
     def _evidence(self, file: str) -> Iterator[Judgement]:
         """The strongest first."""
@@ -120,7 +131,7 @@ class Roles:
     def _is_part_of_package(self, folder: str) -> bool:
         """A library's helpers for its users' tests hold no tests, and stand among its other code."""
         parent = posixpath.dirname(folder)
-        if "/" not in parent or posixpath.basename(folder) not in ("test", "testing"):
+        if "/" not in parent or posixpath.basename(folder) not in _HELPER_FOLDERS:
             return False
         return sum(file in self._facts for file in self._tree.inside(parent)) > 1
 
@@ -162,6 +173,15 @@ def _fits(pattern: list[str], parts: list[str]) -> bool:
     return len(parts) in ends
 
 
+_IMPORTS: WeakKeyDictionary[Graph, list[tuple[str, str]]] = WeakKeyDictionary()
+
+
+def _imports_in(graph: Graph) -> list[tuple[str, str]]:
+    if graph not in _IMPORTS:
+        _IMPORTS[graph] = [(edge.source, edge.target) for edge in graph.edges_of_type("IMPORTS")]
+    return _IMPORTS[graph]
+
+
 def withdraw_imported(judged: Mapping[str, Judgement], graphs: Iterable[Graph]) -> dict[str, Judgement]:
     """A folder that production code imports is production code, whatever its name."""
     doubtful = {
@@ -172,8 +192,8 @@ def withdraw_imported(judged: Mapping[str, Judgement], graphs: Iterable[Graph]) 
     imports = {
         ("{repo}/{path}".format_map(graph.nodes[source].properties), doubtful[target])
         for graph in (graphs if doubtful else ())
-        for source, type, target, _ in graph.edges
-        if type == "IMPORTS" and target in doubtful
+        for source, target in _imports_in(graph)
+        if target in doubtful
     }
     final, withdrawn = dict(judged), set[str]()
     while used := {folder for file, folder in imports if final[file].role == "production"} - withdrawn:

@@ -19,6 +19,8 @@ from ingest.resolve.modules import Modules, ModuleSystem
 from ingest.resolve.reads import Key, Questions, Reads, key_of, presence_key
 from ingest.resolve.units import Unit
 
+_PRODUCTION = Judgement("production")
+
 
 class Facts(NamedTuple):
     """Of each source file."""
@@ -45,6 +47,7 @@ class Sources:
         self.tree = NotedTree(reads)
         self.failures: list[str] = []
         self._reads = reads
+        self._interfaces: dict[Unit, Interface] = {}  # Of a file that was just edited, and may be again.
 
     def add(self, file: str, facts: FileFacts, role: str) -> None:
         language = languages()[facts.language]
@@ -67,14 +70,19 @@ class Sources:
         self.packed = dict(facts.packed)
         decoded = {file: old[file].unnoted if file in kept else facts.decoded[file] for file in self.packed}
 
-        # Nothing was judged or asked yet in this process, or a file's role may depend on what changed.
-        is_wide = not self.judgements or bool(came_or_went) or any(map(_sets_roles, edited))
+        # Nothing was judged or asked yet in this process, or any file's role may depend on what changed.
+        is_anew = not self.judgements or any(map(_sets_roles, edited))
+        is_wide = is_anew or bool(came_or_went)
+        if is_wide:
+            self.judgements = {file: self.judgements.get(file, _PRODUCTION) for file in tree.files}
         with self._surviving("roles"):
-            if is_wide:
-                self.judgements = dict.fromkeys(tree.files, Judgement("production"))
             roles = Roles(tree, decoded, facts.heads, settings)
-            judged = tree.files if is_wide else edited | (decoded.keys() - kept)
-            self.judgements.update((file, roles.of(file)) for file in judged)
+            judged = (
+                tree.files
+                if is_anew
+                else {*edited, *decoded.keys() - kept, *came_or_went, *roles.swayed_by(came_or_went)}
+            )
+            self.judgements.update((file, roles.of(file)) for file in judged if file in tree)
         recast = {file for file in old.keys() & decoded if old[file].role != self.judgements[file].role}
 
         replaced = (old.keys() | decoded.keys()) - (kept - recast)
@@ -87,7 +95,14 @@ class Sources:
         if is_wide:
             keys |= self.tree.questions.ask_again()
         self._load_modules(tree, is_wide, replaced, keys)
-        versions = {file: _versions(old.get(file), self.units.get(file)) for file in replaced if old}
+        versions = {
+            file: (self._interface(old.get(file)), self._interface(self.units.get(file)))
+            for file in replaced
+            if old
+        }
+        self._interfaces = (
+            {later.unit: later for _, later in versions.values() if later} if len(versions) == 1 else {}
+        )
         for earlier, later in versions.values():
             keys |= changed_keys(earlier, later)
         for modules in self.modules.values():
@@ -108,6 +123,9 @@ class Sources:
                 ):
                     modules.load(tree, units)
 
+    def _interface(self, unit: Unit | None) -> Interface | None:
+        return (self._interfaces.get(unit) or Interface(unit)) if unit else None
+
     @contextmanager
     def _surviving(self, subject: str) -> Iterator[None]:
         try:
@@ -118,7 +136,3 @@ class Sources:
 
 def _sets_roles(file: str) -> bool:
     return file.lower().endswith("/.gitattributes")
-
-
-def _versions(old: Unit | None, new: Unit | None) -> Versions:
-    return Interface(old) if old else None, Interface(new) if new else None

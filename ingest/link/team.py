@@ -20,10 +20,12 @@ class MemberLostError(Exception):
     """A copy ended before it had sent its results."""
 
 
-def team_size(files: int) -> int:
+def team_size(files: int, wanted: int | None) -> int:
     """Only Linux forks safely. In time each copy takes about as much memory again as this process has."""
-    if sys.platform != "linux" or files < 2 * _FILES_WORTH_A_MEMBER:
+    if sys.platform != "linux":
         return 1
+    if wanted is not None or files < 2 * _FILES_WORTH_A_MEMBER:
+        return wanted or 1
     affordable = psutil.virtual_memory().available // (3 * psutil.Process().memory_info().rss)
     cores = len(os.sched_getaffinity(0))
     return max(1, min(cores, _MOST_MEMBERS, files // _FILES_WORTH_A_MEMBER, int(affordable)))

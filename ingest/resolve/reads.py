@@ -4,8 +4,7 @@ A key is the checksum of a name that is free of line numbers and positions. Two 
 needless link and nothing else.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from zlib import crc32
 
 Key = int
@@ -42,15 +41,9 @@ class Reads:
         log[start:] = (bundle,)
         return bundle
 
-    @contextmanager
-    def collected(self, into: set[Key]) -> Iterator[None]:
+    def collected(self, into: set[Key]) -> "_Collection":
         """What is read meanwhile goes there, and not to whoever is reading already."""
-        start = len(self.log)
-        try:
-            yield
-        finally:
-            into.update(self.log[start:])
-            del self.log[start:]
+        return _Collection(self.log, into)
 
     def keys(self, noted: set[Key]) -> set[Key]:
         """With every bundle unpacked."""
@@ -77,6 +70,23 @@ class Reads:
         self._bundles = {}
 
 
+class _Collection:
+    """It is entered for every question, and `contextmanager` takes several times as long."""
+
+    __slots__ = ("_into", "_log", "_start")
+
+    def __init__(self, log: list[Key], into: set[Key]) -> None:
+        self._log, self._into = log, into
+
+    def __enter__(self) -> None:
+        self._start = len(self._log)
+
+    def __exit__(self, *error: object) -> None:
+        if len(self._log) > self._start:
+            self._into.update(self._log[self._start :])
+            del self._log[self._start :]
+
+
 class Questions:
     """Reads of something that cannot list its own keys. After a change, each is asked again.
 
@@ -91,23 +101,28 @@ class Questions:
         self._answer = answer
 
     def ask(self, question: Question) -> object:
-        key, answer = self._answers.get(question) or self._work_out(question)
+        key, answer = self._answers.get(question) or self._keep(question, self._answer(question))
         self._note(key)
         return answer
 
     def ask_again(self, is_obsolete: Callable[[Question], bool] = lambda _: False) -> set[Key]:
         """The keys of those whose answer has changed."""
-        before, self.checksums, self._answers = self.checksums, {}, {}
         changed = set()
-        for question, checksum in before.items():
-            if not is_obsolete(question):
-                key, _ = self._work_out(question)
+        for question, checksum in list(self.checksums.items()):
+            known = self._answers.pop(question, None)
+            if is_obsolete(question):
+                del self.checksums[question]
+                continue
+            answer = self._answer(question)
+            if known and known[1] == answer:
+                self._answers[question] = known
+            else:
+                key, _ = self._keep(question, answer)
                 if self.checksums[question] != checksum:
                     changed.add(key)
         return changed
 
-    def _work_out(self, question: Question) -> tuple[Key, object]:
-        answer = self._answer(question)
+    def _keep(self, question: Question, answer: object) -> tuple[Key, object]:
         self.checksums[question] = key_of(repr(answer))
         self._answers[question] = known = key_of("\0".join(question), self._subject), answer
         return known

@@ -106,11 +106,12 @@ class Listing:
             return
         for path in listing.unreadable:
             self.skip(posixpath.join(folder, path), "unreadable", "The folder cannot be opened.")
+        barrier_above = cache(self._first_barrier)
         for name in sorted(listing.tracked | listing.untracked):
             path = f"{folder}/{name}" if folder else name
-            entry = self._first_barrier(path, folder, tracked=name in listing.tracked)
-            if entry and self._add(entry):
-                self._list_nested(entry)
+            barrier = barrier_above(path.rpartition("/")[0], folder, name in listing.tracked)
+            if barrier is not None and self._add(barrier or path):
+                self._list_nested(barrier or path)
 
     def _ask_git(self, folder: str) -> git.Listing | None:
         try:
@@ -119,9 +120,8 @@ class Listing:
             self.skip(folder, "git failed", f"Only its .gitignore files were applied ({error}).")
             return None
 
-    def _first_barrier(self, path: str, folder: str, tracked: bool) -> str | None:
-        """The path itself; a link that has replaced a folder above it; or None inside a tool's folder."""
-        parent = path.rpartition("/")[0]
+    def _first_barrier(self, parent: str, folder: str, tracked: bool) -> str | None:
+        """A link that has replaced a folder down to `parent`; None inside a tool's folder; or else ""."""
         for above in _folders_down_to(parent):
             if len(above) <= len(folder):
                 continue
@@ -129,7 +129,7 @@ class Listing:
                 return above
             if not tracked and self._tool_folder(above):
                 return None
-        return path
+        return ""
 
     def _list_nested(self, folder: str) -> None:
         """A folder that git lists is a nested repository, a submodule or a link."""

@@ -27,6 +27,8 @@ from ingest.write.stored import Stored, version_of
 from ingest.write.summary import summarise
 
 _MOST_NODES_COMPARED = 50_000  # Beyond that, two versions of each would take too much memory.
+_MOST_IN_ONE_COMMIT = 20_000  # Nodes and edges.
+_MOST_OWNERS_IN_ONE_COMMIT = 500
 
 _STORED = Kept[Stored]()
 
@@ -97,6 +99,14 @@ class Destination:
                 IndexWriter(writer).create_indexes(self._draft.space)
         else:
             self._begin()
+        size = len(changes.nodes) + len(changes.edges)
+        if self._stored.digests and size <= _MOST_IN_ONE_COMMIT and len(owners) <= _MOST_OWNERS_IN_ONE_COMMIT:
+            writer.together(lambda: self._replace_owners(changes))
+        else:
+            self._replace_owners(changes)
+
+    def _replace_owners(self, changes: Plan) -> None:
+        writer, owners = self._writer, changes.owners
         if owners:
             writer.replace_nodes(owners, changes.nodes, self._known)
         if owners.issuperset(self._stored.digests):  # So a rebuild trusts nothing that is stored.

@@ -1,8 +1,10 @@
 """A resident: it runs one client's job after another, until it is idle, outdated or in doubt."""
 
+import ctypes
 import gc
 import os
 import pkgutil
+import platform
 import select
 import signal
 import socket
@@ -148,6 +150,8 @@ class Resident:
         gc.unfreeze()
         gc.collect()
         gc.freeze()
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)  # Or it keeps much of what a first link freed.
         self._collected_size, self._has_garbage = psutil.Process().memory_info().rss, False
 
     def _owns_socket(self) -> bool:

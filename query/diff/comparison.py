@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from graph_model.graph import Edge, Node
+from graph_model.graph import Edge, Graph, Node
 from graph_model.ids import file_id
 from graph_model.occurrences import Lookups
 from graph_model.place import Place
@@ -87,18 +87,22 @@ class Comparison:
         return by_line
 
 
+def _replaced_shares(version: Version, other: Version) -> Iterator[Graph]:
+    return map(version.graph.share, version.graph.replaced_since(other.graph))
+
+
 def _differing_nodes(version: Version, other: Version) -> dict[str, list[Node]]:
     groups: dict[str, list[Node]] = {}
-    twin = other.nodes.get
-    for node in [node for id, node in version.nodes.items() if twin(id) != node]:
+    nodes = (node for share in _replaced_shares(version, other) for node in share.nodes.values())
+    for node in (node for node in nodes if other.nodes.get(node.id) != node):
         groups.setdefault(node.label, []).append(node)
     return {label: sorted(nodes, key=lambda node: node.id) for label, nodes in groups.items()}
 
 
 def _differing_edges(version: Version, other: Version) -> dict[str, list[Edge]]:
     groups: dict[str, list[Edge]] = {}
-    twin, edges = other.graph.edges.get, version.graph.edges
-    for key in sorted(key for key, edge in edges.items() if (same := twin(key)) is not edge and same != edge):
+    edges = {key: edge for share in _replaced_shares(version, other) for key, edge in share.edges.items()}
+    for key in sorted(key for key, edge in edges.items() if other.graph.edges.get(key) != edge):
         groups.setdefault(key[1], []).append(edges[key])
     return groups
 

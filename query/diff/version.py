@@ -1,13 +1,14 @@
 """One side of a comparison: its graph, its files, and ways to look things up in them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, cast
 
 from graph_model.code import FileFacts
 from graph_model.graph import Edge, Graph, Node
 from graph_model.ids import file_id, symbol_ids
 from graph_model.place import Place, Problem
+from graph_model.snapshot import Snapshot
 from graph_model.tree import Tree
 from graph_model.unseen import unseen_in
 from query.unseen import Records
@@ -18,23 +19,23 @@ class Version:
         self, graph: Graph, tree: Tree, facts: Mapping[str, FileFacts], problems: Sequence[Problem]
     ) -> None:
         """The problems are those of the files that were skipped or only partly read."""
-        self.graph = graph
+        self.graph = Snapshot.of(graph)
         self.nodes = graph.nodes
         self.tree = tree
         self.facts = facts
         self.problems = problems
         self.unread = {problem.place.file for problem in problems}
-        self._by_end: dict[tuple[str, str], dict[str, list[Edge]]] = {}
+        self._edges_to, self._edges_from = cache(self.graph.edges_to), cache(self.graph.edges_from)
         self._symbols: dict[str, list[Node]] = {}
 
     def labelled(self, label: str) -> list[Node]:
-        return [node for node in self.nodes.values() if node.label == label]
+        return self.graph.labelled(label)
 
     def incoming(self, id: str, *types: str) -> list[Edge]:
-        return [edge for type in types for edge in self._grouped(type, "target").get(id, ())]
+        return [edge for type in types for edge in self._edges_to(id) if edge.type == type]
 
     def outgoing(self, id: str, *types: str) -> list[Edge]:
-        return [edge for type in types for edge in self._grouped(type, "source").get(id, ())]
+        return [edge for type in types for edge in self._edges_from(id) if edge.type == type]
 
     def places(self, edge: Edge) -> Iterator[Place]:
         """Each line at which it is written."""
@@ -62,20 +63,6 @@ class Version:
     @cached_property
     def unseen(self) -> Records:
         return Records(unseen_in(self.graph))
-
-    def _grouped(self, type: str, end: str) -> dict[str, list[Edge]]:
-        if (type, end) not in self._by_end:
-            groups = self._by_end[type, end] = {}
-            for edge in self._by_type.get(type, ()):
-                groups.setdefault(getattr(edge, end), []).append(edge)
-        return self._by_end[type, end]
-
-    @cached_property
-    def _by_type(self) -> dict[str, list[Edge]]:
-        groups: dict[str, list[Edge]] = {}
-        for edge in self.graph.edges.values():
-            groups.setdefault(edge.type, []).append(edge)
-        return groups
 
 
 def text(thing: Node | Edge, name: str) -> str:

@@ -250,7 +250,8 @@ def fail_with(error):
 
 
 @pytest.mark.parametrize(
-    "stage", ["calls._CallLinker", "code_graph._replace_unresolved", "join.link_deployment", "join.link_wire"]
+    "stage",
+    ["calls._CallLinker", "code_graph._replace_unresolved", "joins.link_deployment", "joins.link_wire"],
 )
 def test_a_failed_stage_costs_only_its_part(tmp_path, monkeypatch, stage):
     monkeypatch.setattr(f"ingest.link.{stage}", fail_with(KeyError("hunter2")))

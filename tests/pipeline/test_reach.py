@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ingest.link import files
+from ingest.link import files, joins
 from ingest.link.team import Team
 from tests.support.edits import Project
 from tests.support.trees import files_of
@@ -83,6 +83,39 @@ def test_a_deleted_file_links_its_users_and_writes_no_other_owner(tmp_path):
         "file:repo:taxes.py",
         "file:repo:reports.py",
     }
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "runs"),
+    [
+        ("cards.py", "import json\n" + SHOP["cards.py"] + "def waive(): json.missing().call()\n", 0),
+        ("README.md", "# The shop", 0),
+        ("stock.py", "import os\nos.environ['DEPOT']", 1),
+        ("schema.sql", "CREATE TABLE stock (id int);", 1),
+    ],
+)
+def test_the_joins_run_again_only_if_something_that_they_read_changed(
+    tmp_path, monkeypatch, path, text, runs
+):
+    project, calls, join = Project(tmp_path, SHOP), [], joins._join
+    monkeypatch.setattr(joins, "_join", lambda *given: calls.append(join(*given)))
+    project.write(path, text)
+    project.update()
+    assert len(calls) == runs + 1  # The clean build has one too.
+
+
+def test_a_new_file_changes_the_role_of_the_folders_that_it_speaks_for(tmp_path):
+    project = Project(tmp_path, {"lib/core.py": "import lib.testing.fakes", "lib/testing/fakes.py": ""})
+    roles = []
+    for path, text in (
+        ("testing/test_a.py", ""),
+        ("testing/test_a.py", None),
+        ("core.py", ""),
+        ("more.py", ""),
+    ):
+        project.write(f"lib/{path}", text)
+        roles.append(project.update().graph.nodes["file:repo:lib/testing/fakes.py"].properties["role"])
+    assert roles == ["test", "production", "test", "production"]
 
 
 def test_a_state_that_another_process_saved_over_is_saved_whole_again(tmp_path):

@@ -2,8 +2,9 @@
 
 import pytest
 
-from graph_model.draft import Draft, Layer
+from graph_model.draft import Draft
 from graph_model.graph import Graph
+from graph_model.patches import Layer
 from graph_model.snapshot import Snapshot, changed_owners
 
 
@@ -54,3 +55,24 @@ def test_a_layer_undoes_a_patch_that_is_not_given_again(first):
     patched = layer.update(first, change(Draft(first)).patches())
     assert layer.update(first, change(Draft(first)).patches()) is patched
     assert contents(layer.update(first, {})) == contents(first)
+
+
+READS = {
+    "another node": (lambda graph: graph.nodes["c.f"], False),
+    "that a changed node exists": (lambda graph: "a.f" in graph.nodes, False),
+    "a changed node": (lambda graph: graph.nodes["a.f"], True),
+    "a node that comes": (lambda graph: graph.nodes.get("flag"), True),
+    "an edge that goes": (lambda graph: ("b.f", "CALLS", "c.f", "") in graph.edges, True),
+    "a label": (lambda graph: graph.labelled("Route"), True),
+    "another label": (lambda graph: graph.labelled("File"), False),
+    "an owner": (lambda graph: graph.owned_by("flag"), True),
+    "a target": (lambda graph: graph.edges_to("c.f"), True),
+    "another type": (lambda graph: graph.edges_of_type("CONTAINS"), False),
+    "all edges": (lambda graph: list(graph.edges), True),
+}
+
+
+@pytest.mark.parametrize(("read", "differs"), READS.values(), ids=READS)
+def test_a_draft_knows_whether_a_change_touches_what_it_read(first, read, differs):
+    read(draft := Draft(first))
+    assert draft.reads.differ(first, change(Draft(first)).snapshot()) == differs

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import json5
 
@@ -117,6 +118,7 @@ class Configs:
                 yield found
 
 
+@lru_cache(maxsize=1024)  # The modules are loaded again after each edit.
 def _parse(text: str) -> object:
     with suppress(ValueError):  # json5 is a hundred times slower.
         return json.loads(text)

@@ -90,9 +90,8 @@ def link_contracts(
     """In the result, an operation that a route serves is that route."""
     written = [
         contract
-        for file in tree.files
-        if file[-5:].lower().endswith((".json", ".yaml", ".yml"))
-        and _NAME.search(posixpath.basename(file).lower())
+        for file in tree.named("*.json", "*.yaml", "*.yml")
+        if _NAME.search(posixpath.basename(file).lower())
         and graph.nodes[file_id(file)].properties["role"] != "test"
         and (contract := _CONTRACTS.of(tree, file, problems))
     ]

@@ -1,6 +1,7 @@
 """URL paths in one form: `/orders/{id}`, with `{*}` for any rest."""
 
 import re
+from functools import lru_cache
 
 ANY = "ANY"
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options")
@@ -16,6 +17,7 @@ _GROUP = re.compile(r"\((?:\?P?<(\w+)>|(\?:))?((?:\[[^\]]*\]|\\.|[^()\[\\])*)\)(
 _OPTIONAL = re.compile(r"\([^()]*\)")
 
 
+@lru_cache(maxsize=1 << 15)
 def normal(*pieces: str) -> str:
     """Joins prefixes and a path, however their framework writes parameters."""
     joined = "/".join(piece.lstrip("^").rstrip("$").replace("{$}", "") for piece in pieces)

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from graph_model.findings import Finding
 from graph_model.graph import Graph
@@ -58,11 +58,14 @@ class Refutations:
     def _may_be_made(self, finding: Finding) -> bool:
         """kg reads all of SQL that makes a table, but not every call of every migration library."""
         name = re.compile(rf"""["'`:]{re.escape(finding.subject.lower())}(?![\w-])""")
-        files = (file for file in filter(_SCHEMA_FILE.search, self._tree.files) if not file.endswith(".sql"))
         return any(
-            file != finding.place.file and self._is_live(file) and name.search(self._text(file))
-            for file in files
+            file != finding.place.file and name.search(self._text(file)) for file in self._schema_files
         )
+
+    @cached_property
+    def _schema_files(self) -> list[str]:
+        files = filter(_SCHEMA_FILE.search, self._tree.files)
+        return [file for file in files if not file.endswith(".sql") and self._is_live(file)]
 
     def _may_have_other_side(self, finding: Finding) -> bool:
         """Another program's code, or a framework's settings, may hand the name to an unknown client."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import cast
 
 from graph_model.findings import Finding
@@ -53,6 +53,18 @@ def _best_evidence(requests: Sequence[Request]) -> list[Request]:
     return [one for one in dict.fromkeys(requests) if doubt[one.evidence] <= least.get(one.sender.place, 2)]
 
 
+# Most edits change no route and no request, so the last results are kept.
+@lru_cache(maxsize=1)
+def _index_of(routes: tuple[Target, ...]) -> RouteIndex:
+    return RouteIndex(routes)
+
+
+@lru_cache(maxsize=1)
+def _aligned(index: RouteIndex, requests: tuple[Loose, ...]) -> list[tuple[Loose, list[Fit]]]:
+    aligner = Aligner(index, requests)
+    return [(loose, aligner.routes_of(loose)) for loose in requests]
+
+
 class _Join:
     def __init__(
         self,
@@ -67,7 +79,7 @@ class _Join:
         self._topology = topology
         self._destinations = destinations
         self._contracts = contracts
-        self._index = RouteIndex(routes)
+        self._index = _index_of(tuple(routes))
         self._by_file: dict[str, list[Target]] = {}
         for route in routes:
             self._by_file.setdefault(route.file, []).append(route)
@@ -80,9 +92,8 @@ class _Join:
     def link(self, requests: list[Request]) -> None:
         for request in requests:
             self._send(request)
-        aligner = Aligner(self._index, self._loose)
-        for loose in self._loose:
-            if fits := aligner.routes_of(loose):
+        for loose, fits in _aligned(self._index, tuple(self._loose)):
+            if fits:
                 self._add_fits(loose.request, fits, "inferred")
             elif not loose.is_outside:
                 self._missed.append((loose.request, loose.path))

@@ -47,7 +47,7 @@ def link_graphql(
 ) -> None:
     if not resolvers:
         return
-    files = (_FILES.of(tree, file, problems) for file in tree.files if file.lower().endswith(EXTENSIONS))
+    files = (_FILES.of(tree, file, problems) for file in tree.named(*(f"*{end}" for end in EXTENSIONS)))
     documents = [*embedded, *filter(None, files)]
     problems += (Problem(one.place, "invalid GraphQL", one.fault) for one in documents if one.fault)
     schema = _Schema(graph, resolvers, documents)

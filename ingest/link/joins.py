@@ -1,0 +1,100 @@
+"""Joins what the files contribute to each other and to the deployment."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from graph_model.deployment import Environment
+from graph_model.draft import Draft
+from graph_model.graph import Edge, EdgeKey, Graph
+from graph_model.observation import Observation
+from graph_model.settings import Settings
+from graph_model.snapshot import Snapshot
+from graph_model.tree import Tree
+from graph_model.unseen import ANY, Scope
+from graph_model.usage import CodeUsage
+from ingest.link.address_literals import ADDRESSES
+from ingest.link.cochange import link_cochange
+from ingest.link.deployment import NotUsed, Topology, add_findings, link_deployment
+from ingest.link.entry_points import mark_scripts
+from ingest.link.env_reads import ENV_READS, add_env_reads
+from ingest.link.finders import Contributions
+from ingest.link.imports import add_packages
+from ingest.link.noted_tree import NotedTree, listing_keys
+from ingest.link.observed import link_observations
+from ingest.link.references import VariableUse, add_variable_uses
+from ingest.link.stages import Stages
+from ingest.link.values.setting_uses import SETTING_USES, add_setting_uses
+from ingest.link.wire import link_wire
+from ingest.resolve.modules import Package
+from ingest.resolve.reads import Key, Reads, key_of
+
+
+class Inputs(NamedTuple):
+    """All that the joins are given, beside the graph and the tree."""
+
+    settings: Settings
+    environments: list[Environment]
+    not_used: NotUsed
+    history: Mapping[str, list[list[str]]]
+    observations: Sequence[Observation]
+    scripts: list[tuple[str, str]]
+    lent: list[Mapping[EdgeKey, Edge]]
+    packages: set[Package]
+    variable_uses: list[VariableUse]
+    contributions: Contributions
+
+
+class Joins:
+    """One run of them, with what it read. The patches hold for as long as that stays the same."""
+
+    def __init__(self, code: Snapshot, tree: Tree, inputs: Inputs, stages: Stages) -> None:
+        self._code, self._digests, self._inputs = code, tree.digests, inputs
+        reads, draft = Reads(), Draft(code)
+        self._tree, self._graph_reads = NotedTree(reads), draft.reads
+        self._tree.show(tree)
+        self._keys_read: set[Key] = set()
+        with reads.collected(self._keys_read):
+            _join(draft, self._tree, inputs, stages)
+        stages.mend(draft)
+        self.patches, self.problems = draft.patches(), stages.problems
+
+    def hold_for(self, code: Snapshot, tree: Tree, inputs: Inputs) -> bool:
+        """Once it has said no, it must not be asked again."""
+        if (
+            inputs != self._inputs
+            or tree.roots != self._tree.roots
+            or self._graph_reads.differ(self._code, code)
+        ):
+            return False
+        came_or_went = self._digests.keys() ^ tree.digests.keys()
+        changed = {key_of(file) for file, _ in self._digests.items() ^ tree.digests.items()}
+        self._tree.show(tree)
+        if came_or_went:
+            changed.update(listing_keys(came_or_went), self._tree.questions.ask_again())
+        self._code, self._digests, self._inputs = code, tree.digests, inputs
+        return self._keys_read.isdisjoint(changed)
+
+
+def _join(graph: Graph, tree: Tree, inputs: Inputs, stages: Stages) -> None:
+    settings, contributions, stage = inputs.settings, inputs.contributions, stages.stage
+    usage = CodeUsage(addresses=list(contributions.of(ADDRESSES)))
+    with stage("packages and variables"):
+        for lent in inputs.lent:
+            graph.add_edges(lent)
+        add_packages(graph, inputs.packages)
+        add_env_reads(graph, contributions.of(ENV_READS), usage)
+        add_variable_uses(graph, inputs.variable_uses)
+        add_setting_uses(graph, contributions.of(SETTING_USES))
+        mark_scripts(graph, inputs.scripts)
+    with stage("the history", Scope()):
+        link_cochange(graph, inputs.history)
+
+    def across_services(topology: Topology) -> None:
+        link_wire(graph, tree, settings, topology, contributions, stages)
+        with stage("observations", Scope(environments=(ANY,))):
+            add_findings(graph, settings, link_observations(graph, topology, inputs.observations))
+
+    with stage("deployments"):
+        stages.problems += link_deployment(
+            graph, tree, inputs.environments, usage, settings, across_services, inputs.not_used
+        )
