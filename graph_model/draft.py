@@ -33,6 +33,7 @@ class DraftReads:
 
     def __init__(self) -> None:
         self.nodes, self.edges = _Lookups(), _Lookups()
+        self.roles: set[str] = set()  # The ids of the nodes whose role was asked for.
         self.labels: set[str] = set()
         self.owners: set[str] = set()
         self.edge_parts: dict[int, set[str]] = defaultdict(set)
@@ -47,6 +48,7 @@ class DraftReads:
         return (
             self.nodes.seen_in(share.nodes),
             self.edges.seen_in(share.edges),
+            {id: share.role_of(id) for id in self.roles.intersection(share.nodes)},
             [
                 id
                 for id, node in share.nodes.items()
@@ -76,6 +78,12 @@ class Draft(Graph):
         if id not in self.nodes:
             self._added[owner].append(id)
         return super().add_node(label, id, owner, name, **properties)
+
+    def role_of(self, id: str) -> str:
+        if id in self.nodes.own or id in self.nodes.removed:
+            return super().role_of(id)
+        self.reads.roles.add(id)
+        return self._base.role_of(id)
 
     def labelled(self, label: str) -> list[Node]:
         self.reads.labels.add(label)

@@ -87,6 +87,10 @@ class Graph:
         edge = self.edges[key]
         self.edges[key] = Edge(edge.source, edge.type, edge.target, edge.properties | properties)
 
+    def role_of(self, id: str) -> str:
+        """Empty if there is no such node. To a `Draft`, the rest of the node stays unread."""
+        return str(node.properties.get("role", "")) if (node := self.nodes.get(id)) else ""
+
     # A `Snapshot` and a `Draft` answer these without a pass over the whole graph.
 
     def labelled(self, label: str) -> list[Node]:

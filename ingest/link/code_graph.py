@@ -1,20 +1,22 @@
 """The graph of the folders and the linked files, before any join. An update touches only what changed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple, cast
 
 from graph_model.draft import Draft
 from graph_model.graph import Graph, Node
-from graph_model.ids import file_id, unresolved_access_id, unresolved_id
+from graph_model.ids import file_id, package_id, unresolved_access_id, unresolved_id
 from graph_model.snapshot import Snapshot
 from graph_model.tree import Tree
 from ingest.link.calls import UNRESOLVED_CALLS
+from ingest.link.imports import PACKAGES, add_packages
 from ingest.link.linked_file import NO_OUTPUT, LinkedFile, Output
 from ingest.link.references import REFERENCES
 from ingest.link.roles import Judgement
 from ingest.link.stages import Stages
 from ingest.link.structure import add_file, add_folders, remove_from_folders
+from ingest.resolve.modules import Package
 
 
 class _File(NamedTuple):
@@ -30,6 +32,7 @@ class CodeGraph:
     def __init__(self) -> None:
         self._snapshot = Snapshot()
         self._files: dict[str, _File] = {}
+        self._packages: Counter[Package] = Counter()  # How often each is imported.
 
     def update(
         self,
@@ -59,10 +62,26 @@ class CodeGraph:
         with stages.stage("folders"):
             add_folders(draft, tree, came)
             remove_from_folders(draft, tree, went)
+        with stages.stage("packages"):
+            self._replace_packages(draft, replaced, changed.values())
         with stages.stage("unresolved calls"):
             _replace_unresolved(draft, replaced, changed.values())
         self._snapshot = draft.snapshot()
         return self._snapshot
+
+    def _replace_packages(self, graph: Graph, old: Collection[_File], new: Collection[_File]) -> None:
+        before = self._packages
+        self._packages = before + _packages_in(new) - _packages_in(old)
+        names = {(package.ecosystem, package.name) for package in before.keys() ^ self._packages.keys()}
+        for ecosystem, name in names:
+            graph.nodes.pop(package_id(ecosystem, name), None)
+        add_packages(
+            graph, (package for package in self._packages if (package.ecosystem, package.name) in names)
+        )
+
+
+def _packages_in(files: Collection[_File]) -> Counter[Package]:
+    return Counter(package for file in files for package in file.output.contributed.get(PACKAGES.name, ()))
 
 
 def _share_of(file: str, parts: _File) -> Graph:

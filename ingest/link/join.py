@@ -108,7 +108,9 @@ def _inputs_of(
     outputs: list[Output],
     stages: Stages,
 ) -> Inputs:
-    contributions = Contributions((output.contributed for output in outputs), but=(UNRESOLVED_CALLS, DOUBTS))
+    contributions = Contributions(
+        (output.contributed for output in outputs), but=(UNRESOLVED_CALLS, PACKAGES, DOUBTS)
+    )
     scripts: list[tuple[str, str]] = []
     with stages.stage("scripts"):
         scripts += (script for modules in state.sources.modules.values() for script in modules.entry_points())
@@ -120,8 +122,7 @@ def _inputs_of(
         workspace.observations,
         scripts,
         [file.lent.edges for file in linked.values() if file.lent.edges],
-        # Most edits change these two, and seldom in what the joins use of them.
-        set(contributions.take(PACKAGES)),
+        # Most edits change a file's references, and seldom this part of them.
         [use for references in contributions.take(REFERENCES) for use in references.variable_uses],
         contributions,
     )

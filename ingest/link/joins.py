@@ -18,14 +18,12 @@ from ingest.link.deployment import NotUsed, Topology, add_findings, link_deploym
 from ingest.link.entry_points import mark_scripts
 from ingest.link.env_reads import ENV_READS, add_env_reads
 from ingest.link.finders import Contributions
-from ingest.link.imports import add_packages
 from ingest.link.noted_tree import NotedTree, listing_keys
 from ingest.link.observed import link_observations
 from ingest.link.references import VariableUse, add_variable_uses
 from ingest.link.stages import Stages
 from ingest.link.values.setting_uses import SETTING_USES, add_setting_uses
 from ingest.link.wire import link_wire
-from ingest.resolve.modules import Package
 from ingest.resolve.reads import Key, Reads, key_of
 
 
@@ -39,7 +37,6 @@ class Inputs(NamedTuple):
     observations: Sequence[Observation]
     scripts: list[tuple[str, str]]
     lent: list[Mapping[EdgeKey, Edge]]
-    packages: set[Package]
     variable_uses: list[VariableUse]
     contributions: Contributions
 
@@ -72,16 +69,18 @@ class Joins:
         if came_or_went:
             changed.update(listing_keys(came_or_went), self._tree.questions.ask_again())
         self._code, self._digests, self._inputs = code, tree.digests, inputs
-        return self._keys_read.isdisjoint(changed)
+        checkouts = self._tree.checkouts.items()
+        return self._keys_read.isdisjoint(changed) and all(
+            tree.checkout(repo) == was for repo, was in checkouts
+        )
 
 
 def _join(graph: Graph, tree: Tree, inputs: Inputs, stages: Stages) -> None:
     settings, contributions, stage = inputs.settings, inputs.contributions, stages.stage
     usage = CodeUsage(addresses=list(contributions.of(ADDRESSES)))
-    with stage("packages and variables"):
+    with stage("variables"):
         for lent in inputs.lent:
             graph.add_edges(lent)
-        add_packages(graph, inputs.packages)
         add_env_reads(graph, contributions.of(ENV_READS), usage)
         add_variable_uses(graph, inputs.variable_uses)
         add_setting_uses(graph, contributions.of(SETTING_USES))

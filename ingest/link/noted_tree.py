@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from graph_model.tree import Tree, folders_above
+from graph_model.tree import Checkout, Tree, folders_above
 from ingest.resolve.reads import Key, Questions, Reads, key_of, presence_key
 
 _LISTING = key_of("\0listing")
@@ -40,6 +40,7 @@ class NotedTree(Tree):
 
     def __init__(self, reads: Reads) -> None:
         self._reads = reads
+        self.checkouts: dict[str, Checkout] = {}  # They have no keys, so only the joins may ask for them.
         self.questions = Questions(reads, "named", lambda patterns: self._tree.named(*patterns))
 
     def show(self, tree: Tree) -> None:
@@ -59,6 +60,9 @@ class NotedTree(Tree):
     def data(self, file: str) -> bytes:
         self._reads.note(key_of(file))
         return self._tree.data(file)
+
+    def checkout(self, repo: str) -> Checkout:
+        return self.checkouts.setdefault(repo, self._tree.checkout(repo))
 
     def under(self, folder: str) -> list[str]:
         self._reads.note(presence_key(folder))

@@ -4,6 +4,7 @@ A digest has no line numbers, and has names in place of positions. It covers eve
 but for documentation.
 """
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from functools import cached_property
@@ -97,7 +98,10 @@ class Interface:
         return occurrences
 
     def _layouts(self) -> dict[int, list[Hashable]]:
-        """What each outermost function holds, with lines counted from its start."""
+        """What each outermost function holds, with lines counted from its start.
+
+        A class has what stands outside its methods, with only the order of the lines.
+        """
         facts = self._facts
         functions = [self.unit.outermost_function(index) for index in range(len(facts.scopes))]
         placed = [
@@ -111,6 +115,23 @@ class Interface:
             if (function := functions[scope]) >= 0:
                 start = facts.scopes[function].line
                 layouts[function].append((str(line - start), until and until - start, digest))
+        outside = [
+            *(item for item in placed if functions[item[0]] < 0),
+            *(
+                (scope.parent, scope.line, 0, self._names[index])
+                for index, scope in enumerate(facts.scopes)
+                if functions[index] == index
+            ),
+        ]
+        by_class: dict[int, list[tuple[int, int, Hashable]]] = defaultdict(list)
+        for scope, line, until, digest in outside:
+            if (cls := self.unit.outermost_class(scope)) >= 0:
+                by_class[cls].append((line, until, digest))
+        for cls, items in by_class.items():
+            lines = sorted({0, *(number for line, until, _ in items for number in (line, until))})
+            layouts[cls] = [
+                (bisect(lines, line), bisect(lines, until), digest) for line, until, digest in items
+            ]
         return layouts
 
     def _of_slots(self, slots: list[Slot]) -> Hashable:

@@ -150,8 +150,18 @@ class Unit:
 
     def note_layout(self, scope: int) -> None:
         """Before the lines of a scope's bindings are compared with another line."""
-        function = self.outermost_function(scope)
-        self.note(self.whole if function < 0 else crc32(LAYOUT, self.heads[function]))
+        holder = self.outermost_function(scope)
+        if holder < 0:
+            holder = self.outermost_class(scope)
+        self.note(self.whole if holder < 0 else crc32(LAYOUT, self.heads[holder]))
+
+    def outermost_class(self, scope: int) -> int:
+        scopes, cls = self.unnoted.scopes, -1
+        while scope >= 0:
+            if scopes[scope].kind == "class":
+                cls = scope
+            scope = scopes[scope].parent
+        return cls
 
     def outermost_function(self, scope: int) -> int:
         scopes, function = self.unnoted.scopes, -1

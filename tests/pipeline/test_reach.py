@@ -88,7 +88,7 @@ def test_a_deleted_file_links_its_users_and_writes_no_other_owner(tmp_path):
 @pytest.mark.parametrize(
     ("path", "text", "runs"),
     [
-        ("cards.py", "import json\n" + SHOP["cards.py"] + "def waive(): json.missing().call()\n", 0),
+        ("cards.py", "import json, yaml\n" + SHOP["cards.py"] + "def waive(): json.missing().call()\n", 0),
         ("README.md", "# The shop", 0),
         ("stock.py", "import os\nos.environ['DEPOT']", 1),
         ("schema.sql", "CREATE TABLE stock (id int);", 1),
@@ -116,6 +116,21 @@ def test_a_new_file_changes_the_role_of_the_folders_that_it_speaks_for(tmp_path)
         project.write(f"lib/{path}", text)
         roles.append(project.update().graph.nodes["file:repo:lib/testing/fakes.py"].properties["role"])
     assert roles == ["test", "production", "test", "production"]
+
+
+def test_the_users_of_a_name_in_a_class_body_depend_only_on_the_order_of_that_body(tmp_path):
+    first, alias = "    def charge(self):\n        pass\n", "    pay = charge\n"
+    second = "    def charge(self, again): pass\n"
+    texts = {
+        "cards.py": f"class Card:\n{first}{alias}{second}",
+        "shop.py": "import cards\ncards.Card().pay()",
+    }
+    project = Project(tmp_path, texts)
+    longer = first + "        print()\n"
+    project.write("cards.py", f"class Card:\n{longer}{alias}{second}def waive(): pass\n")
+    assert project.update().linked.files == {"repo/cards.py"}
+    project.write("cards.py", f"class Card:\n{longer}{second}{alias}")
+    assert "repo/shop.py" in project.update().linked.files
 
 
 def test_a_state_that_another_process_saved_over_is_saved_whole_again(tmp_path):

@@ -60,6 +60,7 @@ def test_a_layer_undoes_a_patch_that_is_not_given_again(first):
 READS = {
     "another node": (lambda graph: graph.nodes["c.f"], False),
     "that a changed node exists": (lambda graph: "a.f" in graph.nodes, False),
+    "the role of a changed node": (lambda graph: graph.role_of("a.f"), False),
     "a changed node": (lambda graph: graph.nodes["a.f"], True),
     "a node that comes": (lambda graph: graph.nodes.get("flag"), True),
     "an edge that goes": (lambda graph: ("b.f", "CALLS", "c.f", "") in graph.edges, True),

@@ -62,7 +62,7 @@ class Code:
         return {file_id(file): file for file in self.tree.files}
 
     def _role(self, file: str) -> str:
-        return str(self.node(file).properties.get("role", "production")) if file in self.tree else ""
+        return self.graph.role_of(file_id(file))
 
     def _is_source(self, file: str) -> bool:
         return file in self.tree and (language := language_of(file)) is not None and not language.is_auxiliary

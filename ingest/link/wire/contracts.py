@@ -92,7 +92,7 @@ def link_contracts(
         contract
         for file in tree.named("*.json", "*.yaml", "*.yml")
         if _NAME.search(posixpath.basename(file).lower())
-        and graph.nodes[file_id(file)].properties["role"] != "test"
+        and graph.role_of(file_id(file)) != "test"
         and (contract := _CONTRACTS.of(tree, file, problems))
     ]
     projects: dict[str, _Served] = {}

@@ -150,11 +150,10 @@ class Refutations:
         return any(_spells(line, word) for word in words)
 
     def _is_live(self, file: str) -> bool:
-        return self._role(file) not in (None, "test", "example")
+        return self._role(file) not in ("", "test", "example")
 
-    def _role(self, file: str) -> object:
-        node = self._graph.nodes.get(file_id(file))
-        return node.properties["role"] if node else None
+    def _role(self, file: str) -> str:
+        return self._graph.role_of(file_id(file))
 
 
 def _position(finding: Finding) -> tuple[str, int]:

@@ -82,7 +82,7 @@ def _project_of(file: str, projects: set[str]) -> str:
 
 
 def _is_test(graph: Graph, file: str) -> bool:
-    return graph.nodes[file_id(file)].properties["role"] == "test"
+    return graph.role_of(file_id(file)) == "test"
 
 
 def _in_other_files(graph: Graph, tree: Tree, problems: list[Problem]) -> Iterator[Statements]:
