@@ -26,6 +26,8 @@ _DECLARATION = re.compile(
     r"|^func +(?:\([^)]*\) *)?(\w{4,})|^(?:export |pub )?(?:type|const) +(\w{4,})|^([A-Z][A-Z_\d]{3,}) *="
     r"|^[ \t]*(?:public|protected|internal) [\w<>\[\],.? ]*?(\w{4,}) *[({=;]"
     r"|^\t([A-Z]\w{3,}) +[\w.*\[\]]+ *(?:`.*`)?$"  # A Go struct's field.
+    r"|^\t([A-Z]\w{3,})\(.*\) [\w(*\[].*[^{,]$"  # The methods of interfaces: in Go, then in Java and C#.
+    r"|^[ \t]+(?!return |throw |new |await |else |yield )\w[\w<>\[\],.? ]* (\w{4,})\([^=;]*\)[\w ,]*;"
 )
 _NOT_CODE = re.compile(
     r'"""[\s\S]*?"""|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|//.*|#(?!\[).*|`[^`$]*`'
