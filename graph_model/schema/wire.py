@@ -6,6 +6,19 @@ _CODE = ("File", "Symbol")
 BRANCHES = {"branches": "The lines of the source that run only in one state, as `12-15 flag NAME on`."}
 _MESSAGES = {"environments": "Where the name resolves to this topic.", "queue": "That of a job."}
 _LINES = {"lines": "All of them, when there are several."}
+_SENDS = {
+    "sends": "The paths of the [payload](payloads.md) that it writes: `$` for all, `id`, `items[].sku`.",
+    "sends_types": "The JSON type of each path, or empty if not known. A `map` may have more keys.",
+    "sends_fields": "For each path, the id of the field that declares it, if any.",
+}
+_EXPECTS = {
+    "expects": "The paths in the payload that it decodes.",
+    "expects_types": "As `sends_types`.",
+    "expects_fields": "As `sends_fields`.",
+    "expects_needs": "For each path: `required` if decoding checks it, else `declared` or `optional`.",
+    "reads": "The reads that kg followed from the decoding, each as `path repo/file:line`.",
+    "decoder": "Any of `ignores_case`, `checks_types` and `rejects_unknown`.",
+}
 _DROPPED = {"dropped": "Each column that it names and a migration has dropped or renamed, as `name:line`."}
 _TABLE_USE = {
     **_LINES,
@@ -86,13 +99,20 @@ EDGES = [
             "only": "True when kg knows of no other way to the symbol.",
         },
     ),
-    EdgeType("HANDLES", _CODE, ("Route",), "Code serves a route."),
-    EdgeType("REQUESTS", _CODE, ("Route",), "Code sends a request to a route."),
+    EdgeType("HANDLES", _CODE, ("Route",), "Code serves a route.", {**_SENDS, **_EXPECTS}),
+    EdgeType(
+        "REQUESTS",
+        _CODE,
+        ("Route",),
+        "Code sends a request to a route. The payload is that of its first line.",
+        {**_LINES, **_SENDS, **_EXPECTS},
+    ),
     EdgeType(
         "SPECIFIES",
         _CODE,
         ("Route",),
         "An OpenAPI file, a .proto's method or a GraphQL schema promises a route.",
+        {**_SENDS, **_EXPECTS},
     ),
     EdgeType(
         "PUBLISHES",
@@ -103,9 +123,10 @@ EDGES = [
             **_MESSAGES,
             "key": "The routing key, the job's name or the event's type.",
             "via": "The exchange, topic or subclass that the code names.",
+            **_SENDS,
         },
     ),
-    EdgeType("CONSUMES", _CODE, ("Topic",), "Code receives messages.", _MESSAGES),
+    EdgeType("CONSUMES", _CODE, ("Topic",), "Code receives messages.", {**_MESSAGES, **_EXPECTS}),
     EdgeType(
         "BOUND_TO",
         ("Topic",),

@@ -90,7 +90,7 @@ class Origins:
             slots := hooks_of(term.at.unit).slots_behind(self.resolver, expression, term.at)
         ):
             found = [one for slot in slots for one in self._slot(slot, term, depth + 1)]
-        elif type(expression) is ex.Operation and _leaves_as_is(expression):
+        elif type(expression) is ex.Operation and leaves_as_is(expression):
             found = self._follow(term.of(expression.operands[0]), depth + 1)
         if not found and (read := self.resolver.libraries.setting(expression, term.at)):
             found = self._defining(read, depth + 1)
@@ -279,5 +279,5 @@ class Origins:
         return term.site is not None and term.at.unit.semantics.multiple_results
 
 
-def _leaves_as_is(operation: ex.Operation) -> bool:
+def leaves_as_is(operation: ex.Operation) -> bool:
     return (operation.operator, len(operation.operands)) in _SAME

@@ -16,6 +16,8 @@ from query.diff.findings import finding_breaks
 from query.diff.implementations import implementation_breaks
 from query.diff.modules import import_breaks
 from query.diff.order import deploy_order
+from query.diff.payloads import payload_breaks, payload_orders
+from query.diff.protobuf import protobuf_breaks, protobuf_orders
 from query.diff.requests import request_breaks
 from query.diff.signatures import signature_breaks
 from query.diff.symbols import symbol_breaks
@@ -26,9 +28,9 @@ from query.diff.version import text
 from query.impact.in_memory import InMemory
 from query.unseen import UnseenItem
 
-_CHECKS = (symbol_breaks, request_breaks, topic_breaks, table_breaks, deployment_breaks)
+_CHECKS = (symbol_breaks, request_breaks, payload_breaks, topic_breaks, table_breaks, deployment_breaks)
 # These find the same faults by other means, so they keep only the lines that no earlier check has.
-_FURTHER_CHECKS = (signature_breaks, implementation_breaks, import_breaks, finding_breaks)
+_FURTHER_CHECKS = (signature_breaks, implementation_breaks, import_breaks, finding_breaks, protobuf_breaks)
 
 
 def diff(
@@ -49,7 +51,7 @@ def diff(
         list(_files(comparison)),
         breaks,
         {level: sum(one.level == level for one in breaks) for level in LEVELS},
-        deploy_order(comparison, []),
+        deploy_order(comparison, [*payload_orders(comparison), *protobuf_orders(comparison)]),
         changes,
         sorted(service.name for service in impact.services),
         impact.tests,

@@ -11,6 +11,7 @@ from graph_model.unseen import Scope
 from query.diff.answer import Break, Level, User
 from query.diff.comparison import Comparison
 from query.diff.lost_symbol import LostSymbol
+from query.diff.protobuf import is_proto_field
 from query.diff.version import is_exact, place_of, text, title
 
 _USES = ("CALLS", "REFERENCES", "READS_FIELD", "WRITES_FIELD", "EXTENDS", "IMPLEMENTS")
@@ -22,7 +23,8 @@ def symbol_breaks(comparison: Comparison) -> Iterator[Break]:
     ids = {edge.target for edge in comparison.lost(*_USES)} | {one.id for one in comparison.removed("Symbol")}
     overloads: dict[str, list[Node]] = {}
     for id in sorted(ids, key=lambda id: (len(id), id)):  # A class comes before its members.
-        overloads.setdefault(re.sub(r"~\d+$", "", id), []).append(comparison.before.nodes[id])
+        if not is_proto_field(node := comparison.before.nodes[id]):  # It has a check of its own.
+            overloads.setdefault(re.sub(r"~\d+$", "", id), []).append(node)
     broken: dict[LostSymbol, list[User]] = {}
     of_classes: dict[str, list[User]] = {}
     for id, nodes in overloads.items():

@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import cast
 
+from msgspec.structs import replace
+
 from graph_model.graph import Node
 from graph_model.place import Place
+from graph_model.unseen import Scope
 from query.diff.answer import Break, User
 from query.diff.comparison import Comparison
 from query.diff.version import is_exact, place_of, span_of, text, texts, title
@@ -16,6 +19,14 @@ _LINES_OF_A_STATEMENT = 25
 
 
 def table_breaks(comparison: Comparison) -> Iterator[Break]:
+    """A statement that kg could not read may have made or mended the table."""
+    for one in _breaks(comparison):
+        if comparison.after.unseen.touching(Scope(symbols=(one.id,))):
+            one = replace(one, level="warning", users=[replace(user, level="warning") for user in one.users])
+        yield one
+
+
+def _breaks(comparison: Comparison) -> Iterator[Break]:
     yield from _unfilled_columns(comparison)
     tables = dropped(comparison, "Table")
     for table in tables:

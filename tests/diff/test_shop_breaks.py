@@ -31,7 +31,11 @@ KINDS = {
     ),
     "field": (
         [(f"{ORDERS}/server.go", '\tStatus        string `json:"status"`\n')],
-        {"error field removed Order.Status": ["server.go:37", "server.go:42", "store.go:32"]},
+        {
+            "error field removed Order.Status": ["server.go:37", "server.go:42", "store.go:32"],
+            "error payload removed status in the messages of shop-order-events": ["main.py:19"],
+            "error payload removed status in the response of POST /orders": ["routes.ts:8"],
+        },
         [(f"{ORDERS}/store.go", "\tdb *sql.DB", "\tdb *sql.DB\n\tname string")],
     ),
     "required field": (
@@ -42,7 +46,10 @@ KINDS = {
                 "    payment_method: str\n    currency: str\n",
             )
         ],
-        {"error parameter changed Charge": ["test_charging.py:9"]},
+        {
+            "error parameter changed Charge": ["test_charging.py:9"],
+            "error payload added currency in the request of POST /charges": ["payments.go:26"],
+        },
         [
             (
                 f"{PAYMENTS}/models.py",
@@ -60,6 +67,41 @@ KINDS = {
         [(f"{ORDERS}/main.go", '\tmux.HandleFunc("GET /orders/{id}", server.GetOrder)\n')],
         {"error route removed GET /orders/{id}": ["orders.ts:26"]},
         [(f"{PAYMENTS}/api.py", '@router.get("/{order_id}")\n')],
+    ),
+    "field of a request": (
+        [(f"{ORDERS}/payments.go", '"amount_cents":', '"amount":')],
+        {
+            "error payload renamed amount_cents in the request of POST /charges": [
+                "payments.go:26",
+                "audit.py:17",
+                "providers.py:30",
+                "providers.py:51",
+                "invoices.py:6?",
+            ]
+        },
+        [(f"{ORDERS}/payments.go", '"order_id":', '"note": "", "order_id":')],
+    ),
+    "field of a response": (
+        [(f"{PAYMENTS}/api.py", '{"status":', '{"outcome":')],
+        {"error payload renamed status in the response of POST /charges": ["payments.go:36"]},
+        [(f"{PAYMENTS}/api.py", '{"status":', '{"Status":')],
+    ),
+    "field of a message": (
+        [
+            (
+                f"{ORDERS}/events.go",
+                "json.Marshal(order)",
+                'json.Marshal(map[string]any{"id": 1, "status": 2, "email": 3})',
+            )
+        ],
+        {"error payload removed customerId in the messages of shop-order-events": ["main.py:21"]},
+        [
+            (
+                f"{ORDERS}/events.go",
+                "json.Marshal(order)",
+                'json.Marshal(map[string]any{"id": 1, "status": 2, "email": 3, "customerId": 4})',
+            )
+        ],
     ),
     "topic": (
         [(f"{PAYMENTS}/worker.py",)],

@@ -27,6 +27,7 @@ from ingest.link.wire.graphql import DOCUMENTS, OPERATION_USES, RESOLVERS
 from ingest.link.wire.graphql.join import link_graphql
 from ingest.link.wire.messaging import MESSAGING_FINDERS, link_messaging
 from ingest.link.wire.operations import OPERATIONS, link_operations
+from ingest.link.wire.payloads.handlers import HANDLER_PAYLOADS, link_handler_payloads
 from ingest.link.wire.refutations import Refutations
 from ingest.link.wire.routes import link_routes
 from ingest.link.wire.rpc import RPCS, link_rpc
@@ -34,6 +35,7 @@ from ingest.link.wire.servers import ROUTES
 
 FINDERS: tuple[Finder[Any], ...] = (
     ROUTES,
+    HANDLER_PAYLOADS,
     *TEMPLATE_FINDERS,
     FLAG_CHECKS,
     GATED_CALLS,
@@ -69,6 +71,7 @@ def link_wire(
         link_templates(graph, contributions)
     with stage("routes"):
         targets = link_routes(graph, topology, contributions.of(ROUTES))
+        link_handler_payloads(graph, targets, contributions.of(HANDLER_PAYLOADS))
     with stage("RPC"):
         link_rpc(graph, contributions.of(RPCS))
     with stage("GraphQL"):

@@ -9,12 +9,14 @@ from itertools import takewhile
 
 from graph_model.graph import Graph, located
 from graph_model.ids import file_id, make_id
+from graph_model.payloads import NO_PAYLOAD, Payload, as_properties
 from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree
 from infra_parsers import documents
 from ingest.link.wire.clients.index import RouteIndex, Target, most_specific, segments
 from ingest.link.wire.parsed_files import ParsedFiles
 from ingest.link.wire.paths import ANY, VERBS, normal
+from ingest.link.wire.payloads.openapi import of_operation
 
 _NAME = re.compile(r"api|swagger|spec")
 _MARK = re.compile(r"""(?:^|[{,])\s*["']?(?:openapi|swagger)["']?\s*:\s*["']?\d""", re.MULTILINE)
@@ -32,6 +34,7 @@ class Contract:
     operations: list[Target]  # Each is named by its `operationId`.
     base: str = "/"
     referred: frozenset[tuple[str, ...]] = frozenset()  # The paths whose operations are behind a `$ref`.
+    payloads: dict[str, Payload] = field(default_factory=dict)  # By the id of the operation.
 
     def covers(self, path: str) -> bool:
         """One host often serves several APIs, each under its own first segment."""
@@ -69,7 +72,7 @@ def _read(file: str, text: str, problems: list[Problem]) -> Contract | None:
     urls = [str(documents.text(server, "url")) for server in documents.sequence(document, "servers")]
     urls = urls or [f"http://{documents.text(document, 'host')}{documents.text(document, 'basePath')}"]
     servers = [server for url in urls if (server := _SERVER.match(url))]
-    operations, referred = [], set()
+    operations, referred, payloads = [], set(), {}
     for written, item in documents.mapping(document, "paths").items():
         if "$ref" in documents.mapping(item):
             referred.add(tuple(segments(normal(servers[0][2], written))))
@@ -77,8 +80,9 @@ def _read(file: str, text: str, problems: list[Problem]) -> Contract | None:
             path, name = normal(servers[0][2], written), str(documents.text(item, verb, "operationId"))
             id = make_id("route", *split_key(file), verb.upper(), path.replace("{", ":").replace("}", ""))
             operations.append(Target(id, verb.upper(), path, line=item.line_of(verb), names=(name,)))
+            payloads[id] = of_operation(document, documents.mapping(item, verb))
     hosts = frozenset(server[1] for server in servers if server[1])
-    return Contract(file, hosts, operations, normal(servers[0][2]), frozenset(referred))
+    return Contract(file, hosts, operations, normal(servers[0][2]), frozenset(referred), payloads)
 
 
 _CONTRACTS = ParsedFiles(_read)
@@ -144,7 +148,11 @@ def _join(graph: Graph, contract: Contract, own: _Served) -> Coverage:
                 "Route", operation.id, file_id(contract.file), title, kind="http", method=operation.method,
                 template=operation.path, **located(place),
             )  # fmt: skip
-        graph.add_edge(file_id(contract.file), "SPECIFIES", contract.operations[position].id, line=place.line)
+        payload = as_properties(contract.payloads.get(operation.id, NO_PAYLOAD))
+        route = contract.operations[position].id
+        graph.add_edge(
+            file_id(contract.file), "SPECIFIES", route, "exact", distinct="", line=place.line, **payload
+        )
         if not (same or wider):
             coverage.unserved.append(operation)
     return coverage

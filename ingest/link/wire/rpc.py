@@ -85,8 +85,8 @@ def link_rpc(graph: Graph, rpcs: Sequence[Rpc]) -> None:
         routes = ids.get((rpc.service, plain(rpc.method)), {}) if rpc.edge != "SPECIFIES" else {}
         is_ambiguous = rpc.edge == "REQUESTS" and len(routes) > 1
         for id in routes:
-            graph.add_edge(
-                rpc.source, rpc.edge, id, "ambiguous" if is_ambiguous else "exact", line=rpc.place.line
+            graph.add_use(
+                rpc.source, rpc.edge, id, "ambiguous" if is_ambiguous else "exact", [rpc.place.line]
             )
             if rpc.edge == "HANDLES":
                 graph.nodes[rpc.source].properties["entry"] = "handler"

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from graph_model import expressions as ex
 from graph_model.code import Call
+from graph_model.payloads import NO_PAYLOAD
 from ingest.link.libraries import Match, Matcher, name_of, receiver_of
 from ingest.link.libraries.roles.clients import Sends
 from ingest.link.program import Program
@@ -26,9 +27,10 @@ from ingest.link.wire.clients.reading import (
     verb_named,
     verbs_of,
 )
-from ingest.link.wire.clients.tracing import Reading, Traced, Tracer
+from ingest.link.wire.clients.tracing import Reading, Traced, Tracer, says_path
 from ingest.link.wire.clients.url_flow import UrlFlow
 from ingest.link.wire.paths import ANY
+from ingest.link.wire.payloads import sides
 from ingest.resolve.flow import Template
 from ingest.resolve.terms import Frame, Origin, Term
 from ingest.resolve.units import END, At, Body, Site, Unit
@@ -169,11 +171,14 @@ class _Call:
         row, (urls, keys) = self._row, self._base(traced.frames)
         narrower = tuple(request for other in traced.narrower for request in self._requests(other))
         bases: list[Template] = urls if len(urls) <= _MOST_BASES else [(None,)]
+        sender, payload = self._file.sender(traced.at), NO_PAYLOAD
+        if sender.role != "test" and says_path(traced.url):
+            payload = sides.of_request(self._file.code, self._site, traced.frames, traced.verb != "GET")
         for base in bases or [()]:
             yield Request(
-                traced.verb, as_text(traced.url), self._file.sender(traced.at), self._client(keys),
+                traced.verb, as_text(traced.url), sender, self._client(keys),
                 self._evidence, as_text(base), tuple(keys), row.joining != "none", row.joining == "resolved",
-                narrower,
+                narrower, payload,
             )  # fmt: skip
 
     def _client(self, keys: list[str]) -> str:

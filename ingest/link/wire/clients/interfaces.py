@@ -10,6 +10,7 @@ from ingest.link.wire.clients.bases import class_key
 from ingest.link.wire.clients.model import Request, Text
 from ingest.link.wire.clients.reading import FileCode, as_text, exact_verb, verb_named
 from ingest.link.wire.paths import ANY
+from ingest.link.wire.payloads.sides import of_declared_request
 from ingest.resolve.flow import Env, constant
 from ingest.resolve.terms import Term
 from ingest.resolve.units import Body
@@ -56,6 +57,7 @@ def _of_interface(file: FileCode, code: Matcher, interface: Body) -> Iterator[Re
                 yield Request(
                     verb, (*path, *own) or ("/",), sender, class_key(code, interface), "callee", base,
                     (class_key(code, interface),), slash_resets=mark.row.library == "retrofit",
+                    payload=of_declared_request(code, method),
                 )  # fmt: skip
 
 

@@ -8,6 +8,7 @@ from typing import cast
 from graph_model.findings import Finding
 from graph_model.graph import Confidence, Graph
 from graph_model.ids import make_id
+from graph_model.payloads import as_properties
 from graph_model.place import Place
 from graph_model.secrets import redact_text
 from ingest.link.deployment import Deployed, Topology
@@ -213,9 +214,10 @@ class _Join:
         sender = request.sender
         for route in routes:
             self._joined.add(sender.place)
-            self._graph.add_edge(
-                sender.id, "REQUESTS", route.id, confidence if is_one else "ambiguous", line=sender.place.line
-            )
+            key, line = (sender.id, "REQUESTS", route.id, ""), sender.place.line
+            self._graph.add_use(*key[:3], confidence if is_one else "ambiguous", [line])
+            if self._graph.edges[key].properties["line"] == line:
+                self._graph.update_edge(key, **as_properties(request.payload))
 
     def _note_miss(self, request: Request, path: str) -> None:
         sender = request.sender

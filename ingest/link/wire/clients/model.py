@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from graph_model.payloads import NO_PAYLOAD, Payload
 from graph_model.place import Place
 from ingest.resolve.flow import Env
 
@@ -35,6 +36,7 @@ class Request(msgspec.Struct, frozen=True):
     slash_resets: bool = False  # A URL that starts with "/" replaces the path of the base.
     # The same request at each caller, if some pass a constant for one of its segments.
     narrower: "tuple[Request, ...]" = ()
+    payload: Payload = NO_PAYLOAD
 
     @property
     def is_by_shape(self) -> bool:

@@ -4,6 +4,7 @@ It reads tokens and no grammar. A parser rejects a whole statement for one claus
 lost `ALTER TABLE` would leave the table wrong from then on.
 """
 
+import difflib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
@@ -28,6 +29,8 @@ _MODIFIERS = (
 _DEFINING = re.compile(
     rf"\b(create|alter|drop|rename)\s+{_MODIFIERS}(table|view)\b|\b(sp_rename)\b", re.IGNORECASE
 )
+_HEADS = ("create table", "alter table", "drop table")
+_MISSPELLED = re.compile(r"^\s*(?:[acd]\w{2,6}\s+table|(?:create|alter|drop)\s+t\w{3,5})\b", re.I | re.M)
 # What a function does when it is called is no migration.
 _DEFERRED = re.compile(r"create (or (replace|alter) )?(function|procedure|proc|trigger|event)\b|comment on\b")
 _CONSTRAINTS = frozenset({"constraint", "primary", "foreign", "unique", "check", "fulltext", "spatial"})
@@ -41,6 +44,14 @@ _ALTERATIONS = frozenset({
     "add", "drop", "alter", "modify", "change", "rename", "algorithm", "lock", "engine", "owner", "set",
     "convert", "validate", "enable", "disable", "auto_increment", "comment",
 })  # fmt: skip
+# What else `ALTER TABLE` takes in PostgreSQL, MySQL, T-SQL, Oracle, Snowflake and ClickHouse.
+_OTHER_ALTERATIONS = re.compile(
+    "attach|detach|cluster|(no)?inherit|no|not|of|replica|reset|force|with(out)?|(no)?check|switch|rebuild|order"
+    "|default|char(acter|set)|collate|discard|import|partition|truncate|coalesce|reorganize|exchange|analyze"
+    "|optimize|repair|remove|upgrade|row_format|move|shrink|(no)?(parallel|logging|cache|compress)|read|split"
+    "|merge|unset|update|delete|materialize|clear|freeze|options|tablespace|replace|constraint|foreign|primary"
+)
+_UNCLOSED = "(("  # In place of a parenthesis that a statement lacks.
 _FILLED = frozenset({"default", "generated", "as", "auto_increment", "autoincrement", "identity"})
 
 
@@ -64,9 +75,12 @@ def may_define(text: str) -> bool:
 def changes(text: str, place_of: Callable[[int], Place]) -> Iterator[Change]:
     """`place_of` is given an offset in the text. A statement may be inside an `IF` or a `DO` block."""
     reader = _Reader(place_of)
-    for statement in _split(_tokens(text), ";") if may_define(text) else ():
+    for statement in _split(_tokens(text), ";") if may_define(text) or _MISSPELLED.search(text) else ():
         if _DEFERRED.match(_words(statement[:4])):
             continue
+        if _is_misspelled(statement):
+            named = _without(statement[2:], "if not exists", "if exists", "only")
+            yield Change("unread", _table(named[0]) if named else "", place_of(statement[0].start))
         starts = [
             (index, head)
             for index, token in enumerate(statement)
@@ -76,7 +90,23 @@ def changes(text: str, place_of: Callable[[int], Place]) -> Iterator[Change]:
         for (index, head), end in zip(starts, ends, strict=False):
             rest = [token for token in statement[index:end] if token.start >= head.end()]
             read = reader.statement((head[1] or head[3]).lower(), (head[2] or "").lower(), rest)
-            yield from (change for change in read if re.fullmatch(r"\w[\w$ -]*", change.table))
+            for change in read:
+                if re.fullmatch(r"\w[\w$ -]*", change.table):
+                    yield change
+                elif change.action == "unread" and UNKNOWN_NAME not in _words(rest[:4]):
+                    yield replace(change, table="")
+            if not rest and index == 0:
+                yield Change("unread", "", place_of(head.start()))
+
+
+def _is_misspelled(statement: Sequence[_Token]) -> bool:
+    """`ALTR TABLE` or `DROP TABEL`."""
+    head = _words(statement[:2])
+    if head in _HEADS or not _MISSPELLED.match(head):
+        return False
+    return any(
+        abs(len(head) - len(near)) < 2 for near in difflib.get_close_matches(head, _HEADS, cutoff=0.85)
+    )
 
 
 def _tokens(text: str) -> list[_Token]:
@@ -91,16 +121,17 @@ def _tokens(text: str) -> list[_Token]:
         elif token == "(":
             levels.append([])
             level.append(_Token("(", "(", match.start(), levels[-1]))
-        elif token == ")":
-            del levels[max(len(levels) - 1, 1) :]
+        elif token == ")" and len(levels) > 1:
+            del levels[-1]
         elif token == ";" or (token.lower() == "go" and _BATCH_END.match(text, match.start() - 1)):
+            levels[0] += [_Token(_UNCLOSED, _UNCLOSED, match.start())] * (len(levels) > 1)
             del levels[1:]
             levels[0].append(_Token(";", ";", match.start()))
         elif len(level) > 1 and level[-1].text == ".":
             level[-2:] = [_Token(token, token.lower(), level[-2].start)]
         else:
             level.append(_Token(token, token.lower(), match.start()))
-    return levels[0]
+    return levels[0] + [_Token(_UNCLOSED, _UNCLOSED, len(text))] * (len(levels) > 1)
 
 
 def _split(tokens: Sequence[_Token], separator: str = ",") -> list[Sequence[_Token]]:
@@ -124,6 +155,16 @@ def _table(token: _Token) -> str:
     return "" if UNKNOWN_NAME in token.word else token.name.lower().rpartition(".")[2].strip("[]")
 
 
+def _is_alteration(item: Sequence[_Token]) -> bool:
+    """Whether it is a clause of `ALTER TABLE`, with all that such a clause needs."""
+    action, rest = item[0].word, _without(item[1:], "column", "if not exists", "if exists")
+    if action == "rename" and _words(item[1:2]) == "column":
+        return len(rest) > 2 and rest[1].word == "to"
+    if action in _ALTERATIONS:
+        return bool(rest)
+    return bool(_OTHER_ALTERATIONS.fullmatch(action)) or _words(item[1:2]) == "="
+
+
 def _is_column(item: Sequence[_Token]) -> bool:
     """`key text` is a column, and `key by_name (name)` an index."""
     if item[0].word not in _KEYWORDS_OR_NAMES:
@@ -141,6 +182,11 @@ class _Reader:
         if not tokens:
             return
         table, place = _table(tokens[0]), self._place_of(tokens[0].start)
+        is_open_ended = UNKNOWN_NAME in _words(tokens)  # The rest may be in the part that is not known.
+        is_unbalanced = any(token.text in (_UNCLOSED, ")", "'") for token in tokens)
+        if (is_unbalanced or (verb == "alter" and len(tokens) < 2)) and not is_open_ended:
+            yield Change("unread", table, place)
+        tokens = [token for token in tokens if token.text not in (_UNCLOSED, ")")]
         if verb == "create":
             yield from self._created(table, place, kind, tokens[1:])
         elif verb == "drop":
@@ -152,11 +198,15 @@ class _Reader:
             yield from _renamed_by_procedure([t.name for t in tokens if t.text.startswith("'")], place)
         else:
             action = ""
-            for item in _split(tokens[1:]):
+            rest = _without(tokens[1:], "*")
+            for item in _split(rest[3:] if _words(rest[:2]) == "on cluster" else rest):
                 # T-SQL says `add` or `drop column` once for a list of columns.
                 is_continued = action in ("add", "drop column") and item[0].word not in _ALTERATIONS
                 if not is_continued:
                     action = "drop column" if _words(item[:2]) == "drop column" else item[0].word
+                if kind == "table" and not (is_continued or is_open_ended or _is_alteration(item)):
+                    yield Change("unread", table, self._place_of(item[0].start))
+                    continue
                 yield from self._altered(table, action.split()[0], item if is_continued else item[1:])
 
     def _created(self, table: str, place: Place, kind: str, rest: Sequence[_Token]) -> Iterator[Change]:

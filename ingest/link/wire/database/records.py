@@ -25,11 +25,14 @@ class Column(msgspec.Struct, frozen=True):
         return None if self.nullable is None or self.has_default is None else True
 
 
-Action = Literal["create", "drop", "rename", "add", "alter", "remove", "rename_column", "obscure"]
+Action = Literal["create", "drop", "rename", "add", "alter", "remove", "rename_column", "obscure", "unread"]
 
 
 class Change(msgspec.Struct, frozen=True):
-    """One step of a migration. After `obscure`, the table may have columns that kg does not know."""
+    """One step of a migration. After `obscure`, the table may have columns that kg does not know.
+
+    `unread` is a statement that may have done anything to its table, or with no name to any.
+    """
 
     action: Action
     table: str

@@ -36,7 +36,7 @@ class Table:
         return make_id("col", *([self.home] if self.place else []), f"{self.name}.{key}")
 
     def apply(self, change: Change) -> None:
-        self.is_open |= change.action == "obscure"
+        self.is_open |= change.action in ("obscure", "unread")
         for column in change.columns:
             key = self._key_of(column)
             known = self.columns.get(key)

@@ -1,5 +1,6 @@
 """Table and Column nodes: the schema that migrations and models give, its owners, and its users."""
 
+import glob
 import posixpath
 import re
 from collections.abc import Iterator
@@ -7,9 +8,10 @@ from functools import cache
 
 from graph_model.findings import Finding
 from graph_model.graph import Graph, located
-from graph_model.ids import file_id
+from graph_model.ids import file_id, make_id
 from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
+from graph_model.unseen import Scope, Unseen, add_unseen
 from ingest.languages import language_of
 from ingest.link.deployment import Deployed, Topology
 from ingest.link.finders import Contributions
@@ -18,7 +20,7 @@ from ingest.link.wire.database.field_uses import FIELD_USES, link_field_uses
 from ingest.link.wire.database.liquibase import CHANGELOG_PATH, CHANGELOGS
 from ingest.link.wire.database.model_uses import MODEL_USES
 from ingest.link.wire.database.models import MODELS
-from ingest.link.wire.database.records import Model, Query, Statements
+from ingest.link.wire.database.records import Change, Model, Query, Statements
 from ingest.link.wire.database.schema import Schema
 from ingest.link.wire.database.schema_files import CREATED_NAMES, PRISMA_SCHEMAS, SCRIPTS
 from ingest.link.wire.database.statements import STATEMENTS
@@ -68,12 +70,30 @@ def link_tables(
     _link_models(schema, uses, models, contributions)
     link_field_uses(graph, uses, models, contributions.of(FIELD_USES))
     uses.finish()
-    findings = list(_unmade(topology, schema, uses, queries))
+    changes = (change for of_file in statements for change in of_file.migration.changes)
+    unread = [change for change in changes if change.action == "unread"]
+    problems += (_note_unread(graph, schema, change) for change in unread)
+    doubted = {(schema.home_of(change.place.file), change.table) for change in unread}
+    findings = [
+        finding
+        for finding in _unmade(topology, schema, uses, queries)
+        if doubted.isdisjoint((schema.home_of(finding.place.file), name) for name in ("", finding.subject))
+    ]
     # A table that is only read, and that tests make for themselves, is another application's.
     foreign = {finding.subject for finding in findings} - uses.written
     if foreign:
         foreign &= set(_made_by_tests(graph, tree))
     return [finding for finding in findings if finding.subject not in foreign]
+
+
+def _note_unread(graph: Graph, schema: Schema, change: Change) -> Problem:
+    subject = f"the table {change.table}" if change.table else "a table"
+    reason = f"It has a statement that may change {subject}, and that kg cannot read."
+    home = schema.home_of(change.place.file)
+    table, column = (glob.escape(make_id(kind, home, change.table)) for kind in ("table", "col"))
+    scope = Scope(symbols=(table, f"{column}.*") if change.table else (f"{table}*", f"{column}*"))
+    add_unseen(graph, Unseen(change.place, "file", reason, "Check the statement's syntax.", scope))
+    return Problem(change.place, "unreadable SQL", reason)
 
 
 def _project_of(file: str, projects: set[str]) -> str:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from graph_model import expressions as ex
 from graph_model.graph import Confidence
+from graph_model.payloads import NO_PAYLOAD, Payload
 from ingest.link.finders import Finder
 from ingest.link.libraries import Match
 from ingest.link.libraries.roles.messaging import Emits, Listens, MessageRow
@@ -13,6 +14,7 @@ from ingest.link.program import Program
 from ingest.link.wire.messaging.reading import Reader, declared_in
 from ingest.link.wire.messaging.records import CONSUMES, PUBLISHES, MessageUse
 from ingest.link.wire.named_calls import calls_named
+from ingest.link.wire.payloads.sides import of_class
 from ingest.resolve.terms import Param, Term
 from ingest.resolve.units import At, Body, Unit
 from ingest.resolve.values import External, Instance, TypeVariable
@@ -56,6 +58,7 @@ class _Events(Reader):
             yield MessageUse(
                 PUBLISHES, _system(row), *self._named(message, row), self.program.actor(at), at.place,
                 match.confidence, ancestors=tuple(self._named(ancestor, row) for ancestor in ancestors),
+                payload=Payload(of_class(self, message)) if row.shared else NO_PAYLOAD,
             )  # fmt: skip
 
     def _sent(self, term: Term, at: At, wrappers: int) -> list[tuple[Body, At]]:
@@ -141,7 +144,12 @@ class _Events(Reader):
     def consumed(self, match: Match[Listens], message: Body, handler: Body) -> Iterator[MessageUse]:
         system, (name, identity) = _system(match.row), self._named(message, match.row)
         source = self.program.actor(handler.header)
-        yield MessageUse(CONSUMES, system, name, identity, source, handler.header.place, match.confidence)
+        # Only a message that is matched by its name can have another class on each side.
+        shape = of_class(self, message) if match.row.shared else None
+        yield MessageUse(
+            CONSUMES, system, name, identity, source, handler.header.place, match.confidence,
+            payload=Payload(expects=shape),
+        )  # fmt: skip
         # An outbox or an aggregate's list of events stands between the two, and no value shows it.
         guess: Confidence = "inferred"
         for maker in (message, *self.resolver.constructors(message)):
@@ -149,8 +157,9 @@ class _Events(Reader):
                 if self._classes(Term(ex.Result(site.number), site.at)) == [message]:
                     actor, place = self.program.actor(site.at), site.at.place
                     yield MessageUse(
-                        PUBLISHES, system, name, identity, actor, place, guess, is_construction=True
-                    )
+                        PUBLISHES, system, name, identity, actor, place, guess, is_construction=True,
+                        payload=Payload(shape),
+                    )  # fmt: skip
 
     def made_for_others(self, unit: Unit) -> Iterator[MessageUse]:
         """Another program may handle its own copy of the class, so the handler cannot find these."""
@@ -164,6 +173,7 @@ class _Events(Reader):
                 yield MessageUse(
                     PUBLISHES, "", message.name, "", self.program.actor(site.at), site.at.place, "inferred",
                     ancestors=tuple((name, "") for name in ancestors), is_construction=True,
+                    payload=Payload(of_class(self, message)),
                 )  # fmt: skip
 
     def _named(self, message: Body, row: MessageRow) -> tuple[str, str]:

@@ -44,6 +44,7 @@ def link_messages(graph: Graph, topology: Topology, uses: Sequence[MessageUse]) 
                 confidence,
                 use.place,
                 environments,
+                use.payload,
                 queue=queue or None,
                 via=via,
             )

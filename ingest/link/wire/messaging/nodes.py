@@ -5,6 +5,7 @@ from typing import cast
 
 from graph_model.graph import Confidence, Edge, Graph, Property, located
 from graph_model.ids import make_id
+from graph_model.payloads import Payload, as_properties
 from graph_model.place import Place
 
 
@@ -15,11 +16,12 @@ def add_topic(graph: Graph, system: str, name: str, *namesake: str) -> str:
 
 def add_use(
     graph: Graph, source: str, action: str, topic: str, confidence: Confidence, place: Place,
-    environments: Iterable[str], **properties: Property | None,
+    environments: Iterable[str], payload: Payload, **properties: Property | None,
 ) -> Edge:  # fmt: skip
     # The place is on the edge because a handler may be subscribed in another file.
     known = graph.edges.get((source, action, topic, ""))
     listed = {*environments, *cast(list[str], known.properties.get("environments", []) if known else [])}
+    properties |= as_properties(payload)
     edge = graph.add_edge(source, action, topic, confidence, distinct="", **located(place), **properties)
     if listed:
         edge.properties["environments"] = sorted(listed)

@@ -5,6 +5,7 @@ from typing import Final, Literal
 import msgspec
 
 from graph_model.graph import Confidence
+from graph_model.payloads import NO_PAYLOAD, Payload
 from graph_model.place import Place
 from ingest.resolve.flow import Env
 
@@ -28,6 +29,7 @@ class TopicUse(msgspec.Struct, frozen=True):
     setting: str = ""  # With `{}` for the name, which is then that of a channel.
     needs_setting: bool = False  # It is no channel unless the configuration names it.
     is_handler: bool = False
+    payload: Payload = NO_PAYLOAD
 
 
 class MessageUse(msgspec.Struct, frozen=True):
@@ -43,3 +45,4 @@ class MessageUse(msgspec.Struct, frozen=True):
     queue: str = ""
     ancestors: tuple[tuple[str, str], ...] = ()  # By name and identity. Their listeners get it too.
     is_construction: bool = False  # It counts only if nothing is seen to send the message.
+    payload: Payload = NO_PAYLOAD

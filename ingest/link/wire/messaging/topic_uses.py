@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from graph_model import expressions as ex
+from graph_model.payloads import NO_PAYLOAD, Payload
 from ingest.link.finders import Finder
 from ingest.link.libraries import Match
 from ingest.link.libraries.roles.messaging import Consumes, Publishes, TopicRow
@@ -11,7 +12,8 @@ from ingest.link.libraries.row import listed
 from ingest.link.program import Program
 from ingest.link.wire.messaging.reading import Reader
 from ingest.link.wire.messaging.records import BINDS, CONSUMES, PUBLISHES, Action, Name, TopicUse
-from ingest.resolve.terms import Term
+from ingest.link.wire.payloads import sides
+from ingest.resolve.terms import Frame, Term
 from ingest.resolve.units import At, Body, Unit
 
 _CLASS = "<class>"  # As a topic: that of the enclosing class's decorator.
@@ -66,15 +68,30 @@ def _uses(code: Reader, match: Match[TopicRow], entry: Term | None) -> Iterator[
         for key_name, keyed in code.names(key and key._replace(frames=key.frames or decided.frames)) or [
             ((), decided)
         ]:
-            at = _where(max(decided, keyed, key=lambda term: len(term.frames)), match)
+            outermost = max(decided, keyed, key=lambda term: len(term.frames))
+            at = _where(outermost, match)
             actor = program.actor(match.body.header if match.body else at)
             queues: list[Name] = [queue_name for queue_name, _ in code.names(queue)]
             for source in handlers or [actor]:
+                payload = _payload(code, match, handlers.get(source), outermost.frames)
                 for queue_name in queues or [()]:
                     yield TopicUse(
                         action, row.system or row.library, name, source, at.place, at.unit.role,
                         match.confidence, key_name, queue_name, row.setting, is_handler=source in handlers,
+                        payload=payload,
                     )  # fmt: skip
+
+
+def _payload(
+    code: Reader, match: Match[TopicRow], handler: Body | None, frames: tuple[Frame, ...]
+) -> Payload:
+    if handler:
+        return Payload(expects=sides.taken_by(code, handler))
+    if match.site and isinstance(match.row, Publishes):
+        return Payload(sides.sent_by(code, match.site, frames))
+    if match.site and isinstance(match.row, Consumes):
+        return Payload(expects=sides.received_by(code, match.site))
+    return NO_PAYLOAD
 
 
 def _where(decided: Term, match: Match[TopicRow]) -> At:
@@ -88,11 +105,11 @@ def _where(decided: Term, match: Match[TopicRow]) -> At:
     return decided.frames[0].site.at if is_wrapped else at
 
 
-def _handlers(code: Reader, match: Match[TopicRow]) -> list[str] | None:
-    """None for a class whose methods say for themselves what they take."""
+def _handlers(code: Reader, match: Match[TopicRow]) -> dict[str, Body] | None:
+    """By id. None for a class whose methods say for themselves what they take."""
     row = match.row
     if not isinstance(row, Consumes):
-        return []
+        return {}
     if match.body is None:
         bodies = code.handlers(code.given(match, row.handler), listed(row.method))
     else:
@@ -100,7 +117,7 @@ def _handlers(code: Reader, match: Match[TopicRow]) -> list[str] | None:
         members = code.resolver.methods(match.body) if not bodies else []
         if any(one.row.topic == _CLASS for member in members for one in code.decorators(member, Consumes)):
             return None
-    return [id for body in bodies if (id := code.program.id_of(body))]
+    return {id: body for body in bodies if (id := code.program.id_of(body))}
 
 
 def _topic_of_class(code: Reader, match: Match[TopicRow]) -> Term | None:

@@ -85,7 +85,17 @@ class _Topics:
             id, key = target, ""
         action = CONSUMES if use.action == BINDS else use.action
         environments = (deployed.site.name,) if deployed else ()
-        add_use(self._graph, use.source, action, id, confidence, use.place, environments, key=key or None)
+        add_use(
+            self._graph,
+            use.source,
+            action,
+            id,
+            confidence,
+            use.place,
+            environments,
+            use.payload,
+            key=key or None,
+        )
         self._uses.setdefault(id, []).append(_Resolved(use, id, key, confidence, environments))
         if use.is_handler:
             mark_handler(self._graph, use.source)
@@ -155,7 +165,7 @@ class _Topics:
                     use = sent.use
                     add_use(
                         self._graph, use.source, PUBLISHES, target, confidence, use.place, sent.environments,
-                        via=self._name(id), key=sent.key or None,
+                        use.payload, via=self._name(id), key=sent.key or None,
                     )  # fmt: skip
 
     def _reached(
