@@ -83,14 +83,15 @@ class Catalog:
         """Those of such rows, with the roles that they extend."""
         return frozenset(role for row in self._named(kind, name) for role in type(row).__mro__)
 
-    def _reached(self, kind: Kind, path: str, opened: tuple[str, ...]) -> list[Row]:
-        """The rows of any role for an outside path. `opened` has the modules that are imported whole."""
+    def _reached(self, kind: Kind, path: str, opened: tuple[str, ...], is_wide: bool) -> list[Row]:
+        """The rows, wide or not, for an outside path. `opened` has the modules that are imported whole."""
         path = _GO_VERSION.sub("", path)
         head = re.split(r"[.(\[]", path)[0]
         # A type may be in scope with no import in its file, as by a global `using`.
         for starts in (("", *(f"{module}." for module in opened)), self._namespaces.get(head, ())):
             spellings = (spelling for start in starts for spelling in self._spellings(start + path))
-            if rows := _distinct(row for spelling in spellings for row in self._by_path[kind].get(spelling)):
+            fitting = (row for spelling in spellings for row in self._by_path[kind].get(spelling))
+            if rows := _distinct(row for row in fitting if row.is_wide == is_wide):
                 return rows
         return []
 

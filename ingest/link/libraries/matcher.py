@@ -147,10 +147,12 @@ class Matcher(Arguments):
         guesses = self.resolver.memory.guesses
         values = self.resolver.callees(site).values if site else self.values(callee, at)
         is_guessed = self.resolver.memory.guesses != guesses
-        meant = [self._rows_of(kind, value, at) for value in values]
+        meant = [self._rows_of(kind, value, at, role.is_wide) for value in values]
         if not any(rows for rows, _ in meant) and any(map(_is_of_library, values)):
             paths = import_paths(self.resolver, callee, at)
-            meant = [pair for path in paths if (pair := self._rows_of(kind, External(path), at))[0]]
+            meant = [
+                pair for path in paths if (pair := self._rows_of(kind, External(path), at, role.is_wide))[0]
+            ]
         if not any(rows for rows, _ in meant):
             name = _written_name(kind, callee)
             return [(row, name, "inferred") for row in self._guessed(kind, callee, at, values, role)]
@@ -158,13 +160,13 @@ class Matcher(Arguments):
         named = {id(row): (row, name) for rows, name in meant for row in rows if isinstance(row, role)}
         return [(row, name, "exact" if is_sure else "inferred") for row, name in named.values()]
 
-    def _rows_of(self, kind: Kind, value: Value, at: At) -> tuple[list[Row], str]:
+    def _rows_of(self, kind: Kind, value: Value, at: At, is_wide: bool = False) -> tuple[list[Row], str]:
         catalog = self._catalog(at.unit)
         if isinstance(value, External):
             path = value.path if kind == "call" else value.path.removesuffix("()")
             if kind == "decorator":
                 path = path.removesuffix("Attribute")
-            return catalog.reached(kind, path, _opened(at)), last_name(path)
+            return catalog.reached(kind, path, _opened(at), is_wide), last_name(path)
         if isinstance(value, Function | Class | Instance) and (definition := value.body.definition):
             name = definition.qualified_name
             name = name.removesuffix("Attribute") if kind == "decorator" else name

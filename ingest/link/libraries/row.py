@@ -15,6 +15,8 @@ Paths = _Path | tuple[_Path, ...]
 
 class Row(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     role: ClassVar[str]  # The key that its rows are listed under.
+    # Its rows are too wide to show that a callee is known, so they do not hide those of other roles.
+    is_wide: ClassVar[bool] = False
 
     call: Paths = ()
     decorator: Paths = ()  # Also an annotation or an attribute.

@@ -7,6 +7,7 @@ from ingest.link.libraries.row import Argument, Row
 
 class Encodes(Row, frozen=True):
     role: ClassVar[str] = "encodes"
+    is_wide: ClassVar[bool] = True
 
     value: Argument = 0
     answers: bool = False  # It writes the response of the handler that calls it.
@@ -15,6 +16,7 @@ class Encodes(Row, frozen=True):
 
 class Decodes(Row, frozen=True):
     role: ClassVar[str] = "decodes"
+    is_wide: ClassVar[bool] = True
 
     source: Argument = "<receiver>"  # A call that sends the request is its own source.
     type: Argument | None = "<0>"
