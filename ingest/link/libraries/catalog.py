@@ -83,7 +83,7 @@ class Catalog:
         """Those of such rows, with the roles that they extend."""
         return frozenset(role for row in self._named(kind, name) for role in type(row).__mro__)
 
-    def _reached(self, kind: Kind, path: str, opened: tuple[str, ...], is_wide: bool) -> list[Row]:
+    def _reached(self, kind: Kind, path: str, opened: tuple[str, ...], is_wide: bool = False) -> list[Row]:
         """The rows, wide or not, for an outside path. `opened` has the modules that are imported whole."""
         path = _GO_VERSION.sub("", path)
         head = re.split(r"[.(\[]", path)[0]
