@@ -1,5 +1,7 @@
 """What a diff changes, in terms that do not depend on which version was ingested."""
 
+from typing import NamedTuple
+
 import msgspec
 
 from graph_model.unseen import Unseen
@@ -39,3 +41,26 @@ class Commit(msgspec.Struct):
     date: str
     subject: str
     files: list[str]
+    author: str = ""
+
+
+class Baseline(msgspec.Struct):
+    """The commit that a root is compared with."""
+
+    repo: str
+    commit: str
+    date: str
+    is_first: bool = False  # The root has no commit as old as was asked for.
+
+
+class Edited(NamedTuple):
+    """What a change did to one file."""
+
+    file: str
+    lines: list[int]  # Those that it wrote.
+    removed: list[str]  # The text of those that it only took out.
+
+
+class Authorship(NamedTuple):
+    commits: list[Commit]
+    is_uncommitted: bool  # At least in part.

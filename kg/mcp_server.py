@@ -97,10 +97,13 @@ def build_server(jobs: Jobs, workspace: str, failures: list[str]) -> MCPServer[A
         return ask("compare", first, second, limit=limit) if first and second else ask("environments")
 
     @tool
-    def explain(target: str, environment: str | None = None, limit: int = 10) -> str:
+    def explain(
+        target: str, environment: str | None = None, since: str | None = None, limit: int = 10
+    ) -> str:
         """For an incident. Give a stack trace, a log line, a route or a symbol, and get the way requests
-        take, the flags and settings that decide it, the stores it touches and what differs elsewhere."""
-        return ask("explain", target, environment=environment, limit=limit)
+        take, the flags and settings that decide it, the stores it touches and what differs elsewhere.
+        `since` (a revision, 2026-12-01 or 2h) ranks the later changes that reach it, with their commits."""
+        return ask("explain", target, environment=environment, since=since, limit=limit)
 
     @tool
     def check(environment: str | None = None, limit: int = 30) -> str:

@@ -46,16 +46,14 @@ def recent_commits(roots: Mapping[str, Path], files: Iterable[tuple[str | None, 
     for repo, root in roots.items():
         paths = sorted({f":(literal){path}" for owner, path in files if owner == repo})
         with suppress(GitError):
-            form = "--format=%x01%h %cs %s"
+            form = "--format=%x01%h %cs %an%x02%s"
             log = _log(root, form, f"--max-count={_RECENT}", "HEAD", "--", *paths) if paths else b""
             for entry in log.decode(errors="replace").split("\x01")[1:]:
                 heading, *changed = entry.split("\0")
-                commit, date, subject = heading.split(" ", 2)
-                found.append(
-                    Commit(
-                        repo, commit, date, redact_text(subject), [p.strip() for p in changed if p.strip()]
-                    )
-                )
+                about, _, subject = heading.partition("\x02")
+                commit, date, author = about.split(" ", 2)
+                changed = [path.strip() for path in changed if path.strip()]
+                found.append(Commit(repo, commit, date, redact_text(subject), changed, author))
     return sorted(found, key=lambda commit: commit.date, reverse=True)[:_RECENT]
 
 

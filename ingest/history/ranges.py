@@ -28,8 +28,8 @@ def ranges(roots: Mapping[str, Path], written: str) -> dict[str, Range]:
     for repo, root in roots.items():
         try:
             if in_repository(root):
-                base = _commit(root, parts["base"] or "HEAD")
-                head = _commit(root, parts["head"]) if parts["head"] else None
+                base = commit_named(root, parts["base"] or "HEAD")
+                head = commit_named(root, parts["head"]) if parts["head"] else None
                 found[repo] = Range(_fork_point(root, base, head) if parts["dots"] == "..." else base, head)
         except GitError as error:
             reason = f"git does not know the revision {written!r} in {repo}: {error}"
@@ -38,7 +38,7 @@ def ranges(roots: Mapping[str, Path], written: str) -> dict[str, Range]:
     return found
 
 
-def _commit(root: Path, name: str) -> str:
+def commit_named(root: Path, name: str) -> str:
     try:
         return _line(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
     except GitError as error:

@@ -29,6 +29,7 @@ class Revision:
     def __init__(self, root: Path, commit: str) -> None:
         self.root = root
         self.blobs: dict[str, Blob] = {}
+        self.commits: dict[Path, str] = {}  # That of the root, and of each submodule by its folder.
         self.candidates: set[str] = set()  # Every path that differs in the working tree, and some more.
         self.uncompared: dict[str, str] = {}  # Paths that may differ, each with why that is not known.
         try:
@@ -67,6 +68,7 @@ class Revision:
         """With no commit, the repository is new, and so are all its files."""
         folder = self.root / prefix
         listing = git.list_files(folder)
+        self.commits |= {folder: commit} if commit else {}
         changed = listing.untracked | (git.changed_since(folder, commit) if commit else listing.tracked)
         submodules = {}
         for mode, id, path in git.list_tree(folder, commit) if commit else ():

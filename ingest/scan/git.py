@@ -155,11 +155,11 @@ def list_tree(folder: Path, commit: str) -> list[tuple[str, str, str]]:
 def changed_since(folder: Path, commit: str) -> set[str]:
     """Tracked paths that may differ from a commit. Of a submodule, only its commit counts."""
     options = "-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=dirty"
-    done = git(folder, "diff-index", *options, commit, "--", variables=_without_filters(folder))
+    done = git(folder, "diff-index", *options, commit, "--", variables=without_filters(folder))
     return set(filter(_stays_inside, _entries(done)))
 
 
-def _without_filters(folder: Path) -> dict[str, str]:
+def without_filters(folder: Path) -> dict[str, str]:
     """git reads a file that is as new as the index, and would pass it through its clean filter."""
     names = _entries(git(folder, "config", "-z", "--list", "--name-only"))
     first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)

@@ -1,8 +1,7 @@
-"""The two jobs: what a change reaches, and what decides how code behaves."""
+"""What a change reaches."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,6 @@ from kg.api.base import Session
 from query.freshness import remedy
 
 if TYPE_CHECKING:
-    from query.explain import report as explanations
     from query.impact.answer import Impact
 
 _MOST_NAMED = 3
@@ -69,26 +67,6 @@ class Changes(Session):
             advice = remedy(self.store, "Run `kg ingest`.")
             notes.append(f"The graph still lacks {len(new):,} of the changed symbols. {advice}")
         return answer(network, list(found.values()), former, notes)
-
-    def explain(
-        self, target: str, *, environment: str | None = None, limit: int = 0
-    ) -> explanations.Explanation:
-        """All that decides how code behaves in one environment, by default the most production-like.
-
-        The target is a stack trace, a logged message, a name or a question.
-        """
-        from ingest.history import recent_commits
-        from ingest.scan.git import GitError, is_shallow
-        from query.explain import report as explanations
-
-        found = explanations.explain(self.store, target, environment, limit)
-        files = explanations.files_of(found)
-        found.commits = recent_commits(roots := self.roots, files)
-        for repo, root in roots.items():
-            with suppress(GitError):
-                if any(owner == repo for owner, _ in files) and is_shallow(root):
-                    found.shallow_repos.append(repo)
-        return found
 
 
 def _uncompared_notes(reasons: dict[str, str]) -> list[str]:

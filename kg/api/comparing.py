@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ingest.history.links import Links
     from ingest.history.revision import Revision
     from query.diff.answer import Change, Diff, User
+    from query.diff.comparison import Comparison
     from query.diff.version import Version
     from query.impact.in_memory import InMemory
     from query.unseen import UnseenItem
@@ -50,13 +51,23 @@ class Comparing(Session):
         The revisions are those of `repos`. By default that is the git repository of the current folder, or
         outside the roots each that has them. `limit` cuts each break's users.
         """
+        inputs, state = self._comparable(untrusted)
+        return compare(inputs, revisions, repos, state, self.progress, limit)
+
+    @property
+    def roots_here(self) -> dict[str, Path]:
+        """In a git worktree of a root, that worktree stands for it."""
+        from ingest.scan.worktrees import counterparts
+
+        return self.roots | counterparts(self.roots, [Path.cwd()])
+
+    def _comparable(self, untrusted: bool = False) -> tuple[Inputs, State]:
         from ingest.cache import Cache
         from ingest.scan import survey
         from ingest.scan.moves import require_present
 
         if self.published:
-            inputs = Inputs(self.checkouts(), None, Cache(None), untrusted=True, company=self.store)
-            return compare(inputs, revisions, repos, State(), self.progress, limit)
+            return Inputs(self.checkouts(), None, Cache(None), untrusted=True, company=self.store), State()
         require_present(self.name, roots := self.roots_here)
         inputs = Inputs(
             roots,
@@ -67,14 +78,7 @@ class Comparing(Session):
             # A worktree with no workspace of its own stands in this one's place.
             survey.stored_origin(self.store) or Origin(self.name, self.store.roots(), host=""),
         )
-        return compare(inputs, revisions, repos, self._comparison_state, self.progress, limit)
-
-    @property
-    def roots_here(self) -> dict[str, Path]:
-        """In a git worktree of a root, that worktree stands for it."""
-        from ingest.scan.worktrees import counterparts
-
-        return self.roots | counterparts(self.roots, [Path.cwd()])
+        return inputs, self._comparison_state
 
     @cached_property
     def _comparison_state(self) -> State:
@@ -121,16 +125,11 @@ def roots_at(paths: Sequence[StrPath]) -> dict[str, Path]:
 def compare(
     inputs: Inputs, revisions: str, repos: Collection[str], state: State, progress: Progress, limit: int
 ) -> Diff:
-    from ingest.build import Side, collector_paused, lookups_of
     from ingest.history.links import Links
     from ingest.history.ranges import ranges
-    from ingest.history.revision import Revision, substitutes_for
-    from ingest.pipeline import build
-    from ingest.publish.comparing import joined_sides
-    from ingest.scan.survey import Survey
+    from ingest.history.revision import Revision
     from query.diff import report
     from query.diff.answer import Compared
-    from query.diff.comparison import Comparison
 
     roots, chosen = inputs.roots, _chosen(inputs.roots, repos)
     spans = ranges(chosen, revisions)
@@ -138,6 +137,31 @@ def compare(
         raise KgError(f"The root {lacking[0]} has no revision {revisions!r}.")
     bases = {repo: Revision(roots[repo], span.base) for repo, span in spans.items()}
     heads = {repo: Revision(roots[repo], span.head) for repo, span in spans.items() if span.head}
+    with comparison_of(inputs, bases, heads, state, progress) as comparison:
+        compared = [Compared(repo, *span) for repo, span in spans.items()]
+        unseen = [*uncompared(bases), *uncompared(heads), *_lacking(chosen.keys() - spans.keys(), revisions)]
+        answer = report.diff(comparison, _reach(comparison.after, state), compared, unseen, limit)
+    record = inputs.company.record() if inputs.company else None
+    _add_links(answer, Links(roots, heads, record.published if record else {}))
+    return answer
+
+
+@contextmanager
+def comparison_of(
+    inputs: Inputs,
+    bases: Mapping[str, Revision],
+    heads: Mapping[str, Revision],
+    state: State,
+    progress: Progress,
+) -> Iterator[Comparison]:
+    """A root that a side lacks is read from its working tree. The files can be read until this ends."""
+    from ingest.build import Side, collector_paused, lookups_of
+    from ingest.history.revision import substitutes_for
+    from ingest.pipeline import build
+    from ingest.publish.comparing import joined_sides
+    from ingest.scan.survey import Survey
+    from query.diff.comparison import Comparison
+
     with state.lock, collector_paused(), ExitStack() as stack:
         substitutes = [stack.enter_context(substitutes_for(side)) for side in (bases, heads)]
         surveys = [
@@ -154,14 +178,7 @@ def compare(
             ]
             lookups = stack.enter_context(lookups_of(state, surveys[1].settings))
         progress("Comparing", 0, 0)
-        sides = list(map(_version, linked))
-        comparison = Comparison(sides[0], sides[1], lookups)
-        compared = [Compared(repo, *span) for repo, span in spans.items()]
-        unseen = _uncompared(bases, heads, chosen.keys() - spans.keys(), revisions)
-        answer = report.diff(comparison, _reach(sides[1], state), compared, unseen, limit)
-    record = inputs.company.record() if inputs.company else None
-    _add_links(answer, Links(roots, heads, record.published if record else {}))
-    return answer
+        yield Comparison(_version(linked[0]), _version(linked[1]), lookups)
 
 
 def _add_links(answer: Diff, links: Links) -> None:
@@ -200,22 +217,23 @@ def _reach(version: Version, state: State) -> InMemory:
     return _REACH.set(state, earlier.updated(*parts) if earlier else InMemory(*parts))
 
 
-def _uncompared(
-    bases: Mapping[str, Revision], heads: Mapping[str, Revision], lacking: Collection[str], revisions: str
-) -> list[UnseenItem]:
+def uncompared(revisions: Mapping[str, Revision]) -> list[UnseenItem]:
     from query.unseen import UnseenItem
 
-    items = [
+    return [
         UnseenItem(
             repo, path, None, f"It {reason}, so it was not compared.", "Check it out, and ask again.", "file"
         )
-        for side in (bases, heads)
-        for repo, revision in side.items()
+        for repo, revision in revisions.items()
         for path, reason in revision.uncompared.items()
     ]
+
+
+def _lacking(repos: Collection[str], revisions: str) -> list[UnseenItem]:
+    from query.unseen import UnseenItem
+
     remedy = "Name the roots to compare with --repo."
     reason = "The root {} has no revision {!r}, so it was taken as it is."
-    return items + [
-        UnseenItem(repo, None, None, reason.format(repo, revisions), remedy, "file")
-        for repo in sorted(lacking)
+    return [
+        UnseenItem(repo, None, None, reason.format(repo, revisions), remedy, "file") for repo in sorted(repos)
     ]

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 from kg.render.deps import shortened
 from kg.render.flags import render_flag
-from kg.render.plain import listed, where
+from kg.render.plain import count, listed, where
+from kg.render.teams import render_teams
 from kg.render.terminal import Cell, Styled, cut, heading, line, table
 from kg.render.unseen import render_unseen
 from query.explain.report import Explanation, Place
+from query.explain.since.answer import Since, Suspect
 from query.values import HOW_TO_FILL
+
+_MOST_COMMITS = 3
 
 
 def render_explanation(found: Explanation) -> None:
@@ -17,6 +21,8 @@ def render_explanation(found: Explanation) -> None:
     _section("Where", [_place(place) for place in found.places])
     if found.environment:
         line("  Runs in ", listed(found.services) or f"no service of {found.environment} that kg knows", ".")
+    if found.since:
+        _changes(found.since)
     if found.ways_in:
         heading("How requests get there")
     for way in found.ways_in:
@@ -56,7 +62,54 @@ def render_explanation(found: Explanation) -> None:
     table(([Styled(c.commit, "dim"), c.date, shortened(c.subject)] for c in found.commits), indent=2)
     for repo in found.shallow_repos:
         line(f"  {repo} is a shallow clone, so commits may be missing. `git fetch --unshallow` gets them.")
+    render_teams(found.teams)
     render_unseen(found.unseen)
+
+
+def _changes(since: Since) -> None:
+    heading(f"Changed since {since.written}" + ", the nearest first" * (since.total > 1))
+    bases = (f"{base.repo} from {base.commit[:8]} of {base.date}" for base in since.compared)
+    line(Styled(f"  {count(since.files, 'file')} changed: {'; '.join(bases)}.", "dim"))
+    for number, suspect in enumerate(since.changes, 1):
+        _suspect(number, suspect)
+    cut(len(since.changes), since.total, indent=2)
+    if since.files and not since.total:
+        line("  kg found no change that reaches this code.")
+    kinds = ", ".join(f"{kind} {number:,}" for kind, number in sorted(since.unrelated.items()))
+    unlisted = [
+        f"{count(sum(since.unrelated.values()), 'change')} with no known way to it ({kinds})" * bool(kinds),
+        f"{since.other_environments:,} in other environments" * bool(since.other_environments),
+    ]
+    if any(unlisted):
+        line(Styled(f"  Not listed: {', and '.join(filter(None, unlisted))}.", "dim"))
+
+
+def _suspect(number: int, suspect: Suspect) -> None:
+    name = "" if suspect.name in (suspect.kind, suspect.service, suspect.path) else suspect.name
+    title = " of ".join(filter(None, (name, suspect.service))) or suspect.path or ""
+    how = "" if suspect.change == "changed" else f" {suspect.change}"
+    doubt = "" if suspect.is_sure else "  possibly"
+    line(
+        f"  {number}. {suspect.kind}{how}  ",
+        Styled(title, "bold"),
+        f"  {where(suspect)}",
+        Styled(doubt, "yellow"),
+    )
+    rows: list[Cell] = []
+    if suspect.kind in ("code", "file"):
+        sides = ("-", suspect.before, "red"), ("+", suspect.after, "green")
+        rows += (Styled(f"{sign} {text}", colour) for sign, text, colour in sides if text)
+        if max(suspect.lines_added, suspect.lines_removed) > 1:
+            rows.append(Styled(f"Lines in all: +{suspect.lines_added:,} -{suspect.lines_removed:,}", "dim"))
+    else:
+        rows.append(" -> ".join(shortened(side or "none", 100) for side in (suspect.before, suspect.after)))
+    rows.append(suspect.reason)
+    commits = [f"{one.commit} {one.date} {one.author}: {shortened(one.subject)}" for one in suspect.commits]
+    if rest := commits[_MOST_COMMITS:]:
+        commits[_MOST_COMMITS:] = [f"and {count(len(rest), 'earlier commit')}"]
+    commits = ["Not committed yet."] * suspect.uncommitted + commits
+    rows += (Styled(text, "dim") for text in commits or ["kg cannot tell which commit did it."])
+    table(([row] for row in rows), indent=len(f"  {number}. "))
 
 
 def _section(title: str, rows: Sequence[Sequence[Cell]]) -> None:

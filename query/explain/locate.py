@@ -2,37 +2,30 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
 
 from cypher.store import Store
 from graph_model.code import FIELD_KINDS
 from graph_model.errors import KgError, UnknownNameError
 from query import names, walk
+from query.explain.frames import Frame, fitting, frames_in
 
 _LONGEST = 100_000
-_MOST_FRAMES = 60
+_MOST_FRAMES = 200
 _MOST_PLACES = 3
 _SHORTEST_MATCH = 10
-_FRAMES = (
-    re.compile(r'File "(?P<path>[^"]+)", line (?P<line>\d+)(?:, in (?P<name>\w+))?'),
-    re.compile(
-        r"at (?:\S+/)?(?P<package>[\w.$]+)\.[\w$]+\.(?P<name>[\w$<>]+)\((?P<path>[\w$]+\.\w+):(?P<line>\d+)\)"
-    ),
-    re.compile(r"at \S*?(?P<name>\w+)\([^()]*\) in (?P<path>\S.*?):line (?P<line>\d+)"),
-    re.compile(
-        r"^\s*(?:at (?:async )?(?:(?:new )?\S*?(?P<name>\w+) (?:\[as \w+\] "
-        r")?\()?)?(?P<path>[^\s(]*[/\\][^\s()]*?\.\w+):(?P<line>\d+)(?::\d+\)?| \+0x\w+|:in .*)?\s*$"
-    ),
-)
 _BUILD_FOLDERS = {"dist", "build", "out", "lib", "src"}
 _LIBRARIES = re.compile(r"node_modules|/pkg/mod/|/usr/local/go/|/lib/python[\d.]+/(?!site-packages)|^node:")
+_INSTALLED = re.compile(r"/(site|dist)-packages/|/gems/")
 
 
 class Spot(NamedTuple):
     node: walk.Node
     line: int | None = None
     why: str = ""
+    frame: int | None = None  # Counted from the innermost. Several spots share one that kg cannot place.
 
 
 def locate(store: Store, target: str) -> tuple[str, list[Spot]]:
@@ -65,60 +58,62 @@ def _named(store: Store, name: str) -> list[Spot]:
 
 
 def _trace(store: Store, text: str) -> list[Spot]:
-    frames = [
-        found
-        for line in text.splitlines()
-        if len(line) < 1000
-        for found in [next(filter(None, (p.search(line) for p in _FRAMES)), None)]
-        if found
-    ]
-    frames = (
-        frames[::-1] if frames and frames[0].re is _FRAMES[0] else frames
-    )  # Python has the innermost last.
-    spots = {
-        spot.node.id: spot
-        for frame in reversed(frames[:_MOST_FRAMES])
-        for spot in _frame(store, frame.groupdict())
-    }
-    return list(spots.values())[::-1]
+    @cache
+    def files_named(name: str) -> list[dict[str, Any]]:
+        return [
+            row["node"] for row in store.rows("names/by_name", name=name) if row["node"]["label"] == "File"
+        ]
+
+    frames = [frame for frame in frames_in(text) if not _LIBRARIES.search(frame.path)][:_MOST_FRAMES]
+    placed = [(frame, lines) for frame in frames if (lines := _candidates(store, frame, files_named))]
+    nodes = walk.nodes(store, (id for _, lines in placed for id in lines))
+    is_in_doubt = any(len(lines) > 1 for _, lines in placed)
+    calls = walk.steps(store, nodes if is_in_doubt else (), outward=["CALLS"])
+    chosen = fitting(
+        [[nodes[id] for id in lines] for _, lines in placed], {(step.origin, step.node.id) for step in calls}
+    )
+    spots: dict[str, Spot] = {}
+    for index, ((frame, lines), fits) in enumerate(zip(placed, chosen, strict=True)):
+        why = f"frame {posixpath.basename(frame.path)}:{frame.line}" + " (one of several such files)" * bool(
+            fits[1:]
+        )
+        for node in fits[:_MOST_PLACES]:
+            spots.setdefault(node.id, Spot(node, lines[node.id], why, index))
+    return list(spots.values())
 
 
-def _frame(store: Store, frame: dict[str, str]) -> Iterator[Spot]:
-    """A container's path shares its end with the source. A compiled file keeps names, not lines."""
-    path, name, line = frame["path"].replace("\\", "/"), frame.get("name"), int(frame["line"][:9])
-    parts = [*(frame.get("package") or "").split("."), *path.split("/")]
-    stem, extension = posixpath.splitext(parts[-1])
-    spellings = [parts[-1], *(stem + other for other in (".ts", ".tsx") if extension == ".js")]
-    files = [
-        file
-        for one in spellings
-        for file in store.rows("names/by_name", name=one)
-        if file["node"]["label"] == "File"
-    ]
+def _candidates(
+    store: Store, frame: Frame, files_named: Callable[[str], list[dict[str, Any]]]
+) -> dict[str, int | None]:
+    """The ids that fit a frame best, each with its line if that can be trusted.
+
+    A container's path shares its end with the source. A compiled file keeps names, not lines.
+    """
+    *folders, file_name = *frame.package.split("."), *frame.path.split("/")
+    stem, extension = posixpath.splitext(file_name)
+    spellings = [file_name, *(stem + other for other in (".ts", ".tsx") if extension == ".js")]
+    # A library's `views.py` or `Filter.java` has functions of the same names as one's own.
+    needs_folder = bool(_INSTALLED.search(frame.path) or (frame.package and extension == ".java"))
     ranked = []
-    for file in () if _LIBRARIES.search(path) else (row["node"] for row in files):
+    for file in (file for spelling in spellings for file in files_named(spelling)):
         symbols = store.rows("names/symbols_of_file", id=file["id"])
         symbols = [row for row in symbols if row["node"]["kind"] not in FIELD_KINDS]
-        called = [row for row in symbols if row["node"]["name"] == name]
-        around = [row for row in symbols if row["first"] <= line <= row["last"] and file["name"] == parts[-1]]
+        called = [row for row in symbols if row["node"]["name"] == frame.name]
+        around = [
+            row for row in symbols if row["first"] <= frame.line <= row["last"] and file["name"] == file_name
+        ]
         meant = (
             [row for row in called if row in around]
             or called
             or sorted(around, key=lambda row: row["last"] - row["first"])
         )
-        shared = _shared_folders(parts[:-1], file["path"].split("/")[:-1])
-        if called or shared or (around and not name):
+        shared = _shared_folders(folders, file["path"].split("/")[:-1])
+        if shared or ((called or (around and not frame.name)) and not needs_folder):
             id, is_on_line = (meant[0]["node"]["id"], meant[0] in around) if meant else (file["id"], True)
-            ranked.append(
-                ((bool(called), shared, file["role"] == "production"), id, line if is_on_line else None)
-            )
-    best = [entry for entry in ranked if entry[0] == max(rank for rank, _, _ in ranked)]
-    for _, id, at in best[:_MOST_PLACES]:
-        yield Spot(
-            walk.nodes(store, [id])[id],
-            at,
-            f"frame {parts[-1]}:{line}" + " (one of several such files)" * bool(best[1:]),
-        )
+            rank = bool(called), shared, file["role"] == "production", bool(meant) and is_on_line
+            ranked.append((rank, id, frame.line if is_on_line else None))
+    best = max((rank for rank, _, _ in ranked), default=None)
+    return {id: line for rank, id, line in sorted(ranked, key=lambda entry: entry[1]) if rank == best}
 
 
 def _shared_folders(one: list[str], other: list[str]) -> int:

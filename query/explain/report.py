@@ -1,23 +1,26 @@
 """The answer of `kg explain`: facts, each with its place, and no guess at a cause."""
 
+from collections.abc import Callable
+
 import msgspec
 
 from cypher.store import Store
 from graph_model.change import Commit
-from graph_model.code import FIELD_KINDS
 from graph_model.errors import UnknownNameError
 from graph_model.gates import Gate, parse_branch
 from graph_model.unseen import Scope
 from graph_model.unseen_terms import FLAGS, NEEDS, OTHERS, SETTINGS
 from query import completeness, deps, environments, flags, freshness, walk
 from query.completeness import Answer
+from query.explain.failure import Failure, failure_of, services_running
 from query.explain.locate import Spot, locate
 from query.explain.settings import Difference, Setting, settings_of
+from query.explain.since.answer import Since
 from query.explain.surroundings import Visit, downstream, upstream
+from query.teams import Team, stored_teams, subjects
 from query.unseen import UnseenItem, touching
 
 _MOST_WAYS = 3
-_STARTED = ("main", "script", "handler", "command")
 
 
 class Place(msgspec.Struct):
@@ -57,9 +60,15 @@ class Explanation(Answer):
     observed: list[str]
     commits: list[Commit] = msgspec.field(default_factory=list)
     shallow_repos: list[str] = msgspec.field(default_factory=list)  # Their clones lack older commits.
+    since: Since | None = None
+    teams: list[Team] = msgspec.field(default_factory=list)
 
 
-def explain(store: Store, target: str, environment: str | None, limit: int) -> Explanation:
+def explain(
+    store: Store, target: str, environment: str | None, limit: int,
+    changes: Callable[[Failure], tuple[Since, list[UnseenItem]]] | None = None,
+) -> Explanation:  # fmt: skip
+    """`changes` compares the files with an earlier revision, which takes more than the stored graph."""
     known = environments.chosen(store, None)
     chosen = environments.chosen(store, environment)[:1]
     try:
@@ -67,20 +76,11 @@ def explain(store: Store, target: str, environment: str | None, limit: int) -> E
     except UnknownNameError as error:
         raise completeness.doubted(error, completeness.of_search(store, [target], ())) from None
     spots = [spot for spot in spots if spot.node.environment in (None, *chosen)] or spots[:1]
-    starts = _code_of(store, [spot.node for spot in spots])
-    above, below = (
-        upstream(store, starts[:1] if read_as == "stack trace" else starts),
-        downstream(store, starts),
-    )
+    failure = failure_of(store, spots, next(iter(chosen), None))
+    since, uncompared = changes(failure) if changes else (None, [])
+    above, below = upstream(store, failure), downstream(store, failure.starts)
     code = {visit.node.id: visit.node for visit in (*below, *above) if visit.node.is_code}
-    handlers = walk.steps(store, [node.id for node in starts if node.label == "Route"], ["HANDLES"])
-    files = {node.file for node in (*starts, *(step.node for step in handlers)) if node.is_code}
-    running = [step.node for step in walk.steps(store, files, outward=["RUNS_IN"])]
-    services = [
-        node
-        for node in (*running, *(spot.node for spot in spots))
-        if node.label == "Service" and node.environment in chosen
-    ]
+    running, services = services_running(store, failure.starts), failure.services
     # A caller counts when a variable decides whether it calls.
     own = [visit.node for visit in below if visit.node.is_code] + [
         visit.node for visit in above if _gates_on(visit)
@@ -93,6 +93,10 @@ def explain(store: Store, target: str, environment: str | None, limit: int) -> E
         store, list(dict.fromkeys(checked)), [*chosen, *(name for name in known if name not in chosen)]
     )
     settings, differences = settings_of(store, own, chosen, known)
+    # They share some code with a trace, and are not where it came from.
+    others = {node.name for node in running} - {node.name for node in services}
+    settings = [setting for setting in settings if setting.service not in others]
+    differences = [difference for difference in differences if difference.service not in others]
     for flag in described:
         flag.gated = [gated for gated in flag.gated if gated.id in code] or flag.gated
         differences += [
@@ -123,12 +127,21 @@ def explain(store: Store, target: str, environment: str | None, limit: int) -> E
             [*(visit.node.id for visit in (*above, *below)), *checked, *(service.id for service in services)],
             chosen,
         ),
+        since=since,
+        teams=_teams(store, failure, since),
         unseen=[
+            *uncompared,
             *_unseen_deployment(store, [*running, *services], chosen, known, environment, bool(described)),
             *_unseen_callers(store, above),
             *(completeness.of_search(store, (), ()) if read_as != "name" else ()),
         ],
     )
+
+
+def _teams(store: Store, failure: Failure, since: Since | None) -> list[Team]:
+    places = (*failure.starts, *(since.changes if since else ()))
+    files = (f"{place.repo}/{place.path}" for place in places if place.path)
+    return stored_teams(store, subjects(files, ((service.id, service.name) for service in failure.services)))
 
 
 def _unseen_deployment(
@@ -159,27 +172,6 @@ def files_of(found: Explanation) -> set[tuple[str | None, str]]:
     return freshness.files_in(
         [found.places, found.calls, found.settings, [flag.states[:1] for flag in found.flags]]
     )
-
-
-def _code_of(store: Store, nodes: list[walk.Node]) -> list[walk.Node]:
-    """A service stands for its entry points, a class for its methods, and a flag or a table for its users."""
-    found = [node for node in nodes if node.is_code or node.label == "Route"]
-    others = [node.id for node in nodes if node not in found]
-    users = walk.steps(
-        store, others, ("RUNS_IN", "CHECKS_FLAG", "READS_ENV", "CONSUMES", "READS_TABLE", "WRITES_TABLE")
-    )
-    found += [step.node for step in users if step.type != "RUNS_IN" and step.node.role == "production"]
-    holders = [node.id for node in nodes if node.label == "File" or node.kind == "class"]
-    files = [step.node.id for step in users if step.type == "RUNS_IN"]
-    inside = walk.steps(store, [*holders, *files], outward=["CONTAINS"])
-    inside += walk.steps(
-        store,
-        [s.node.id for s in inside if s.origin in files and s.node.kind == "class"],
-        outward=["CONTAINS"],
-    )
-    inside = [step for step in inside if step.node.kind not in FIELD_KINDS]
-    found += [step.node for step in inside if step.origin in holders or step.node.entry in _STARTED]
-    return found + [step.node for step in users if step.properties.get("entry")]
 
 
 def _place(node: walk.Node, line: int | None = None, note: str = "") -> Place:

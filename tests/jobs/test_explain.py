@@ -1,5 +1,6 @@
 import pytest
 
+from query.explain.frames import frames_in
 from tests.support.commands import run
 
 TRACES = {
@@ -105,3 +106,68 @@ def test_a_variable_that_is_used_as_a_switch_is_listed_with_the_flags(ingested):
 def test_a_route_runs_where_its_handler_does(shop):
     found = shop.explain("POST /charges", environment="prod")
     assert found.services == ["payments"] and "orders" in found.dependents
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        "Outer\n at a.A.b(A.java:3)\n at a.A.a(A.java:4)\nCaused by: Inner\n at a.A.d(A.java:1)\n"
+        " at a.A.c(A.java:2)\n ... 2 more",
+        'Traceback (most recent call last):\n File "a.py", line 2\n File "a.py", line 1\nInner\n'
+        'Traceback (most recent call last):\n File "a.py", line 4\n File "a.py", line 3\nOuter',
+        "goroutine 7 [running]:\n\t/a.go:1\n\t/a.go:2\n\t/a.go:3\n\t/a.go:4\n"
+        "goroutine 1 [IO wait]:\n\t/a.go:9",
+    ],
+)
+def test_frames_run_from_the_first_cause_outwards(trace):
+    assert [frame.line for frame in frames_in(trace)] == [1, 2, 3, 4]
+
+
+def test_the_frames_choose_the_service_and_the_way_in(ingested):
+    def service(name):
+        return f"""
+        --- {name}/views.py
+        from flask import Flask
+        from common.db import query
+        from {name}.helpers import load
+        app = Flask(__name__)
+        @app.get("/{name}")
+        def show_{name}():
+            return load()
+        @app.get("/{name}/raw")
+        def raw():
+            return query()
+        --- {name}/helpers.py
+        from common.db import query
+        def load():
+            return query()
+        """
+
+    workspace = ingested(
+        """
+        --- compose.yaml
+        services:
+          ads: {build: ., command: python -m ads.views, environment: {DB: a}}
+          cart: {build: ., command: python -m cart.views, environment: {DB: c}}
+        --- Dockerfile
+        FROM python
+        COPY . .
+        --- common/db.py
+        import os
+        def query():
+            return os.environ["DB"]
+        """
+        + service("ads")
+        + service("cart")
+    )
+    found = workspace.explain(
+        "Traceback (most recent call last):\n"
+        ' File "/lib/python3.12/site-packages/flask/views.py", line 9, in raw\n'
+        ' File "/app/views.py", line 7, in show_cart\n File "/app/helpers.py", line 3, in load\n'
+        ' File "/app/common/db.py", line 3, in query'
+    )
+    assert [place.path for place in found.places] == ["common/db.py", "cart/helpers.py", "cart/views.py"]
+    assert [[place.name for place in way] for way in found.ways_in] == [
+        ["GET /cart", "show_cart", "load", "query"]
+    ]
+    assert (found.services, [setting.value for setting in found.settings]) == (["cart"], ["c"])

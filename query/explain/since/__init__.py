@@ -1,0 +1,1 @@
+"""What has changed since a revision, ranked by how it reaches the failing code."""
