@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from graph_model.occurrences import Lookups
 from graph_model.place import Problem
 from graph_model.secrets import redact_text
 from graph_model.settings import Settings
-from graph_model.snapshot import Snapshot
+from graph_model.snapshot import Snapshot, changed_owners
 from graph_model.tree import Tree
 from ingest.assemble import Assembly
 from ingest.extract import Extraction
@@ -115,12 +115,9 @@ class Built:
     def graph(self) -> Graph:
         return self._whole.graph
 
-    @property
-    def changed(self) -> Set[str] | None:
-        """The owners that may differ from the last graph built with the same state. None for any."""
-        if self.linked.changed is None:
-            return None
-        return self.linked.changed | set(map(file_id, self._extraction.renewed))
+    def changed_since(self, earlier: Snapshot) -> set[str]:
+        """The owners that may differ from those of an earlier graph built with the same state."""
+        return changed_owners(earlier, self.linked.graph) | set(map(file_id, self._extraction.renewed))
 
     def part(self, owners: Collection[str] | None) -> Part:
         return self._whole if owners is None else self.part_of(owners)

@@ -47,7 +47,8 @@ def refresh(kept: Kept, name: str) -> None:
 def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], options: dict[str, object]) -> str:
     """The answer of a method of Workspace. Warnings come first, so that a cut never loses them."""
     workspace = kept.workspace(name)
-    is_caught_up = wait_for_watch(workspace.store)
+    reads_files = method == "diff"  # So a stale graph does not bear on it.
+    is_caught_up = reads_files or wait_for_watch(workspace.store)
     try:
         result = getattr(workspace, method)(*arguments, **options)
     except KgError as error:
@@ -68,7 +69,7 @@ def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], optio
         if not is_caught_up:
             warn(BEHIND)
         render_caveats(getattr(result, "notes", []) if method != "impact" else [])
-        if method == "diff":  # It reads the files, so a stale graph does not bear on it.
+        if reads_files:
             with naming_repos(workspace.roots, workspace.links_of_absent):
                 render_apart(result)
         else:

@@ -35,7 +35,8 @@ def build_server(jobs: Jobs, workspace: str, failures: list[str]) -> MCPServer[A
     server: MCPServer[Any] = MCPServer("kg", instructions=_INSTRUCTIONS, log_level="WARNING")
 
     def ask(method: str, *arguments: object, **options: object) -> str:
-        text = jobs.run(QUESTIONS, "kg.mcp_jobs:ask", workspace, method, arguments, options)
+        lane = UPDATES if method == "diff" else QUESTIONS
+        text = jobs.run(lane, "kg.mcp_jobs:ask", workspace, method, arguments, options)
         return "\n".join((*failures, text))
 
     def tool(question: Callable[_Arguments, str]) -> None:

@@ -29,8 +29,10 @@ class _File(msgspec.Struct, array_like=True, gc=False):
 
 
 def save(cache: Cache, state: LinkState, changed: Collection[str]) -> None:
+    state.unsaved.update(changed)
     if not cache.exists():
         return
+    changed, state.unsaved = state.unsaved & state.linked.keys(), set()
     if _stamp_of(cache.load(_KIND, {_WHOLE: state.basis}).get(_WHOLE)) != state.saved_as:
         changed = state.linked  # Another process saved since, or the cache was lost.
     sources = state.sources

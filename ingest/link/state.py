@@ -15,4 +15,5 @@ class LinkState:
         self.linked: dict[str, LinkedFile] = {}
         self.is_deployed = False
         self.stamps: dict[str, str] = {}  # Of each file's record in the cache.
+        self.unsaved: set[str] = set()  # Files that were linked while the cache was only read.
         self.saved_as = ""  # The stamp of the whole that was last loaded or saved.

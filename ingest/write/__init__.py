@@ -73,7 +73,7 @@ class Destination:
     def plan(self, built: Built) -> Plan:
         """Only the owners that linking changed are looked at, if the rest are known to be stored."""
         stored = self._stored
-        part = built.part(built.changed if stored.version else None)
+        part = built.part(built.changed_since(stored.graph) if stored.graph else None)
         shares = shares_of(part.graph)
         owners = shares.keys() | (stored.digests.keys() if part.owners is None else part.owners)
         for owner in owners:
@@ -143,7 +143,7 @@ class Destination:
         }
         changed = {name: note for name, note in notes.items() if stored.notes.get(name) != note}
         self._writer.finish(changes.digests, {name: note.decode() for name, note in changed.items()})
-        stored.notes, stored.part_of = notes, built.part_of
+        stored.notes, stored.graph, stored.part_of = notes, built.linked.graph, built.part_of
         stored.digests.update(changes.digests)
         for owner in changes.removed:
             del stored.digests[owner]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from cypher.store import Store
+from graph_model.snapshot import Snapshot
 from graph_model.unseen import Unseen
 from ingest.search.documents import Part
 from ingest.write.summary import Tally
@@ -15,7 +16,8 @@ class Stored:
     tally: Tally = field(default_factory=Tally)
     unseen: dict[str, list[Unseen]] = field(default_factory=dict)  # By owner.
     notes: dict[str, bytes] = field(default_factory=dict)  # Those that an update ends with, by name.
-    # Gives what some owners have in the graph that was written last.
+    graph: Snapshot | None = None  # The one that was written last. `kg diff` may have linked others since.
+    # Gives what some owners have in it.
     part_of: Callable[[Collection[str]], Part] | None = None
     version: object = None  # Of the workspace, as the update that filled this in left it.
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -78,16 +77,7 @@ class Comparing(Session):
             # A worktree with no workspace of its own stands in this one's place.
             survey.stored_origin(self.store) or Origin(self.name, self.store.roots(), host=""),
         )
-        return inputs, self._comparison_state
-
-    @cached_property
-    def _comparison_state(self) -> State:
-        """Apart from that of updates, whose last graph must be the stored one."""
-        return State()
-
-    def close(self) -> None:
-        self.__dict__.pop("_comparison_state", None)
-        super().close()
+        return inputs, self.state
 
 
 def diff(

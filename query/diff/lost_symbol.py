@@ -29,6 +29,7 @@ class LostSymbol:
         self.name = text(self.node, "name")
         self.file = place_of(self.node).file
         self.is_field = text(self.node, "kind") in FIELD_KINDS
+        self.is_untyped = text(self.node, "language") in ("python", "ruby", "javascript", "php")
         self.is_member = title(self.node) != self.name
         self.parent = symbol_id(self.file, title(self.node).removesuffix(self.name).removesuffix("."))
         self.written = word(self.name)

@@ -105,7 +105,7 @@ class _UserFinder:
         """First it must be this symbol that the line means."""
         symbol, imported_at = self._symbol, occurrence.imported_at
         # A library's object may hold one of the workspace's, as Flask's `g` does.
-        is_held_outside = occurrence.resolution == "outside" and occurrence.is_member
+        is_held_outside = occurrence.resolution == "outside" and occurrence.is_member and symbol.is_untyped
         if occurrence.resolution == "unknown" or (is_held_outside and not self._edits.is_new(place)):
             return "warning" if symbol.is_gone and symbol.is_member and symbol.is_unique else None
         if occurrence.is_member and not symbol.is_gone:

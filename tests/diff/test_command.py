@@ -130,6 +130,30 @@ def test_a_workspace_shows_a_break_in_another_root_and_keeps_its_graph(api, tmp_
         workspace.remove()
 
 
+def test_an_ingest_after_a_comparison_stores_and_saves_the_working_tree(api, database):
+    with kg.Workspace(kg.ingest(api, database=database).workspace, database=database) as workspace:
+        workspace.refresh(write(api, "--- first.py\n"))
+        rename_total(api)
+        assert workspace.diff().fails()
+        assert workspace.diff("main...feature").fails()
+        assert workspace.diff().fails()
+        assert workspace.refresh().changed
+        assert workspace.verify().equal
+        kg.ingest(write(api, "--- second.py\n"), database=database)  # From the cache alone.
+        assert workspace.verify().equal
+        workspace.remove()
+
+
+def test_a_worktree_with_no_workspace_is_compared_in_its_origins_place(api, tmp_path, database, monkeypatch):
+    commit(web := write(tmp_path / "web", WEB))
+    git(api, "worktree", "add", ".worktrees/x")
+    with kg.Workspace(kg.ingest(api, web, database=database).workspace, database=database) as workspace:
+        monkeypatch.chdir(worktree := api / ".worktrees/x")
+        (worktree / "api.py").write_text((api / "api.py").read_text().replace("/prices", "/costs"))
+        assert lines_of(diff("--fail-on", "warning")) == [("client.py", 4)]
+        workspace.remove()
+
+
 def test_sarif_has_a_result_for_each_line(api):
     result = run("diff", "main...feature", "--root", ".", "--sarif", "--fail-on", "never")
     [log] = json.loads(result.stdout)["runs"]

@@ -58,7 +58,7 @@ class Project:
         assert (updated.problems, updated.environments) == (clean.problems, clean.environments)
         assert all(problem.kind != STAGE_FAILED for problem in clean.problems)
         assert updated.documents(None) == clean.documents
-        part = updated.part(updated.changed)
+        part = updated.part(updated.linked.before and updated.changed_since(updated.linked.before))
         kept = {} if part.owners is None else {o: d for o, d in self.digests.items() if o not in part.owners}
         self.digests = kept | digests_of(part.graph)
         assert self.digests == clean.digests
