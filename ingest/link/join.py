@@ -51,6 +51,11 @@ class Joiner:
         self._teams = Teams()
         self._start_afresh()
 
+    def _start_afresh(self) -> None:
+        self._code, self._mentions, self._reachability = CodeGraph(), MentionRecords(), Reachability()
+        self._joins: Joins | None = None
+        self._joined, self._marked, self._recorded = Layer(), Layer(), Layer()
+
     def join(
         self, workspace: Workspace, state: LinkState, judgements: Mapping[str, Judgement]
     ) -> tuple[Snapshot, list[Problem]]:
@@ -95,11 +100,6 @@ class Joiner:
         problems += (problem for output in outputs for problem in output.problems)
         return graph, problems + self._teams.problems + stages.failures
 
-    def _start_afresh(self) -> None:
-        self._code, self._mentions, self._reachability = CodeGraph(), MentionRecords(), Reachability()
-        self._joins: Joins | None = None
-        self._joined, self._marked, self._recorded = Layer(), Layer(), Layer()
-
 
 def _inputs_of(
     workspace: Workspace,
@@ -113,7 +113,7 @@ def _inputs_of(
     )
     scripts: list[tuple[str, str]] = []
     with stages.stage("scripts"):
-        scripts += (script for modules in state.sources.modules.values() for script in modules.entry_points())
+        scripts = state.sources.scripts()
     return Inputs(
         workspace.settings,
         workspace.environments,

@@ -61,6 +61,9 @@ class Sources:
             modules.name: modules.questions for modules in self.modules.values()
         }
 
+    def scripts(self) -> list[tuple[str, str]]:
+        return [script for modules in self.modules.values() for script in modules.entry_points()]
+
     def update(self, tree: Tree, facts: Facts, settings: Settings) -> Change:
         old = dict(self.units)
         before, self.digests = self.digests, dict(tree.digests)

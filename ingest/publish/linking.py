@@ -137,10 +137,10 @@ class Parsed:
 def with_uses(library: LinkedFile, uses: Iterable[LinkedFile]) -> LinkedFile:
     """A library's file, with what it has because of other repositories."""
     outputs, lent = list(library.outputs), Graph()
-    lent.add_edges_of(library.lent)
+    lent.add_edges(library.lent.edges)
     for use in uses:
         outputs[:0] = use.outputs
-        lent.add_edges_of(use.lent)
+        lent.add_edges(use.lent.edges)
     return LinkedFile(outputs, library.judgement, library.graph, lent)
 
 
@@ -161,7 +161,7 @@ def _mark_scripts(files: Iterable[LinkedFile], state: LinkState) -> None:
     graph = Graph()
     for linked in files:
         graph.nodes.update(linked.graph.nodes)
-    mark_scripts(graph, state.sources.modules.values())
+    mark_scripts(graph, state.sources.scripts())
 
 
 def _for_the_join(linked: LinkedFile) -> LinkedFile:
