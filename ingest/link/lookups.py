@@ -178,10 +178,7 @@ class LinkedLookups:
         """Whether it may have a name that it does not declare."""
         resolver = self._resolver
         if isinstance(owner, Space):
-            bodies = resolver.bodies_of(owner) if owner.modules.reexports_opens else []
-            opened = (resolver.evaluate(one, body.header) for body in bodies for one in body.facts.opens)
-            is_opened = any(not any(isinstance(value, Space) for value in values) for values in opened)
-            return is_opened or bool(resolver.shared_slots(owner, "__getattr__"))
+            return bool(resolver.shared_slots(owner, "__getattr__"))
         hooks = ("__getattr__", "method_missing", "__call", "__get")
         if not isinstance(owner, Class | Instance):
             return False
@@ -213,10 +210,18 @@ def _declares(slot: Slot) -> bool:
 
 
 def _is_import(slot: Slot) -> bool:
-    origin = slot.binding.value
+    """Rust's `use utils::name` starts at a name, and not at a module."""
+    binding = slot.binding
+    if isinstance(binding.value, ex.Attr) and binding.definition < 0 and _is_at_top(slot):
+        return True
+    origin = binding.value
     while isinstance(origin, ex.Attr):
         origin = origin.base
     return isinstance(origin, ex.Module)
+
+
+def _is_at_top(slot: Slot) -> bool:
+    return slot.binding.scope >= 0 and slot.unit.scope(slot.binding.scope).kind in ("file", "namespace")
 
 
 def _expressions(unit: Unit) -> Iterator[tuple[Expr, At, Want]]:

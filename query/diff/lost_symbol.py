@@ -111,9 +111,11 @@ class LostSymbol:
 
     @cached_property
     def may_be_generated(self) -> bool:
-        """Whether a build step, a macro or a new base class may make it now."""
+        """Whether a build step, a macro, a new base class or a new import may supply it now."""
         if text(self.node, "role") in ("generated", "vendored") and self.file not in self._edits.changed:
             return True
+        if not self.is_member and self.file in self._comparison.after.facts:
+            return opens_more(self._comparison, self.file)
         holder = self._comparison.after.nodes.get(self.parent)
         if holder is None or not self.is_gone:
             return False
@@ -160,6 +162,17 @@ class LostSymbol:
         return difflib.SequenceMatcher(
             None, own, [word(text(other, "name")).sub("", line) for line in lines]
         ).ratio()
+
+
+def opens_more(comparison: Comparison, file: str) -> bool:
+    """Whether a new wildcard import or include may bring names from a library."""
+    facts, edits = comparison.after.facts[file], comparison.edits
+    can_open = any(scope.opens for scope in facts.scopes) or facts.language in ("c", "cpp", "ruby")
+    places = (Place(file, one.line) for one in facts.imports if can_open and not one.names)
+    return any(
+        edits.is_new(place) and all(one.label != "File" for one in comparison.new_targets(place, "IMPORTS"))
+        for place in places
+    )
 
 
 def _body_of(symbol: Node, lines: list[str]) -> list[str]:

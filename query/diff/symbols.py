@@ -10,7 +10,7 @@ from graph_model.place import Place
 from graph_model.unseen import Scope
 from query.diff.answer import Break, Level, User
 from query.diff.comparison import Comparison
-from query.diff.lost_symbol import LostSymbol
+from query.diff.lost_symbol import LostSymbol, opens_more
 from query.diff.protobuf import is_proto_field
 from query.diff.version import is_exact, place_of, text, title
 
@@ -129,18 +129,9 @@ class _UserFinder:
         is_doubtful = (
             symbol.may_be_generated
             or symbol.is_redeclared
-            or (resolution == "global" and self._opens_more(place.file))
+            or (resolution == "global" and opens_more(self._comparison, place.file))
         )
         return "warning" if is_doubtful else "error"
-
-    def _opens_more(self, file: str) -> bool:
-        """Whether a new wildcard import or include may bring the name from a library."""
-        imports = (
-            Place(file, one.line) for one in self._comparison.after.facts[file].imports if not one.names
-        )
-        return any(
-            self._edits.is_new(at) and not self._comparison.new_targets(at, "IMPORTS") for at in imports
-        )
 
     @cached_property
     def _former_lines(self) -> dict[str, dict[int, bool]]:

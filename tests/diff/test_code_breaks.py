@@ -113,6 +113,18 @@ record Span(int Start, int Length)
     public int End => Start + Length;
     public int Half() => Length / 2;
 }
+--- rs/Cargo.toml
+[package]
+name = "app"
+--- rs/src/errors.rs
+use std::io::*;
+
+pub fn report() {}
+--- rs/src/main.rs
+mod errors;
+use errors::report;
+
+fn main() { report() }
 --- ts/format.ts
 export function money(cents: number): string {
   return String(cents);
@@ -280,6 +292,14 @@ CASES = {
     "C#: the member is removed": (
         [("cs/Span.cs", ", int Length")],
         {"error field removed Span.Length": ["Span.cs:3", "Span.cs:4"]},
+    ),
+    "Rust: a function is renamed in a module that opens a library": (
+        [("rs/src/errors.rs", "fn report", "fn tell")],
+        {"error symbol renamed report": ["main.rs:2", "main.rs:4"]},
+    ),
+    "a new wildcard import may bring what is removed": (
+        [("py/lib/text.py", SLUG, "from slugify import *\n")],
+        {"warning symbol removed slug": ["app.py:1?", "app.py:6?", "app.py:7?", "__init__.py:1?"]},
     ),
     "JavaScript lets an argument be missing": (
         [("js/old.js", "greet(name)", "greet(name, mark)")],
