@@ -20,6 +20,21 @@ spec:
         - podSelector: {matchLabels: {app: %s}}
 """
 PROD_PAYMENTS, PROD_ORDERS = "deploy/production/payments.yaml", "deploy/production/orders.yaml"
+PROTO = "protos/payments.proto"
+# The shop has no RPC of its own.
+RPCS = f"""--- {PROTO}
+syntax = "proto3";
+message Charge {{}}
+service Payments {{
+  rpc Refund(Charge) returns (Charge);
+  rpc Void(Charge) returns (Charge);
+}}
+--- services/notifications/notifications/refunds.py
+import payments_pb2_grpc
+
+def refund(channel, charge):
+    payments_pb2_grpc.PaymentsStub(channel).Refund(charge)
+"""
 NEW_READ = (f"{PAYMENTS}/api.py", "router = ", 'REGION = os.environ["TAX_REGION"]\nrouter = ')
 
 # For each kind: the edits that break, what they break, and edits that are alike and harmless.
@@ -102,6 +117,11 @@ KINDS = {
                 'json.Marshal(map[string]any{"id": 1, "status": 2, "email": 3, "customerId": 4})',
             )
         ],
+    ),
+    "RPC": (
+        [(PROTO, "  rpc Refund(Charge) returns (Charge);\n")],
+        {"error rpc removed Payments/Refund": ["refunds.py:4"]},
+        [(PROTO, "  rpc Void(Charge) returns (Charge);\n")],
     ),
     "topic": (
         [(f"{PAYMENTS}/worker.py",)],
@@ -191,7 +211,7 @@ KINDS = {
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    repository = Repository(shutil.copytree(SHOP, tmp_path_factory.mktemp("diff") / "shop"))
+    repository = Repository(shutil.copytree(SHOP, tmp_path_factory.mktemp("diff") / "shop"), RPCS)
     yield repository
     repository.close()
 

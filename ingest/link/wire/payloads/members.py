@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from graph_model import expressions as ex
@@ -49,9 +50,11 @@ class ClassMembers:
         owners = (one.body for one in lineage if isinstance(one, Instance))
         self._parts = [part for owner in owners for part in self._resolver.parts(owner)]
         self.outside_bases = [one.name for one in lineage if isinstance(one, External)]
-        self._text = "\n".join(map(self._source, self._parts))
+        sources = list(map(self._source, self._parts))
+        self._text = "\n".join(sources)
+        self._is_snake, self._is_camel = (bool(naming.search(self._text)) for naming in (_SNAKE, _CAMEL))
         self.is_strict = bool(_STRICT.search(self._text))
-        self.is_custom = bool(_CUSTOM.search(self._text)) or any(
+        self.is_custom = any(map(_is_custom, sources)) or any(
             part.unit.slots(part.scope, name) for part in self._parts for name in _CUSTOM_METHODS
         )
         self.is_whole = all(map(_PLAIN_BASES.fullmatch, self.outside_bases))
@@ -65,7 +68,7 @@ class ClassMembers:
 
     def _lines(self, part: Body, first: int, last: int) -> str:
         part.unit.note(part.unit.whole)
-        return "\n".join(self._program.tree.text(part.unit.file).split("\n", last)[max(first - 1, 0) : last])
+        return "\n".join(_split(self._program.tree.text(part.unit.file))[max(first - 1, 0) : last])
 
     def _source(self, part: Body) -> str:
         definition = part.definition if part.facts.kind == "class" else None
@@ -136,9 +139,9 @@ class ClassMembers:
         return self._lines(method, definition.start_line, definition.line) if definition else ""
 
     def _key(self, name: str) -> str:
-        if _SNAKE.search(self._text):
+        if self._is_snake:
             return snake(name)
-        if _CAMEL.search(self._text):
+        if self._is_camel:
             return re.sub(r"(?<=.)_(.)", lambda letter: letter[1].upper(), name)
         return _lower_camel(name) if self._language == "csharp" and self._is_web else name
 
@@ -156,6 +159,16 @@ class ClassMembers:
         else:
             is_checked = self._language not in ("typescript", "javascript")
         return "required" if is_checked else "declared"
+
+
+@lru_cache(maxsize=64)
+def _split(text: str) -> list[str]:
+    return text.split("\n")
+
+
+@lru_cache(maxsize=1024)
+def _is_custom(source: str) -> bool:
+    return _CUSTOM.search(source) is not None
 
 
 def _go_tag(slot: Slot) -> str:

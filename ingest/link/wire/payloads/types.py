@@ -80,7 +80,7 @@ class Outline:
             self.add(part)
             return
         cls = ClassMembers(self._program, instance, self.is_web)
-        members = [member for member in cls.all() if KEY.fullmatch(member.key)]
+        members = [] if cls.is_custom else [member for member in cls.all() if KEY.fullmatch(member.key)]
         if cls.is_custom or not members or any("Enum" in base for base in cls.outside_bases):
             self.add(part)
             return
