@@ -31,7 +31,8 @@ def reads_of(version: Version, decoding: Edge, part: Part) -> dict[Place, bool]:
 def _is_decoded_elsewhere(version: Version, decoding: Edge, field: str) -> bool:
     return any(
         edge.target != decoding.target and field in texts(edge, "expects_fields")
-        for edge in version.of_types("HANDLES", "REQUESTS", "CONSUMES")
+        for target in (*version.labelled("Route"), *version.labelled("Topic"))
+        for edge in version.incoming(target.id, "HANDLES", "REQUESTS", "CONSUMES")
     )
 
 

@@ -31,9 +31,6 @@ class Version:
     def labelled(self, label: str) -> list[Node]:
         return self.graph.labelled(label)
 
-    def of_types(self, *types: str) -> list[Edge]:
-        return [edge for type in types for edge in self._by_type.get(type, ())]
-
     def incoming(self, id: str, *types: str) -> list[Edge]:
         return [edge for type in types for edge in self._edges_to(id) if edge.type == type]
 
