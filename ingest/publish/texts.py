@@ -23,7 +23,8 @@ _READ = re.compile(
     r"\.(tf|tofu|tfvars|hcl|tftpl|tpl|tmpl|template|sql|ddl|prisma|graphqls?|gql|csproj|fsproj|vbproj|props|"
     r"targets|sln|mod|work|gemspec|sbt|hocon|nginx|lua|bicep|jsonnet|libsonnet|cue|nomad|dockerfile|ru|in)$|"
     r"(^|\.)env(\.|-|$)|requirements.*\.txt$|^(cmakelists|notes)\.txt$|^\.(git(attributes|modules)|\w+ignore)$|"
-    r"^(gem|pip|tilt|caddy|container|earth)file|^(constraints|runtime)\.txt$|^(mix|gemfile)\.lock$"
+    r"^(gem|pip|tilt|caddy|container|earth)file|^(constraints|runtime)\.txt$|^codeowners$|"
+    r"^(mix|gemfile)\.lock$"
 )
 _LARGEST_JSON = 1_000_000
 

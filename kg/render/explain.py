@@ -86,15 +86,11 @@ def _changes(since: Since) -> None:
 
 def _suspect(number: int, suspect: Suspect) -> None:
     name = "" if suspect.name in (suspect.kind, suspect.service, suspect.path) else suspect.name
-    title = " of ".join(filter(None, (name, suspect.service))) or suspect.path or ""
+    title = " of ".join(filter(None, (name, suspect.service)))
     how = "" if suspect.change == "changed" else f" {suspect.change}"
     doubt = "" if suspect.is_sure else "  possibly"
-    line(
-        f"  {number}. {suspect.kind}{how}  ",
-        Styled(title, "bold"),
-        f"  {where(suspect)}",
-        Styled(doubt, "yellow"),
-    )
+    subject = Styled(title and f"{title}  ", "bold"), where(suspect), Styled(doubt, "yellow")
+    line(f"  {number}. {suspect.kind}{how}  ", *subject)
     rows: list[Cell] = []
     if suspect.kind in ("code", "file"):
         sides = ("-", suspect.before, "red"), ("+", suspect.after, "green")
@@ -102,7 +98,7 @@ def _suspect(number: int, suspect: Suspect) -> None:
         if max(suspect.lines_added, suspect.lines_removed) > 1:
             rows.append(Styled(f"Lines in all: +{suspect.lines_added:,} -{suspect.lines_removed:,}", "dim"))
     else:
-        rows.append(" -> ".join(shortened(side or "none", 100) for side in (suspect.before, suspect.after)))
+        rows.append(" -> ".join(shortened(side or "none", 300) for side in (suspect.before, suspect.after)))
     rows.append(suspect.reason)
     commits = [f"{one.commit} {one.date} {one.author}: {shortened(one.subject)}" for one in suspect.commits]
     if rest := commits[_MOST_COMMITS:]:

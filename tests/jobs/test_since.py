@@ -99,10 +99,10 @@ def test_changes_are_ranked_by_how_they_reach_a_trace(history, state):
         ("line", "charge_with_fallback", ["line"]),
         ("frame", "charge_order", ["frame"]),
         ("called", "AdyenProvider.charge", ["callee"]),
-        ("called", "enqueue_retry", []),
         ("read", "new-payment-flow", ["flag"]),
         ("read", "PAYMENT_TIMEOUT_SECONDS", ["value"]),
         ("read", "ADYEN_API_KEY", ["secret"]),
+        ("called", "enqueue_retry", []),  # It is called after the failing line.
         ("dependent", "PaymentsClient.RequestCharge", ["caller"]),
         ("service", "image", ["image"]),
         ("service", "services/payments/pyproject.toml", ["build"]),
@@ -133,6 +133,39 @@ def test_a_dependency_is_followed_through_its_route(history, state):
     assert (
         not {("Server.GetOrder", None), ("attempts_for", None), ("image", "payment-worker")} & reached.keys()
     )
+
+
+def test_an_image_is_traced_to_each_line_that_it_is_made_from(tmp_path, state):
+    root = write(
+        tmp_path / "repo",
+        """
+        --- prod/kustomization.yaml
+        resources: [../base]
+        images:
+        - name: web
+          newName: old.example/web
+          newTag: v1
+        --- staging/kustomization.yaml
+        resources: [../base]
+        images:
+        - name: web
+          newTag: v1
+        --- base/kustomization.yaml
+        resources: [web.yaml]
+        --- base/web.yaml
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web}
+        spec: {template: {spec: {containers: [{name: web, image: web}]}}}
+        """,
+    )
+    first = commit(root)
+    for folder, old, new in [("prod", "old.", "new."), ("prod", "v1", "v2"), ("staging", "v1", "v2")]:
+        edit(root, f"{folder}/kustomization.yaml", old, new)
+        git(root, "commit", "--all", "--message", f"{folder} {new}")
+    (image,) = since(state, first, failure({}, "svc:prod:default/web"), root)[0].changes
+    assert (image.after, image.path, image.line) == ("new.example/web:v2", "prod/kustomization.yaml", 5)
+    assert {commit.subject for commit in image.commits} == {"prod new.", "prod v2"}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 from graph_model.change import Edited
 from graph_model.graph import Node
@@ -14,6 +15,7 @@ from query.diff.version import Version, text, title
 
 _COMMENT = ("// ", "/// ", "# ", "/*", "* ", "*/")
 _LONGEST_LINE = 200
+_MOST_COMPARED = 20
 
 
 @dataclass
@@ -66,19 +68,19 @@ def edits_in(comparison: Comparison, old_file: str, new_file: str) -> dict[str, 
 def shown_lines(
     edits: Edits, edit: CodeEdit, failing: int | None
 ) -> tuple[str | None, str | None, int | None]:
-    """The edited line that is nearest to the failing one: as it was, as it is, and its number."""
-    line = min(edit.new_lines, key=lambda line: abs(line - (failing or 0)), default=None)
+    """One edited line as it was and as it is, with its number: the failing one, or else one rewritten."""
+    old, new = edits.old_lines(edit.old_file), edits.new_lines(edit.new_file)
+    earlier = {old[line - 1].strip(): line for line in reversed(edit.old_lines[:_MOST_COMPARED])}
+    lines = [failing] if failing and failing in edit.new_lines else edit.new_lines[:_MOST_COMPARED]
+    for line in lines:
+        for like in get_close_matches(new[line - 1].strip()[:_LONGEST_LINE], earlier, n=1):
+            return _shown(edit.old_file, old, earlier[like]), _shown(edit.new_file, new, line), line
+    was = _shown(edit.old_file, old, edit.old_lines[0]) if edit.old_lines else None
+    if lines:
+        return was, _shown(edit.new_file, new, lines[0]), lines[0]
     file_edit = edits.of(edit.old_file)
-    for old, new in file_edit.hunks if file_edit else ():
-        lost = [number for number in old if number in edit.old_lines]
-        if line in new or (line is None and lost):
-            offset = sum(number < line for number in edit.new_lines if number in new) if line else 0
-            was = (
-                _shown(edit.old_file, edits.old_lines(edit.old_file), lost[offset]) if lost[offset:] else None
-            )
-            now = _shown(edit.new_file, edits.new_lines(edit.new_file), line) if line else None
-            return was, now, line or (new.start if edit.new_file else None)
-    return None, _shown(edit.new_file, edits.new_lines(edit.new_file), line) if line else None, line
+    hunks = file_edit.hunks if file_edit and edit.new_file else ()
+    return was, None, next((after.start for before, after in hunks if edit.old_lines[0] in before), None)
 
 
 def to_blame(edits: Edits, edit: CodeEdit) -> list[Edited]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from graph_model.change import Edited
@@ -11,8 +11,10 @@ from graph_model.place import Place
 from query.diff.answer import Change
 from query.diff.comparison import Comparison
 from query.diff.version import file_of, place_of, texts
+from query.explain.since.build_files import LOCK_FILE
 
 _WORD = re.compile(r"\w+(?:[.-]\w+)*")
+_MOST_WORDS = 4
 _CONTEXT = 40  # How many lines above an edit may name the service that it is about.
 
 
@@ -38,12 +40,15 @@ class Origins:
             return edited
         if place and place.line and self._edits.is_new(place) and self._says(change, place):
             return [Edited(place.file, [place.line], [])]
-        scored = [
-            (score, edited) for hunk in self._hunks for score, edited in self._fits(change, place, hunk)
-        ]
-        best = max((score for score, _ in scored), default=None)
-        fitting = [edited for score, edited in scored if score == best]
-        return fitting if len(fitting) == 1 else []
+        # Each word may come from another line, as an image's registry and its tag do.
+        gained = _words(change.after) - _words(change.before)
+        origins: list[Edited] = []
+        for word in sorted(gained, key=(change.after or "").rfind, reverse=True)[:_MOST_WORDS] or [""]:
+            scored = [fit for hunk in self._hunks for fit in self._fits(change, word, place, hunk)]
+            best = max((score for score, _ in scored), default=None)
+            fitting = [edited for score, edited in scored if score == best]
+            origins += fitting if len(fitting) == 1 and fitting[0] not in origins else ()
+        return origins
 
     def _says(self, change: Change, place: Place) -> bool:
         """The place of an image or a scale is that of its whole service."""
@@ -68,14 +73,13 @@ class Origins:
         return [Edited(place.file, written, removed)] if written or removed else []
 
     def _fits(
-        self, change: Change, place: Place | None, hunk: _Hunk
+        self, change: Change, gained: str, place: Place | None, hunk: _Hunk
     ) -> Iterator[tuple[tuple[int, ...], Edited]]:
-        """A line must have a word that the value gained, or else its hunk one that the value lost."""
-        was, now = _words(change.before), _words(change.after)
-        gained, lost = now - was, was - now if change.after else _words(change.name)
+        """The lines that have a word that the value gained. With none, the hunk must have one that it lost."""
+        lost = _words(change.before) - _words(change.after) if change.after else _words(change.name)
         removed = [line for line in self._old_texts(hunk) if lost & _words(line)]
         lines = self._edits.new_lines(hunk.new_file)
-        written = [line for line in hunk.new if gained & _words(lines[line - 1])]
+        written = [line for line in hunk.new if gained in _words(lines[line - 1])]
         file = hunk.new_file or hunk.old_file
         is_input = any(f"{file}/".startswith(f"{key}/") for key in self._inputs)
         parts = set(re.split(r"[./]", file))
@@ -114,7 +118,7 @@ class Origins:
         """Of the files that are no source code. A lock file deploys nothing, and is slow to compare."""
         edits, hunks = self._edits, list[_Hunk]()
         for file in (*edits.changed, *edits.removed):
-            if file not in self._after.facts and not re.search(r"[.-]lock\b|\.(sum|md)$", file):
+            if file not in self._after.facts and not LOCK_FILE.search(file):
                 edit = edits.of(file)
                 hunks += (
                     _Hunk(file, edits.successor(file) or "", *pair) for pair in (edit.hunks if edit else ())
@@ -125,5 +129,6 @@ class Origins:
         return hunks + [_Hunk("", file, range(0), range(1, len(edits.new_lines(file)) + 1)) for file in added]
 
 
-def _words(value: str | None) -> set[str]:
-    return set(_WORD.findall(value or ""))
+@lru_cache(maxsize=1 << 14)
+def _words(value: str | None) -> frozenset[str]:
+    return frozenset(_WORD.findall(value or ""))

@@ -1,30 +1,26 @@
 """All that bears on the failing code in one version of the graph, each thing by its shortest way."""
 
 import heapq
-import re
+import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import count
 from typing import Literal, NamedTuple
 
 from graph_model.code import FIELD_KINDS
-from graph_model.graph import Edge, Node
+from graph_model.graph import Edge, Node, lines_of
 from graph_model.ids import file_id
 from graph_model.tree import folders_above
 from query.diff.version import Version, file_of, text
 from query.explain.failure import Failure
 from query.explain.since.answer import Relation
+from query.explain.since.build_files import is_build_file
 
 # What each kind of step adds to the distance. They give an order, and measure nothing.
-_CALL, _READ, _CALLER, _AROUND, _DOUBT = 1, 1.5, 2, 2.5, 3
-_REQUEST, _WHOLE_SERVICE, _REQUESTER, _ADDRESS, _OWN_SERVICE = 4, 4, 5, 7, 12
+_CALL, _READ, _CALLER, _LATER, _AROUND, _DOUBT = 1, 1.5, 2, 2, 2.5, 3
+_REQUEST, _WHOLE_SERVICE, _REQUESTER, _ADDRESS, _OWN_SERVICE = 4, 4, 5, 7, 10.5
 _NEAR = 3  # Up to this distance, the class and the file around a symbol count too.
 _START_CALLS = 2  # How deep the code that starts a service is followed for the values that it reads.
-_BUILD_FILE = re.compile(
-    r"(?i)(docker|container)file.*|.*\.(dockerfile|lock|lockfile|csproj|fsproj|gemspec)|requirements.*\.txt"
-    r"|package(-lock)?\.json|pnpm-lock\.yaml|go\.(mod|sum)|(pyproject|cargo|.*\.versions)\.toml|pom\.xml"
-    r"|(gem|pip)file|composer\.json|mix\.exs|build\.(gradle(\.kts)?|sbt)|directory\..*\.props"
-)
 
 # How the walk goes on from a visit. `whole` is a service with all that it needs, `alone` one without.
 Heading = Literal["down", "up", "start", "whole", "alone", "nowhere"]
@@ -61,6 +57,7 @@ class Reach:
     def __init__(self, version: Version, failure: Failure) -> None:
         self.visits: dict[str, Visit] = {}
         self._version, self._environment = version, failure.environment
+        self._lines = failure.lines if failure.is_trace else {}
         self._own = frozenset(service.id for service in failure.services)
         numbers, seen = count(), set()
         pending = sorted((visit.distance, next(numbers), visit) for visit in self._starts(failure))
@@ -112,7 +109,11 @@ class Reach:
             # A handler that is only registered here runs when its route is requested.
             if edge.type != "REFERENCES" or not self._version.outgoing(node.id, "HANDLES", "CONSUMES"):
                 verb = "calls" if edge.type == "CALLS" else "uses"
-                yield visit.to(node, verb, _CALL, "down", "called").doubted(_is_ambiguous(edge))
+                # What comes after a frame's line had not run yet, unless in a loop or for an earlier request.
+                is_later = min(lines_of(edge), default=0) > self._lines.get(visit.node.id, math.inf)
+                yield visit.to(node, verb, _CALL + _LATER * is_later, "down", "called").doubted(
+                    _is_ambiguous(edge)
+                )
         # A frame is the method that ran, and not one of its overrides.
         for _, node in self._in(visit, "OVERRIDES") if visit.before else ():
             if not self._is_elsewhere(node, visit):
@@ -197,11 +198,11 @@ class Reach:
         folders = (
             file_of(node.properties) or text(node, "name") for _, node in self._out(visit, "BUILT_FROM")
         )
-        yield from self._build_files(visit, folders, 0.5)
+        yield from self._build_files(visit, folders, 0.5 if visit.node.id in self._own else _WHOLE_SERVICE)
 
     def _build_files(self, visit: Visit, folders: Iterable[str], step: float) -> Iterator[Visit]:
         for file in (file for folder in folders for file in self._version.tree.inside(folder)):
-            if _BUILD_FILE.fullmatch(file.rpartition("/")[2]) and file_id(file) in self._version.nodes:
+            if is_build_file(file) and file_id(file) in self._version.nodes:
                 yield visit.to(
                     self._version.nodes[file_id(file)], "is built with", step, "nowhere", "service"
                 )

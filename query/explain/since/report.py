@@ -17,6 +17,7 @@ from query.diff.edits import Edits, word
 from query.diff.version import place_of, text, texts, title, value_places
 from query.explain.failure import Failure
 from query.explain.since.answer import Since, Suspect
+from query.explain.since.build_files import follows_its_manifest
 from query.explain.since.code_edits import CodeEdit, code_edits, edits_in, shown_lines, to_blame
 from query.explain.since.origins import Origins
 from query.explain.since.reach import Reach, Visit
@@ -83,12 +84,11 @@ class _Ranking:
             if visit := self._change_visit(change):
                 told.add(f"{change.repo}/{change.path}")
             yield _Candidate(change.kind, visit, partial(self._of_change, change))
-        for file in self._comparison.edits.present:
+        edits = self._comparison.edits
+        for file in (file for file in edits.present if file not in self._comparison.after.facts):
             visit = self._after.visits.get(file_id(file))
-            if visit and file not in told and file not in self._comparison.after.facts:
-                for edit in edits_in(
-                    self._comparison, self._comparison.edits.predecessor(file) or "", file
-                ).values():
+            if visit and file not in told and not follows_its_manifest(file, edits.present):
+                for edit in edits_in(self._comparison, edits.predecessor(file) or "", file).values():
                     yield _Candidate("file", visit, partial(self._of_code, "file", edit))
         yield from self._columns()
 
@@ -224,7 +224,9 @@ def _reason(visit: Visit, failure: Failure) -> str:
         return "It is a line of the trace." if failure.is_trace else "It is the line in question."
     if not steps:
         subject = "a frame of the trace" if failure.is_trace else "the code in question"
-        return "It is the service in question." if first.node.label == "Service" else f"It is {subject}."
+        return (
+            "It is of the failing service itself." if first.node.label == "Service" else f"It is {subject}."
+        )
     clauses = [f"{step.verb} {title(step.node)}" for step in steps]
     if len(steps) > _MOST_STEPS:
         verb = "is reached from" if steps[0].heading == "up" else "leads to"
