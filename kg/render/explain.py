@@ -22,7 +22,7 @@ def render_explanation(found: Explanation) -> None:
     if found.environment:
         line("  Runs in ", listed(found.services) or f"no service of {found.environment} that kg knows", ".")
     if found.since:
-        _changes(found.since)
+        render_changes(found.since)
     if found.ways_in:
         heading("How requests get there")
     for way in found.ways_in:
@@ -66,7 +66,7 @@ def render_explanation(found: Explanation) -> None:
     render_unseen(found.unseen)
 
 
-def _changes(since: Since) -> None:
+def render_changes(since: Since) -> None:
     heading(f"Changed since {since.written}" + ", the nearest first" * (since.total > 1))
     bases = (f"{base.repo} from {base.commit[:8]} of {base.date}" for base in since.compared)
     line(Styled(f"  {count(since.files, 'file')} changed: {'; '.join(bases)}.", "dim"))
@@ -85,8 +85,8 @@ def _changes(since: Since) -> None:
 
 
 def _suspect(number: int, suspect: Suspect) -> None:
-    name = "" if suspect.name in (suspect.kind, suspect.service, suspect.path) else suspect.name
-    title = " of ".join(filter(None, (name, suspect.service)))
+    name = "" if suspect.name in (suspect.kind, *suspect.services, suspect.path) else suspect.name
+    title = " of ".join(filter(None, (name, listed(suspect.services))))
     how = "" if suspect.change == "changed" else f" {suspect.change}"
     doubt = "" if suspect.is_sure else "  possibly"
     subject = Styled(title and f"{title}  ", "bold"), where(suspect), Styled(doubt, "yellow")

@@ -12,6 +12,8 @@ from ingest.history.moments import baselines, parse_time
 from ingest.state import State
 from kg.api.comparing import Inputs
 from kg.api.incidents import what_changed
+from kg.render.explain import render_changes
+from kg.render.terminal import captured
 from query.explain.failure import Failure
 from query.walk import Node
 from tests.support.fixtures import SHOP
@@ -109,24 +111,31 @@ def test_changes_are_ranked_by_how_they_reach_a_trace(history, state):
     ]
     by_name = {one.name: one for one in answer.changes}
     value, removal = by_name["PAYMENT_TIMEOUT_SECONDS"], by_name["charge_order"]
-    assert (value.service, value.before, value.after, value.line) == ("payments", "2", "1", 7)
+    assert (value.services, value.before, value.after, value.line) == (["payments"], "2", "1", 7)
     assert value.reason.endswith("which reads PAYMENT_TIMEOUT_SECONDS.")
     assert (removal.before, removal.after) == ("record_attempt(charge, status)", None)
     assert (by_name["image"].line, by_name["new-payment-flow"].line) == (33, 14)
     assert [one.name for one in answer.changes if one.uncommitted] == ["enqueue_retry"]
     assert by_name["PaymentsClient.RequestCharge"].teams == ["@shop/orders"]
     assert (answer.unrelated, answer.other_environments, unseen) == (
-        {"code": 2, "image": 2, "value": 1},
+        {"code": 2, "image": 2},
         2,
         [],
     )
     assert "hunter2" not in repr(answer)
+    with captured() as lines:
+        render_changes(answer)
+    assert "  5. value  PAYMENT_TIMEOUT_SECONDS of payments  deploy/production/payments.yaml:7" in lines
+    assert lines[-1] == (
+        "  Not listed: 4 changes with no known way to it (code 2, image 2), and 2 in other environments."
+    )
 
 
 def test_a_dependency_is_followed_through_its_route(history, state):
     failing = failure({"sym:shop:services/orders/server.go:Server.PlaceOrder": 38}, "svc:prod:default/orders")
     reached = {
-        (one.name, one.service): one.reach for one in since(state, "good", failing, history)[0].changes
+        (one.name, next(iter(one.services), None)): one.reach
+        for one in since(state, "good", failing, history)[0].changes
     }
     assert reached["PaymentsClient.RequestCharge", None] == "called"
     assert reached["PAYMENT_TIMEOUT_SECONDS", "payments"] == reached["image", "payments"] == "dependency"

@@ -23,7 +23,7 @@ class Suspect(msgspec.Struct):
     kind: str  # "code", "file" or "column", or the kind of a change in `kg diff`.
     change: How
     name: str
-    service: str | None
+    services: list[str]  # Those of its services through which it reaches the code. Empty for code and flags.
     before: str | None  # Of code, the first edited line. Secrets are removed.
     after: str | None
     repo: str | None

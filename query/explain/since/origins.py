@@ -75,7 +75,7 @@ class Origins:
     def _fits(
         self, change: Change, gained: str, place: Place | None, hunk: _Hunk
     ) -> Iterator[tuple[tuple[int, ...], Edited]]:
-        """The lines that have a word that the value gained. With none, the hunk must have one that it lost."""
+        """The lines with a word that the value gained. With none, the hunk must have one that it lost."""
         lost = _words(change.before) - _words(change.after) if change.after else _words(change.name)
         removed = [line for line in self._old_texts(hunk) if lost & _words(line)]
         lines = self._edits.new_lines(hunk.new_file)

@@ -79,11 +79,13 @@ class _Ranking:
     def candidates(self, changes: list[Change]) -> Iterator[_Candidate]:
         for edit in code_edits(self._comparison):
             yield _Candidate("code", self._code_visit(edit), partial(self._of_code, "code", edit))
-        told = set()
-        for change in (*changes, *self._edited_secrets(changes)):
-            if visit := self._change_visit(change):
-                told.add(f"{change.repo}/{change.path}")
-            yield _Candidate(change.kind, visit, partial(self._of_change, change))
+        told: set[str] = set()
+        for alike in _by_origin([*changes, *self._edited_secrets(changes)]):
+            reached = [(visit, change) for change in alike if (visit := self._change_visit(change))]
+            told.update(f"{change.repo}/{change.path}" for _, change in reached)
+            services = [change.service for _, change in reached if change.service]
+            nearest = min((visit for visit, _ in reached), key=lambda visit: visit.distance, default=None)
+            yield _Candidate(alike[0].kind, nearest, partial(self._of_change, alike[0], services))
         edits = self._comparison.edits
         for file in (file for file in edits.present if file not in self._comparison.after.facts):
             visit = self._after.visits.get(file_id(file))
@@ -179,16 +181,16 @@ class _Ranking:
         edits = self._comparison.edits
         before, after, line = shown_lines(edits, edit, self._failure.lines.get(edit.new_id))
         repo, path = split_key(edit.new_file or edit.old_file)
-        suspect = Suspect(kind, edit.change, edit.name, None, before, after, repo, path, line)
+        suspect = Suspect(kind, edit.change, edit.name, [], before, after, repo, path, line)
         suspect.lines_added, suspect.lines_removed = len(edit.new_lines), len(edit.old_lines)
         return suspect, to_blame(edits, edit)
 
-    def _of_change(self, change: Change) -> tuple[Suspect, list[Edited]]:
+    def _of_change(self, change: Change, services: list[str]) -> tuple[Suspect, list[Edited]]:
         where, edited = (change.repo, change.path, change.line), self._origins.of(change)
         if edited:
             where = *split_key(edited[0].file), next(iter(edited[0].lines), None)
         kind, how, before, after = change.kind, change.change, change.before, change.after
-        return Suspect(kind, how, change.name, change.service, before, after, *where), edited
+        return Suspect(kind, how, change.name, services, before, after, *where), edited
 
     def _of_column(self, column: Node, old: Node | None, new: Node | None) -> tuple[Suspect, list[Edited]]:
         """What dropped or altered it is an edited line of a migration that names it."""
@@ -204,8 +206,17 @@ class _Ranking:
         place = places[0] if places else place_of(column)
         how: How = "changed" if old and new else "added" if new else "removed"
         where = place.repo or None, place.path or None, place.line or None
-        suspect = Suspect("column", how, title(column), None, _column_type(old), _column_type(new), *where)
+        suspect = Suspect("column", how, title(column), [], _column_type(old), _column_type(new), *where)
         return suspect, [Edited(place.file, [place.line], []) for place in places]
+
+
+def _by_origin(changes: list[Change]) -> list[list[Change]]:
+    """One line of a ConfigMap may change a value for many services."""
+    groups: dict[object, list[Change]] = {}
+    for change in changes:
+        origin = (change.repo, change.path, change.line) if change.line else change.service
+        groups.setdefault((change.kind, change.name, change.before, change.after, origin), []).append(change)
+    return list(groups.values())
 
 
 def _is_rewritten(edits: Edits, place: Place) -> bool:
