@@ -36,12 +36,16 @@ def set_adjacency(writer: "Writer", nodes: Sequence[Node], edges: Sequence[Edge]
 
 
 def update_adjacency(
-    writer: "Writer", owners: Collection[str], nodes: Sequence[Node], edges: Sequence[Edge]
+    writer: "Writer",
+    owners: Collection[str],
+    nodes: Sequence[Node],
+    edges: Sequence[Edge],
+    most_patched: int = _MOST_NODES_IN_A_PATCH,
 ) -> None:
     """Make these all that the owners have. Call it while they are dirty."""
     if not owners and writer.store.rows("impact/adjacency", layout=LAYOUT, known=None):
         return
-    if len(nodes) <= _MOST_NODES_IN_A_PATCH:
+    if len(nodes) <= most_patched:
         data = _patch(owners, nodes, edges)
         patch = {"data": data, "size": len(data), "version": secrets.token_hex(16)}
         if writer.write(query_text("writer/patch_adjacency"), layout=LAYOUT, most=_MOST_PATCHES, **patch):

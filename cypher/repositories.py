@@ -73,6 +73,10 @@ class Repositories:
         linked: bytes | None = self._property(repo, "link", "stamp", stamp)
         return linked
 
+    def renderings(self, repo: str) -> bytes | None:
+        renderings: bytes | None = self._property(repo, "renderings")
+        return renderings
+
     def stamp(self, repo: str) -> str:
         return self._property(repo, "stamp") or ""
 
@@ -88,7 +92,12 @@ class Repositories:
         return [notice for text in texts for notice in msgspec.json.decode(text, type=list[Problem])]
 
     def pending(self) -> set[str]:
-        return msgspec.json.decode(self.store.note(PENDING_NOTE) or "[]", type=set[str])
+        """Those whose parts are being written. A removal of the whole workspace notes none."""
+        with self.store.snapshot(PENDING_NOTE):
+            record, noted = self.store.record(), self.store.note(PENDING_NOTE)
+        if record is None or record.finished:
+            return set()
+        return msgspec.json.decode(noted, type=set[str]) if noted else set(record.roots)
 
     def names(self, repos: Collection[str]) -> dict[str, Names]:
         rows = self.store.rows("published/names", repos=list(repos)) if repos else []
@@ -159,7 +168,7 @@ class RepositoryWriter:
             self._writer.change_schema(f"CREATE INDEX {name} IF NOT EXISTS FOR {keys}")
 
     def save(self, listing: Listing, **properties: object) -> None:
-        """With any of `summary`, `ancestors`, `skipped`, `problems`, and `link` with its `stamp`."""
+        """With any more of the properties that docs/publishing.md lists."""
         properties |= {"listing": msgspec.json.encode(listing).decode(), "digest": listing.digest}
         if "summary" in properties:
             properties["format"] = SUMMARY_FORMAT

@@ -29,6 +29,10 @@ _INTRINSIC = re.compile(
 )
 _KEY = re.compile(r"\s*(?:- )?[a-zA-Z]{1,40}:(?= |$)")
 _BASE64_VALUE = re.compile(r"""[^:]*: *["']?([A-Za-z0-9+/]{12,}={0,2})["']?,?\s*""")
+# The version of a package that is named like a secret.
+_DEPENDENCY = re.compile(
+    r"""\s*["']?[\w@/.-]+["']? *[:=] *["']?(?:[~^=<>]+ ?\d+|\d+\.\d+\.\d+)[\d.*]*["']?,?\s*"""
+)
 _POINTERS = ("key", "secretKey", "property", "objectAlias")
 _TAKES_SECRETS = re.compile(r"secretKeyRef|ExternalSecret|SecretProviderClass")
 _VARIABLE_NAME = re.compile(r"[A-Z]+(_[A-Z]+\d?)+")
@@ -52,11 +56,18 @@ def redact_configuration(path: str, text: str) -> str:
         lines = plain.split("\n")
         rows = zip(["", *lines], lines, redacted.split("\n"), strict=False)
         redacted = "\n".join(_line(*row, takes_secrets) for row in rows)
+        if path.endswith((".json", ".toml")):  # A number has gone.
+            redacted = re.sub(r"(?m)([:=] *)REDACTED(?=[ ,}]*$)", r'\1"REDACTED"', redacted)
     return _STAND_IN.sub(lambda mark: "".join(code[int(mark[1]) : int(mark[1]) + 1]), redacted)
 
 
 def _line(above: str, before: str, after: str, takes_secrets: bool) -> str:
-    if before == after or _INTRINSIC.fullmatch(before) or _names_a_secret(before, takes_secrets):
+    if (
+        before == after
+        or _INTRINSIC.fullmatch(before)
+        or _DEPENDENCY.fullmatch(before)
+        or _names_a_secret(before, takes_secrets)
+    ):
         return before
     if (
         (code := _BASE64_VALUE.fullmatch(before))

@@ -44,7 +44,9 @@ class Planner:
 
     def plan(self, company: Company) -> Planned:
         census, problems = _CompanyCensus(company, self.tree, self._discovered, self._listed), self._problems
-        whole = environments.plan(self.tree, self.settings, problems, company.work.renderings, census)
+        whole = environments.plan(
+            self.tree, self.settings, problems, company.work.renderings.of_discovery, census
+        )
         parts = {name: own for name, all in whole.items() if (own := list(self._within(name, all)))}
         placed: dict[str, set[tuple[str, str, str]]] = {repo: set() for repo in company.listings}
         for name, all in whole.items():

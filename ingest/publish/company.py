@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -9,11 +10,11 @@ import msgspec
 from cypher.progress import Progress
 from cypher.repositories import Repositories
 from graph_model.published import Listing, Names, RepositorySummary
-from infra_parsers.render_cache import RenderCache
-from ingest.cache import Cache, fingerprints
+from ingest.cache import fingerprints
 from ingest.publish.index import NameIndex
 from ingest.publish.linking import Link, Parsed
 from ingest.publish.packages import LIBRARY, PROTO
+from ingest.publish.renderings import Renderings
 from ingest.state import State
 
 
@@ -33,12 +34,11 @@ class Work:
     parsed: dict[str, Parsed] = field(default_factory=dict)  # By digest.
     links: dict[str, Link] = field(default_factory=dict)  # By stamp.
     unstored_links: dict[str, bytes] = field(default_factory=dict)  # Encoded, by stamp.
-    renderings: RenderCache = field(default_factory=RenderCache)
     assembled: State = field(default_factory=State)
 
-    @property
-    def cache(self) -> Cache:
-        return Cache(self.scratch / "cache.sqlite")
+    @cached_property
+    def renderings(self) -> Renderings:
+        return Renderings(self.repositories)
 
 
 class Company:
@@ -55,6 +55,8 @@ class Company:
             if (summary := self.work.repositories.summary(repo, digest)) is None:
                 raise OvertakenError
             summaries[digest] = summary
+        if self.listings[repo].is_deployment:
+            self.work.renderings.read_those_of(repo)
         return summaries[digest]
 
     def link(self, repo: str) -> Link:

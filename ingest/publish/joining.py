@@ -81,7 +81,7 @@ def join(company: Company, planner: Planner, planned: Planned) -> Joined:
     summaries = list(map(company.summary, tree.roots))
     scan, plan = PublishedScan(tree, work.scratch), Plan(planned.parts, planned.problems)
     # Settings go into the key of what is kept, and each part has its holes already.
-    assembly = assemble(scan, Settings(), work.cache, work.assembled, work.progress, plan)
+    assembly = assemble(scan, Settings(), work.renderings, work.assembled, work.progress, plan)
     workspace = Workspace(
         tree,
         planner.settings,

@@ -7,19 +7,20 @@ both, for want of a repository, cancels out.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Set
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 from cypher.repositories import Repositories, StoredShare
 from graph_model.deployment import Part
-from graph_model.graph import Edge, Graph, Node, Property
-from graph_model.ids import environment_id, make_id
+from graph_model.graph import Edge, Graph, Node
+from graph_model.ids import environment_id
 from ingest.cache import fingerprints
 from ingest.link.deployment.nodes import add_environment
+from ingest.publish import unresolved
 from ingest.publish.joining import SHARED, Joined
+from ingest.publish.three_way import by_ends, differ, merged_properties
 from ingest.write.plan import Share, plan
 
 _MERGED = "merged"  # The digest of an owner that no one join gave.
-_Ends = tuple[str, str, str]
 
 
 class Patch(NamedTuple):
@@ -43,8 +44,9 @@ class Merger:
         known = self._repositories.owners([*self._complete, *[SHARED] * is_healing])
         replaced = self._replace({owner: (home, digest) for owner, home, digest in known if home})
         others = (after.shares.keys() | before.shares.keys()) - self._own if self._before else set()
-        self._merge({owner for owner in others if _differ(before.shares.get(owner), after.shares.get(owner))})
-        self._merge({*(owner for owner, home, _ in known if not home), *map(_unresolved_of, replaced)} - {""})
+        self._merge({owner for owner in others if differ(before.shares.get(owner), after.shares.get(owner))})
+        left_dirty = [owner for owner, home, _ in known if home == SHARED]
+        self._merge({*left_dirty, *filter(None, map(unresolved.node_of, replaced))})
         self._settle_environments(environments)
         self._merge_ends()
         self._settle_packages()
@@ -52,12 +54,13 @@ class Merger:
         return patch
 
     def _replace(self, known: Mapping[str, tuple[str, str]]) -> set[str]:
+        """Gives the owners of the complete repositories that change. `known` has their homes and digests."""
         after, patch = self._after, self._patch
         homes = {
             owner: home for owner, home in after.homes.items() if home in self._complete or owner in known
         }
         shares = {owner: after.shares[owner] for owner in homes}
-        for owner, home, share in self._unresolved_calls():
+        for owner, home, share in unresolved.shares_of_calls(after.graph, self._complete):
             homes[owner], shares[owner] = home, share
         self._own = shares.keys() | known.keys()
         # Search terms are added later, by code that may have changed.
@@ -78,18 +81,6 @@ class Merger:
                 self._add(shares[owner].nodes, shares[owner].edges)
         return changed
 
-    def _unresolved_calls(self) -> Iterable[tuple[str, str, Share]]:
-        """A shared node lists the calls of a name. Each repository's share has an owner, for its digest."""
-        prefixes = {make_id("sym", repo)[4:]: repo for repo in self._complete}
-        for node in self._after.graph.nodes.values():
-            if node.label == "Unresolved":
-                by_repo: dict[str, list[str]] = defaultdict(list)
-                for call in cast(list[str], node.properties["calls"]):
-                    by_repo[prefixes.get(_repo_of(call), "")].append(call)
-                for repo in by_repo.keys() - {""}:
-                    calls = Node(node.id, node.label, node.owner, {"calls": by_repo[repo]})
-                    yield f"{node.id} {repo}", repo, Share([calls])
-
     def _merge(self, owners: Collection[str], forced: Set[str] = frozenset()) -> None:
         """The nodes with `forced` ids are to exist, whatever the earlier join had."""
         after, before, patch = self._after, self._before or Joined(), self._patch
@@ -106,8 +97,8 @@ class Merger:
         self._add((after.graph.nodes[id] for id in forced if id not in patch.graph.nodes), ())
 
     def _node(self, stored: Node | None, was: Node | None, now: Node | None, home: str) -> Node | None:
-        if (known := stored or now) and known.label == "Unresolved":
-            return self._unresolved(known, stored, now)
+        if (known := stored or now) and known.label == unresolved.LABEL:
+            return unresolved.with_calls_of(self._complete, stored, now)
         if home == SHARED and (stored is None or now is None):
             return stored or now  # It goes when nothing uses it.
         if stored is None or now is None:
@@ -116,22 +107,12 @@ class Merger:
             return now
         if was is None:
             return stored if home == SHARED and "repo" in stored.properties else now
-        return Node(now.id, now.label, now.owner, _merged(stored.properties, was.properties, now.properties))
-
-    def _unresolved(self, node: Node, stored: Node | None, now: Node | None) -> Node | None:
-        own = {make_id("sym", repo)[4:] for repo in self._complete}
-        old, new = (cast(list[str], one.properties["calls"]) if one else [] for one in (stored, now))
-        calls = [call for call in old if _repo_of(call) not in own] + [
-            one for one in new if _repo_of(one) in own
-        ]
-        return (
-            Node(node.id, node.label, node.owner, node.properties | {"calls": sorted(calls)})
-            if calls
-            else None
+        return Node(
+            now.id, now.label, now.owner, merged_properties(stored.properties, was.properties, now.properties)
         )
 
     def _edges(self, stored: StoredShare, was: list[Edge], now: list[Edge], home: str) -> Iterable[Edge]:
-        old, earlier, later = map(_by_ends, ([one.edge for one in stored.edges], was, now))
+        old, earlier, later = map(by_ends, ([one.edge for one in stored.edges], was, now))
         owners = {one.edge.target: one.target_owner for one in stored.edges}
         for ends in old.keys() | later.keys():
             edge, target = (later.get(ends) or old[ends])[0], self._after.graph.nodes.get(ends[2])
@@ -181,13 +162,8 @@ class Merger:
             gained = (gained & after.graph.nodes.keys()) - patch.graph.nodes.keys()
             owners = {id: after.graph.nodes[id].owner for id in gained}
             self._merge({owner for owner in owners.values() if after.homes[owner] == SHARED})
-            self._merge(
-                {
-                    owner
-                    for owner in lost - self._own
-                    if not _is_code(owner) and after.homes.get(owner, SHARED) == SHARED
-                }
-            )
+            unjoined = {owner for owner in lost - self._own if not _is_code(owner)}
+            self._merge({owner for owner in unjoined if after.homes.get(owner, SHARED) == SHARED})
             doubtful = {id for id in gained - patch.graph.nodes.keys() if owners[id] not in self._own}
             absent = doubtful - self._repositories.present(doubtful)
             self._merge({owners[id] for id in absent}, absent)
@@ -213,7 +189,7 @@ class Merger:
         shared = {
             id
             for id, node in graph.nodes.items()
-            if patch.homes[node.owner] == SHARED and node.label not in ("Environment", "Unresolved")
+            if patch.homes[node.owner] == SHARED and node.label not in ("Environment", unresolved.LABEL)
         }
         unused = shared - _used(edges, graph.nodes)
         # The join may have such a node for its own sake, as a table has a column that no code uses.
@@ -222,50 +198,19 @@ class Merger:
         unused -= self._repositories.in_use(unused, patch.stored.keys())
         for id in unused:
             del graph.nodes[id]
-        for key in [
-            key for key in graph.edges if key[0] not in graph.nodes or key[2] in gone or key[2] in unused
-        ]:
-            del graph.edges[key]
-        remaining = {node.owner for node in graph.nodes.values()}
-        for owner in [
-            one for one, digest in patch.digests.items() if digest == _MERGED and one not in remaining
-        ]:
-            del patch.digests[owner]
+        gone |= unused
+        graph.edges = {
+            key: edge for key, edge in graph.edges.items() if key[0] in graph.nodes and key[2] not in gone
+        }
+        merged = {owner for owner, digest in patch.digests.items() if digest == _MERGED}
+        for emptied in merged - {node.owner for node in graph.nodes.values()}:
+            del patch.digests[emptied]
 
     def _add(self, nodes: Iterable[Node], edges: Iterable[Edge]) -> None:
         graph = self._patch.graph
         graph.nodes.update((node.id, node) for node in nodes)
         for edge in edges:
             graph.edges[edge.source, edge.type, edge.target, str(len(graph.edges))] = edge
-
-
-def _merged(
-    stored: dict[str, Property], was: dict[str, Property], now: dict[str, Property]
-) -> dict[str, Property]:
-    properties = dict(stored)
-    for name in (name for name in was.keys() | now.keys() if was.get(name) != now.get(name)):
-        value: Any = now.get(name)
-        if isinstance(kept := stored.get(name), list) and kept != was.get(name):
-            old, new = cast(list[Any], was.get(name, [])), value or []
-            value = [item for item in kept if item in new or item not in old]
-            value = value + [item for item in new if item not in old and item not in kept] or None
-        properties.pop(name, None)
-        properties |= {} if value is None else {name: value}
-    return properties
-
-
-def _differ(was: Share | None, now: Share | None) -> bool:
-    if was is None or now is None or was == now:
-        return was != now
-    nodes = ({node.id: node for node in share.nodes} for share in (was, now))
-    return next(nodes) != next(nodes) or _by_ends(was.edges) != _by_ends(now.edges)
-
-
-def _by_ends(edges: Iterable[Edge]) -> dict[_Ends, list[Edge]]:
-    grouped: dict[_Ends, list[Edge]] = {}
-    for edge in edges:
-        grouped.setdefault((edge.source, edge.type, edge.target), []).append(edge)
-    return grouped
 
 
 def _used(edges: Iterable[Edge], nodes: Mapping[str, Node]) -> set[str]:
@@ -281,12 +226,4 @@ def _used(edges: Iterable[Edge], nodes: Mapping[str, Node]) -> set[str]:
 
 def _is_code(owner: str) -> bool:
     """Whether its id has the name of its repository, or it stands for one's unresolved calls."""
-    return owner.startswith(("file:", "dir:", "repo:")) or " " in owner
-
-
-def _repo_of(call: str) -> str:
-    return call.split(":", 2)[1]
-
-
-def _unresolved_of(owner: str) -> str:
-    return owner.partition(" ")[0] if " " in owner else ""
+    return owner.startswith(("file:", "dir:", "repo:")) or unresolved.node_of(owner) is not None

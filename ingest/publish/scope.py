@@ -66,7 +66,9 @@ def settle(
     prepared.targets |= _relinked(stored, company, repo)
     while True:
         context = prepared.context | scope_of(prepared).context
-        if context and context == prepared.context and prepared.after.links.keys() == context:
+        links = prepared.after.links
+        # Names that a job left unwritten may bring in a library only now.
+        if context and links.keys() == context and all(links[one] is company.link(one) for one in context):
             return prepared
         prepared.context = context
         if not context:

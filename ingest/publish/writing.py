@@ -3,11 +3,9 @@
 The repositories whose parts it changes are noted first. If it is cut short, the next job redoes those.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import msgspec
-from msgspec.structs import replace
 
 from cypher.adjacency import set_adjacency, update_adjacency
 from cypher.repositories import RepositoryWriter, StoredShare
@@ -16,19 +14,21 @@ from cypher.storable import storable
 from cypher.writer import Known, Writer
 from graph_model.content import digest_of
 from graph_model.graph import Edge, Graph
-from graph_model.place import Problem
-from graph_model.published import PENDING_NOTE, Listing, Names
-from graph_model.summary import PROBLEMS_NOTE, SUMMARY_NOTE, LanguageCoverage, Summary
+from graph_model.published import PENDING_NOTE, Names
+from graph_model.summary import PROBLEMS_NOTE, SUMMARY_NOTE
 from graph_model.unseen import UNSEEN_NOTE, Unseen, unseen_among
 from graph_model.whereabouts import Whereabouts
 from ingest.publish import vectors
 from ingest.publish.joining import SHARED
 from ingest.publish.merging import Merger, Patch
+from ingest.publish.records import changed_records, workspace_summary
 from ingest.publish.scope import Prepared
 from ingest.search.documents import Part
 from ingest.search.spaces import WordEmbedder
 from ingest.write.plan import Share, shares_of
-from ingest.write.summary import Tally, coverage_of
+
+# Packing anew costs as much as the company is large, so a whole repository is still a patch.
+_MOST_NODES_IN_A_PATCH = 50_000
 
 
 def write(
@@ -58,7 +58,7 @@ def write(
     nodes = [node for owner in owners.keys() & shares.keys() for node in shares[owner].nodes]
     edges = [edge for owner in owners.keys() & shares.keys() for edge in shares[owner].edges]
     stored = {node.id: node for owner in owners for node in patch.stored[owner].nodes}
-    updates = _records(prepared, own)
+    updates = changed_records(prepared, own)
 
     listings = prepared.company.listings
     changing = {*pending, *prepared.targets, *updates, *owners.values()} - {SHARED}
@@ -79,7 +79,7 @@ def write(
     if is_first:
         set_adjacency(writer, nodes, edges)
     else:
-        update_adjacency(writer, owners, nodes, edges)
+        update_adjacency(writer, owners, nodes, edges, _MOST_NODES_IN_A_PATCH)
     writer.add_edges(new)
     documents = [document for document in searchable.documents if document.owner in owners]
     unindexed = vectors.embed(IndexWriter(writer), documents, owners.keys() & shares.keys(), learnt)
@@ -91,7 +91,7 @@ def write(
         notes[UNSEEN_NOTE] = _json(_unseen(prepared, gone, added, trusts_note=not pending))
         digest = digest_of(notes[UNSEEN_NOTE].encode())
     listings = listings | {repo: listing for repo, (listing, _, _) in updates.items()}
-    notes[SUMMARY_NOTE] = _json(_summary(listings, list(prepared.planned.whole), digest))
+    notes[SUMMARY_NOTE] = _json(workspace_summary(listings, list(prepared.planned.whole), digest))
     writer.finish({owner: patch.digests[owner] for owner in owners.keys() & patch.digests.keys()}, notes)
     return len(owners)
 
@@ -139,83 +139,12 @@ def _edge_changes(stored: Iterable[StoredShare], wanted: Iterable[Edge]) -> tupl
     return [element for alike in spare.values() for _, element in alike], new
 
 
-def _records(
-    prepared: Prepared, own: Mapping[str, object]
-) -> dict[str, tuple[Listing, Names, dict[str, object]]]:
-    """Those of the context that change."""
-    company, work, records = prepared.company, prepared.company.work, {}
-    for repo in sorted(prepared.context):
-        listing = replace(company.listings[repo], deploying=prepared.planned.deploying[repo])
-        old_names, old_problems = prepared.stored.index.stored(repo), set(work.repositories.problems(repo))
-        names, problems = prepared.names[repo], _placed_in(repo, prepared.after.problems)
-        if repo in prepared.complete:
-            listing = _with_coverage(listing, prepared)
-        elif prepared.before:
-            names_before, problems_before = (
-                prepared.names_before[repo],
-                _placed_in(repo, prepared.before.problems),
-            )
-            names = (old_names - (names_before - names)) | (names - names_before)
-            problems = (old_problems - (problems_before - problems)) | (problems - problems_before)
-        properties: dict[str, object] = (
-            {"problems": _json(sorted(problems))} if problems != old_problems else {}
-        )
-        if (stamp := company.stamp(repo)) in work.unstored_links and repo in prepared.complete:
-            properties |= {"link": work.unstored_links[stamp], "stamp": stamp}
-        if repo == prepared.change.repo:
-            properties |= own
-        if properties or names != old_names or listing != prepared.stored.listings.get(repo):
-            records[repo] = listing, names, properties
-    return records
-
-
-def _placed_in(repo: str, problems: list[Problem]) -> set[Problem]:
-    return {problem for problem in problems if problem.place.repo == repo}
-
-
-def _with_coverage(listing: Listing, prepared: Prepared) -> Listing:
-    nodes = prepared.after.graph.nodes.values()
-    files = [node for node in nodes if node.label == "File" and node.properties["repo"] == listing.repo]
-    tally = Tally()
-    tally.replace(listing.repo, Share(files))
-    totals = tally.totals
-    return replace(
-        listing,
-        languages=coverage_of(tally),
-        uncovered=dict(totals["uncovered"]),
-        templates=dict(totals["templates"]),
-    )
-
-
 def _unseen(prepared: Prepared, gone: list[Unseen], added: list[Unseen], trusts_note: bool) -> list[Unseen]:
     repositories = prepared.company.work.repositories
     if not trusts_note:
         return unseen_among(repositories.labelled("Unseen"))
     noted = msgspec.json.decode(repositories.store.note(UNSEEN_NOTE) or "[]", type=set[Unseen])
     return sorted(noted.difference(gone).union(added))
-
-
-def _summary(listings: Mapping[str, Listing], environments: list[str], unseen_digest: str) -> Summary:
-    """`kg status` counts the nodes and edges itself, since no publisher has them all."""
-    totals: dict[str, list[int]] = {}
-    for language in (language for listing in listings.values() for language in listing.languages):
-        name, *counts = msgspec.structs.astuple(language)
-        totals[name] = [a + b for a, b in zip(totals.get(name, [0] * len(counts)), counts, strict=True)]
-    return Summary(
-        commits={repo: one.provenance.commit for repo, one in listings.items() if one.provenance.commit},
-        environments=environments,
-        languages=sorted(
-            (LanguageCoverage(name, *counts) for name, counts in totals.items()),
-            key=lambda language: (-language.files, language.language),
-        ),
-        uncovered=dict(
-            sum((Counter(one.uncovered) for one in listings.values()), Counter[str]()).most_common()
-        ),
-        templates=dict(
-            sum((Counter(one.templates) for one in listings.values()), Counter[str]()).most_common()
-        ),
-        unseen_digest=unseen_digest,
-    )
 
 
 def _json(value: object) -> str:

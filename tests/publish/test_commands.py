@@ -172,7 +172,7 @@ def test_a_list_is_published_on_dask_and_one_that_fails_stops_no_other(database,
     assert (done.exit_code, outcomes["Ledger.git"]["published"]["repository"]["repo"]) == (1, "Ledger")
     workspace = kg.Workspace(name, database=database)
     assert workspace.search("post entry").results[0].name == "post_entry"
-    assert workspace.remove(root.as_uri()).remaining == []
+    assert run_json("remove", root.as_uri(), "-w", name)["remaining"] == []
     assert database.store(name).record() is None
     assert (
         database.channel.read("MATCH (n:KgRepository|KgName|KgOwner {of: $name}) RETURN n", name=name) == []

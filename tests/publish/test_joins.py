@@ -5,6 +5,7 @@ import random
 import pytest
 
 import kg
+from infra_parsers import programs
 from tests.support.companies import cut_shop, differences_from, ingested, publish_copy
 from tests.support.repositories import commit, git
 from tests.support.trees import write
@@ -157,7 +158,7 @@ print(os.environ["OUTBOX_QUEUE_URL"])
 """
 
 
-def test_a_shared_chart_and_a_shared_module_may_come_last(database, new_name, tmp_path):
+def test_a_shared_chart_and_a_shared_module_may_come_last(database, new_name, tmp_path, monkeypatch):
     texts, name = {"a-mailer": MAILER, "gitops": GITOPS, "modules": MODULES, "charts": CHART}, new_name()
     roots = [write(tmp_path / repo, text) for repo, text in texts.items()]
     write(roots[0], '--- pyproject.toml\n[project]\nname = "mailer"\n')
@@ -169,3 +170,9 @@ def test_a_shared_chart_and_a_shared_module_may_come_last(database, new_name, tm
     needed = {edge.target.name for edge in workspace.deps("mailer").dependencies}
     assert needed == {"outbox", "smtp.acme.net"}
     assert differences_from(ingested(roots), workspace.store) == []
+
+    # What Helm printed is stored, so a service's job does not run it.
+    monkeypatch.setattr(programs, "run", lambda *_, **__: pytest.fail("Helm was run again."))
+    write(roots[0], "--- more.py\ndef send(): ...\n")
+    assert publish_copy(roots[0], name, database).joined == ["charts", "gitops", "modules"]
+    assert {edge.target.name for edge in workspace.deps("mailer").dependencies} == needed

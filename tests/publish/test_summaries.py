@@ -31,6 +31,10 @@ SECRETS = f"""
 --- kg.toml
 [holes]
 DB_PASSWORD = "planted1"
+--- package.json
+{{"dependencies": {{
+  "jsonwebtoken": "^9.0.0"
+}}}}
 --- app.py
 API_KEY = "planted2"
 --- deploy/secret.yaml
@@ -123,6 +127,7 @@ password: planted25
 user: {{{{ settings.api_key }}}}
 """
 KEPT = {
+    "package.json": "^9.0.0",
     "deploy/secret.yaml": encoded("postgres://shop:REDACTED@orders-db/shop"),
     "deploy/web.yaml": "key: access-token",
     "chart/values.yaml": "host: mail",

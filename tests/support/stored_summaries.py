@@ -42,6 +42,7 @@ def load(store, version):
         for row in rows:
             row["record"]["summary"] = base64.b64decode(row["record"]["summary"])
             writer.write(_RESTORE, **row)
+        writer.finish({})
 
 
 def _save():
