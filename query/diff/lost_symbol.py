@@ -73,8 +73,12 @@ class LostSymbol:
     @cached_property
     def is_unique(self) -> bool:
         """Whether its name can hardly mean anything else. One of several words is seldom a library's too."""
+        return self.has_no_namesake and bool(_SEVERAL_WORDS.search(self.name))
+
+    @cached_property
+    def has_no_namesake(self) -> bool:
         is_declared = self._comparison.lookups.is_declared(self.name, text(self.node, "language"))
-        return bool(_SEVERAL_WORDS.search(self.name)) and not is_declared and not self.was_override
+        return not is_declared and not self.was_override
 
     @property
     def is_local(self) -> bool:

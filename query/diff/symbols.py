@@ -78,6 +78,7 @@ class _UserFinder:
             for file in sorted(files - self._former_lines.keys()):
                 yield from self._judged(file, lookups.occurrences(file, symbol.name))
             yield from self._mentions()
+            yield from self._quotations(files) if symbol.is_unique and not symbol.is_field else ()
 
     def _judged(self, file: str, occurrences: list[Occurrence]) -> Iterator[User]:
         for occurrence in occurrences:
@@ -107,7 +108,9 @@ class _UserFinder:
         # A library's object may hold one of the workspace's, as Flask's `g` does.
         is_held_outside = occurrence.resolution == "outside" and occurrence.is_member and symbol.is_untyped
         if occurrence.resolution == "unknown" or (is_held_outside and not self._edits.is_new(place)):
-            return "warning" if symbol.is_gone and symbol.is_member and symbol.is_unique else None
+            is_near = not is_held_outside and self._edits.predecessor(place.file) in symbol.importers
+            is_likely = symbol.is_unique or (is_near and symbol.has_no_namesake and not symbol.is_field)
+            return "warning" if symbol.is_gone and symbol.is_member and is_likely else None
         if occurrence.is_member and not symbol.is_gone:
             return None
         if not symbol.holders.isdisjoint(occurrence.holders):
@@ -167,6 +170,15 @@ class _UserFinder:
                 definitions = after.facts[place.file].definitions
                 if any(one.line == place.line and "override" in one.traits for one in definitions):
                     yield self._comparison.user(place, is_exact(edge) and not self._symbol.may_be_generated)
+
+    def _quotations(self, files: set[str]) -> Iterator[User]:
+        """A mock or reflection has its name as a text or a Ruby symbol, perhaps after a module's path."""
+        name = re.escape(self._symbol.name)
+        quoted = re.compile(rf"""[(,]\s*(?::{name}\b|["'](?:[\w.]+\.)?{name}["'])""")
+        for file in sorted(files & self._comparison.after.facts.keys()):
+            for number, line in enumerate(self._edits.new_lines(file), 1):
+                if quoted.search(line) and not self._edits.is_new(place := Place(file, number)):
+                    yield self._comparison.user(place, is_sure=False)
 
     def _mentions(self) -> Iterator[User]:
         """In templates, configuration and texts."""

@@ -125,6 +125,18 @@ mod errors;
 use errors::report;
 
 fn main() { report() }
+--- rb/lib/feed.rb
+class Feed
+  def discover; end
+  def mark_read; end
+end
+--- rb/spec/feed_spec.rb
+RSpec.describe Feed do
+  it { subject_of_test.discover }
+  it { expect(feed).to receive(:mark_read) }
+end
+--- rb/lib/other.rb
+def run(client) = client.discover
 --- ts/format.ts
 export function money(cents: number): string {
   return String(cents);
@@ -300,6 +312,14 @@ CASES = {
     "a new wildcard import may bring what is removed": (
         [("py/lib/text.py", SLUG, "from slugify import *\n")],
         {"warning symbol removed slug": ["app.py:1?", "app.py:6?", "app.py:7?", "__init__.py:1?"]},
+    ),
+    "Ruby: a plain name may be meant only where its class is": (
+        [("rb/lib/feed.rb", "  def discover; end\n")],
+        {"warning symbol removed Feed.discover": ["feed_spec.rb:2?"]},
+    ),
+    "Ruby: a mock names a method that is removed": (
+        [("rb/lib/feed.rb", "  def mark_read; end\n")],
+        {"warning symbol removed Feed.mark_read": ["feed_spec.rb:3?"]},
     ),
     "JavaScript lets an argument be missing": (
         [("js/old.js", "greet(name)", "greet(name, mark)")],
