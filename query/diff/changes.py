@@ -60,7 +60,11 @@ def _change(
 
 def _services(comparison: Comparison) -> Iterator[Change]:
     for service, old, new in _pairs(comparison, "Service"):
-        environment, name, place = text(service, "environment"), text(service, "name"), new and place_of(new)
+        environment, name, place = (
+            text(service, "environment"),
+            text(service, "name"),
+            place_of(new) if new else None,
+        )
         if old and new:
             was, now = _stated(old), _stated(new)
             for key in was | now:
@@ -68,7 +72,7 @@ def _services(comparison: Comparison) -> Iterator[Change]:
                 if sides[0] != sides[1] and not same_quantity(sides[0] or "", sides[1] or ""):
                     yield _change(_KINDS.get(key, "scale"), (environment, name, key), sides, place)
         elif text(service, "kind") != "external":
-            runs = [one and (text(one, "image") or text(one, "kind")) for one in (old, new)]
+            runs = [(text(one, "image") or text(one, "kind")) if one else None for one in (old, new)]
             yield _change("service", (environment, name, name), runs, place)
 
 
@@ -83,10 +87,10 @@ def _values(comparison: Comparison) -> Iterator[Change]:
     for setting, old, new in _pairs(comparison, "Setting"):
         version = comparison.after if new else comparison.before
         service = version.incoming(setting.id, "HAS_SETTING")[0].source
-        sides = [one and _shown(one) for one in (old, new)]
+        sides = [_shown(one) if one else None for one in (old, new)]
         if sides[0] != sides[1] and service in comparison.before.nodes and service in comparison.after.nodes:
             where = text(setting, "environment"), text(setting, "service"), text(setting, "name")
-            change = _change("value", where, sides, new and value_places(new)[-1])
+            change = _change("value", where, sides, value_places(new)[-1] if new else None)
             change.code = _readers(comparison, version, setting, service)
             yield change
 
@@ -127,9 +131,12 @@ def _flags(comparison: Comparison) -> Iterator[Change]:
             environment, name = (
                 text((comparison.after if now else comparison.before).nodes[id], "name") for id in ends
             )
-            place = now and Place(f"{now.repo}/{now.path}", now.line or 0)
+            place = Place(f"{now.repo}/{now.path}", now.line or 0) if now else None
             change = _change(
-                "flag", (environment, None, name), [one and one.summary() for one in (was, now)], place
+                "flag",
+                (environment, None, name),
+                [one.summary() if one else None for one in (was, now)],
+                place,
             )
             change.code = _code(comparison, comparison.after.incoming(ends[1], "CHECKS_FLAG", "GATED_BY"))
             yield change

@@ -106,7 +106,7 @@ def _taken(code: Matcher, function: Body, mark: Match[Serves] | None) -> Shape |
         read.follow(function, {body: Value(ROOT)})
     else:
         request = Value(members=_BODY_MEMBERS.get(language, ()))
-        seeds: Seeds = dict.fromkeys(filter(_is_request, parameters_of(function)), request)
+        seeds: Seeds = {slot: request for slot in parameters_of(function) if _is_request(slot)}
         if language == "python":
             seeds["request"] = request  # Flask's is a global.
         read.follow(function, seeds)
