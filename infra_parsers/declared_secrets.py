@@ -17,7 +17,7 @@ from infra_parsers.redaction import address_of_secret
 YAML = (".yaml", ".yml", ".json", ".gotmpl", ".tpl", ".template")
 HCL = (".tf", ".tofu", ".tfvars", ".hcl")
 
-_ENTRY = re.compile(r"""(\s*(?:-\s+)*)(?:["']?((?:[\w./-]|\{\{.*?\}\})+)["']?\s*:(?:\s+|$))?(.*)""")
+_ENTRY = re.compile(r"""(\s*(?:-\s+)*)(?:["']?((?:[\w./-]|(?>\{\{.*?\}\}))+)["']?\s*:(?:\s+|$))?(.*)""")
 _SCALAR = re.compile(r"""(?:[&!]\S+\s+)*(?:"((?:\\.|[^"\\])*)"?|'((?:''|[^'])*)'?|(.*?)(?=\s+#|\s*$))""")
 _DOCUMENT_START = re.compile(r"(?m)^(?=---)")
 _IS_SECRET = re.compile(r"""\bkind["']?\s*:\s*["']?Secret\b""")

@@ -33,6 +33,12 @@ _BASE64_VALUE = re.compile(r"""[^:]*: *["']?([A-Za-z0-9+/]{12,}={0,2})["']?,?\s*
 _DEPENDENCY = re.compile(
     r"""\s*["']?[\w@/.-]+["']? *[:=] *["']?(?:[~^=<>]+ ?\d+|\d+\.\d+\.\d+)[\d.*]*["']?,?\s*"""
 )
+_SQL_TEXT = re.compile(r"'(?:[^']|'')*+'")
+_SQL_WITH_VALUES = re.compile(
+    r"(?i)\b(?:insert\s+(?:ignore\s+)?into|replace\s+into|update\s+\S+\s+set|grant|set\s+password|"
+    rf"(?:create|alter)\s+(?:user|role|login))\b(?:{_SQL_TEXT.pattern}|[^';])*+"
+)
+_COPIED_ROWS = re.compile(r"(?ims)(?<=from stdin;).*?(?=^\\\.$|\Z)")
 _POINTERS = ("key", "secretKey", "property", "objectAlias")
 _TAKES_SECRETS = re.compile(r"secretKeyRef|ExternalSecret|SecretProviderClass")
 _VARIABLE_NAME = re.compile(r"[A-Z]+(_[A-Z]+\d?)+")
@@ -42,6 +48,8 @@ def redact_configuration(path: str, text: str) -> str:
     """With the same lines."""
     if path.endswith(HCL):
         return _redact_hcl(text)
+    if path.lower().endswith((".sql", ".ddl")):
+        text = _SQL_WITH_VALUES.sub(_without_values, _COPIED_ROWS.sub(_blank, text))
     text = redact_file(path, text) if not path.endswith(YAML) else text
     code: list[str] = []
 
@@ -97,6 +105,15 @@ def _names_a_secret(line: str, takes_secrets: bool) -> bool:
     key, value = entry.groups()
     is_namesake = _VARIABLE_NAME.fullmatch(value) and len({*key.split("_")} & {*value.split("_")}) > 1
     return bool(is_namesake) or (takes_secrets and key in _POINTERS)
+
+
+def _without_values(statement: re.Match[str]) -> str:
+    """Rows and accounts say nothing of a schema."""
+    return _SQL_TEXT.sub(lambda text: f"'REDACTED{_blank(text)}'", statement[0])
+
+
+def _blank(lines: re.Match[str]) -> str:
+    return "\n" * lines[0].count("\n")
 
 
 def _redact_hcl(text: str) -> str:

@@ -41,6 +41,12 @@ def remedy(store: Store, by_hand: str = "") -> str:
     return by_hand or f"Run `kg ingest --workspace {store.workspace}`."
 
 
+def advised_for(store: Store, text: str) -> str:
+    """The linker's advice on what to add, for the command that adds to this workspace."""
+    record = store.record()
+    return text.replace("with `kg ingest`", "with `kg publish`") if record and record.published else text
+
+
 def staleness(store: Store, result: object) -> Staleness:
     """A root that is not on this machine has no changed files: its graph is one that someone else keeps."""
     record = store.record()

@@ -13,7 +13,7 @@ import msgspec
 from cypher.store import Store
 from graph_model.content import digest_of
 from graph_model.unseen import ANY, UNSEEN_NOTE, Scope, Unseen, overlap
-from query.freshness import remedy
+from query.freshness import advised_for, remedy
 
 
 class UnseenItem(msgspec.Struct):
@@ -79,7 +79,8 @@ def touching(store: Store, scope: Scope) -> list[UnseenItem]:
         return [UnseenItem(None, None, None, reason, advice, "stage")] if scope != Scope() else []
     if store not in _loaded or _loaded[store][0] != digest:
         text = store.note(UNSEEN_NOTE) or "[]"
-        _loaded[store] = digest_of(text.encode()), Records(msgspec.json.decode(text, type=list[Unseen]))
+        records = msgspec.json.decode(advised_for(store, text), type=list[Unseen])
+        _loaded[store] = digest_of(text.encode()), Records(records)
     return _loaded[store][1].touching(scope)
 
 

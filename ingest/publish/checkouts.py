@@ -38,6 +38,15 @@ def identity_of(root: Path) -> Identity:
     return Identity(posixpath.join(remote, prefix).rstrip("/"), posixpath.join(spelt, prefix), remote, prefix)
 
 
+def require_git(root: Path) -> None:
+    """A checkout that git refuses would pass for another repository, which has no remote."""
+    try:
+        if git.in_repository(root):
+            git.git(root, "rev-parse", "--git-dir")
+    except git.GitError as error:
+        raise KgError(f"git cannot read {root}, so kg cannot tell which repository it is: {error}") from None
+
+
 def published_as(identity: Identity, listings: Mapping[str, Listing]) -> str | None:
     return next((repo for repo, one in listings.items() if one.provenance.identity == identity.key), None)
 

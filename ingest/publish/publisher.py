@@ -52,6 +52,7 @@ def publish(
     store: Store, root: Path, forge: Forge | None, force: bool, progress: Progress, workers: int | None = None
 ) -> Outcome:
     """With `force`, a commit replaces even a newer one."""
+    checkouts.require_git(root)
     identity, ancestors = checkouts.identity_of(root), checkouts.ancestors_of(root)
     provenance = checkouts.provenance_of(root, identity, forge)
     attempts: dict[str, _Attempt] = {}  # By the name that it would have.

@@ -83,6 +83,7 @@ def test_status_lists_the_repositories_and_what_none_accounts_for(company):
         "packages": ["pypi:flask", "pypi:requests", "pypi:stripe"],
     }
     assert status["nodes"]["Repo"] == 4
+    assert [one["remedy"][:37] for one in status["unseen"]] == ["Add its repository with `kg publish`,"]
     printed = run("status", "-w", name).stdout
     assert "just now" in printed or "ago" in printed
     assert "Images with no published source" in printed
@@ -136,6 +137,11 @@ def test_a_workspace_is_either_ingested_or_published_to(company, shop):
     assert "is made by `kg publish`" in run("ingest", roots["billing"], "-w", name).stderr
     assert "was made by `kg ingest`" in run("publish", roots["billing"], "-w", shop.name).stderr
     assert "is not published to" in run("remove", "payroll", "-w", name).stderr
+
+
+def test_a_checkout_that_git_cannot_read_is_not_taken_for_a_new_repository(company, tmp_path):
+    root = write(tmp_path, "--- .git\ngitdir: gone\n--- app.py\n")
+    assert "cannot tell which repository it is" in run("publish", root, "-w", company[0]).stderr
 
 
 def test_the_jobs_of_the_manual_publish_and_fail_a_change_that_breaks_others(

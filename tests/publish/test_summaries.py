@@ -111,6 +111,14 @@ resource "aws_db_instance" "main" {{
     export DB_PASSWORD=planted22
   EOT
 }}
+--- db/init.sql
+CREATE TABLE users (name text DEFAULT 'nobody');
+CREATE USER shop IDENTIFIED BY 'planted27';
+INSERT INTO users VALUES ('it''s; planted28'),
+  ('planted29');
+COPY users (name) FROM stdin;
+planted30
+\\.
 --- prod.tfvars
 word = "planted23"
 --- template.yaml
@@ -127,6 +135,7 @@ password: planted25
 user: {{{{ settings.api_key }}}}
 """
 KEPT = {
+    "db/init.sql": "CREATE TABLE users (name text DEFAULT 'nobody');",
     "package.json": "^9.0.0",
     "deploy/secret.yaml": encoded("postgres://shop:REDACTED@orders-db/shop"),
     "deploy/web.yaml": "key: access-token",
