@@ -6,13 +6,12 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from cypher.address import Address
 from cypher.home import cache_home
+from graph_model.ids import environment_id
 
 _HOSTED = "https://browser.neo4j.io/"
-_FIRST_PICTURE = """MATCH path = (:Service {{workspace: '{0}'}})-[:DEPENDS_ON]->() RETURN path LIMIT 100
-UNION
-MATCH path = (:Repo {{workspace: '{0}'}})-[:CONTAINS*1..2]->()
-WHERE NOT EXISTS {{ (:Service {{workspace: '{0}'}}) }}
-RETURN path LIMIT 100"""
+_SERVICES = """MATCH (:Environment {{workspace: '{0}', id: '{1}'}})-[:DEPLOYS]->(service:Service)
+MATCH path = (service)-[:DEPENDS_ON*0..1]->() RETURN path LIMIT 300"""
+_FOLDERS = "MATCH path = (:Repo {{workspace: '{0}'}})-[:CONTAINS*1..2]->() RETURN path LIMIT 100"
 
 
 class Link(NamedTuple):
@@ -32,8 +31,14 @@ def write_style_sheet(workspace: str) -> Path:
     return file
 
 
-def link(address: Address, workspace: str) -> Link:
-    """It holds no password. A workspace's name is safe in a statement."""
+def link(address: Address, workspace: str, environment: str | None) -> Link:
+    """Its query draws one environment, or else the top folders. It holds no password."""
+    # A workspace's name and an id are safe in a statement.
+    query = (
+        _SERVICES.format(workspace, environment_id(environment))
+        if environment
+        else _FOLDERS.format(workspace)
+    )
     server = urlsplit(address.uri)
     sign_in = f"as {address.username}, with the password in NEO4J_PASSWORD"
     page = (
@@ -54,7 +59,7 @@ def link(address: Address, workspace: str) -> Link:
         "dbms": f"{server.scheme}://{address.username}@{server.netloc}",
         "db": None if address.local else address.database,
         "cmd": "edit",
-        "arg": _FIRST_PICTURE.format(workspace),
+        "arg": query,
     }
     return Link(
         f"{page}?{urlencode({name: value for name, value in given.items() if value}, quote_via=quote)}",

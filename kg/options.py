@@ -50,6 +50,12 @@ def limit_option(default: int) -> Callable[[Command], Command]:
     )
 
 
+def limit_for(form: str, limit: int) -> int:
+    """A picture folds what does not fit, so only a limit that the user gave applies to it."""
+    source = click.get_current_context().get_parameter_source("limit")
+    return 0 if form == "html" and source is click.core.ParameterSource.DEFAULT else limit
+
+
 def open_workspace(name: str | None, *, waits: bool = True) -> "Workspace":
     """The workspace, which is named when the user did not. It `waits` for a watch to store recent edits."""
     from cypher.watches import wait_for_watch

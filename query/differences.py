@@ -88,7 +88,7 @@ class Differences(Answer):
 
 def differences(store: Store, first: str, second: str, limit: int) -> Differences:
     sides = [deps.load(store, environments.chosen(store, name)) for name in (first, second)]
-    pairs = _pairs(list(sides[0][0].values()), list(sides[1][0].values()), f"{first} {second}")
+    pairs = counterparts(list(sides[0][0].values()), list(sides[1][0].values()), f"{first} {second}")
     shared = {service.id: one.id for one, other in pairs for service in (one, other)}
     edges = [
         {(shared.get(e.source.id, e.source.id), shared.get(e.target.id, e.target.id)): e for e in own}
@@ -163,7 +163,7 @@ def _scaling(
             yield ScaleDifference(pair[0].name, name, one.get(name), other.get(name))
 
 
-def _pairs(first: list[Service], second: list[Service], names: str) -> list[tuple[Service, Service]]:
+def counterparts(first: list[Service], second: list[Service], names: str) -> list[tuple[Service, Service]]:
     """The same service has the same address or name, or a name that differs only in its stage."""
     stages = _STAGES | set(re.findall(r"[a-z0-9]+", names.lower()))
     keys: tuple[Callable[[Service], object], ...] = (

@@ -54,7 +54,8 @@ def environments(store: Store) -> list[Environment]:
 
 def rank(name: str) -> tuple[bool, int, str]:
     parts = re.split(r"[\W_]+", name.lower())
-    return {"prod", "production"}.isdisjoint(parts), len(parts), name
+    is_production = {"prod", "production", "prd", "live"} & {*parts} and not {"pre", "non"} & {*parts}
+    return not is_production, len(parts), name
 
 
 def chosen(store: Store, name: str | None) -> list[str]:

@@ -38,7 +38,7 @@ def read_pins(file: Path) -> list[Jar]:
     return [Jar(address, int(size), sha256) for address, size, sha256 in rows]
 
 
-def install(jars: list[Jar], folder: Path, progress: Progress = silent, title: str = "Neo4j") -> None:
+def install(jars: list[Jar], folder: Path, progress: Progress = silent) -> None:
     """Leave exactly these jars in the folder, fetching each that is missing or damaged."""
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
@@ -46,7 +46,7 @@ def install(jars: list[Jar], folder: Path, progress: Progress = silent, title: s
             stray.unlink()
         missing = [jar for jar in jars if not _is_intact(folder / jar.name, jar)]
         if missing:
-            _download_all(sorted(missing, key=lambda jar: -jar.size), folder, progress, title)
+            _download_all(sorted(missing, key=lambda jar: -jar.size), folder, progress)
 
 
 def _is_intact(file: Path, jar: Jar) -> bool:
@@ -61,7 +61,7 @@ def _repository() -> str:
     return str(MAVEN_CENTRAL_URL)
 
 
-def _download_all(jars: list[Jar], folder: Path, progress: Progress, title: str) -> None:
+def _download_all(jars: list[Jar], folder: Path, progress: Progress) -> None:
     total = sum(jar.size for jar in jars)
     received = dict.fromkeys(jars, 0)
     abandoned = threading.Event()
@@ -70,7 +70,7 @@ def _download_all(jars: list[Jar], folder: Path, progress: Progress, title: str)
         if abandoned.is_set():
             raise InterruptedError
         received[jar] = size
-        progress(f"Downloading {title}", sum(received.values()), total)
+        progress("Downloading Neo4j", sum(received.values()), total)
 
     try:
         client = httpx.Client(base_url=_repository(), follow_redirects=True, timeout=30)
@@ -81,10 +81,10 @@ def _download_all(jars: list[Jar], folder: Path, progress: Progress, title: str)
             for download in as_completed([pool.submit(_download, client, j, folder, report) for j in jars]):
                 download.result()
         except _DownloadError as error:
-            server = ", or NEO4J_URI to a server" * (title == "Neo4j")
             raise DatabaseError(
-                f"Could not download {title}: {error}. Run the command again to resume. "
-                f"Behind a firewall, set KG_MAVEN_MIRROR to a mirror of Maven Central{server}."
+                f"Could not download Neo4j: {error}. Run the command again to resume. "
+                "Behind a firewall, set KG_MAVEN_MIRROR to a mirror of Maven Central, "
+                "or NEO4J_URI to a server."
             ) from None
         finally:
             abandoned.set()

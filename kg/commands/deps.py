@@ -1,6 +1,13 @@
+from functools import partial
+from typing import TYPE_CHECKING
+
 import click
 
-from kg.options import answer, json_option, limit_option, open_workspace, workspace_option
+from kg.options import answer, json_option, limit_for, limit_option, open_workspace, workspace_option
+
+if TYPE_CHECKING:
+    from kg.api.workspace import Workspace
+    from query.deps import Dependencies
 
 
 @click.command()
@@ -37,11 +44,11 @@ def command(
     """List service dependencies, each with its evidence."""
     from kg.render.deps import render_dependencies
     from kg.render.diagrams import render_dot, render_mermaid
-    from kg.render.pictures import draw_dependencies
 
     if as_json and form != "text":
         raise click.UsageError("Give either --json or --format.")
     workspace = open_workspace(workspace_name)
+    limit = limit_for(form, limit)
     found = workspace.deps(
         service, environment=environment, reverse=reverse, depth=depth, telemetry=telemetry, limit=limit
     )
@@ -49,6 +56,15 @@ def command(
         "text": render_dependencies,
         "mermaid": render_mermaid,
         "dot": render_dot,
-        "html": draw_dependencies,
+        "html": partial(_draw, workspace, depth=depth, telemetry=telemetry, limit=limit),
     }[form]
     answer(workspace, found, as_json, render)
+
+
+def _draw(workspace: "Workspace", found: "Dependencies", *, depth: int, telemetry: bool, limit: int) -> None:
+    from kg.render.pictures.page import print_page
+    from kg.render.pictures.services import dependencies_page
+    from query.service_map import service_map
+
+    maps = [service_map(workspace.store, name) for name in found.environments]
+    print_page(dependencies_page(found, maps, depth=depth, telemetry=telemetry, limit=limit))

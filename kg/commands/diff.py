@@ -42,9 +42,9 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "markdown", "sarif", "tests", "commands"]),
+    type=click.Choice(["text", "markdown", "sarif", "tests", "commands", "html"]),
     default="text",
-    help="`markdown` is for a pull request, and `tests` and `commands` are for a test runner.",
+    help="`markdown` is for a pull request, `tests` and `commands` for a test runner; `html` draws it.",
 )
 @click.option("--sarif", is_flag=True, help="The same as --format sarif.")
 @click.option(
@@ -78,6 +78,8 @@ def command(
     from kg.api import comparing
     from kg.render.diff import render_diff
     from kg.render.diff_markdown import render_markdown
+    from kg.render.pictures.diff import diff_page
+    from kg.render.pictures.page import print_page
     from kg.render.sarif import diff_to_sarif
     from kg.render.tests import render_commands, render_tests
     from kg.render.unseen import warn_unseen
@@ -106,6 +108,8 @@ def command(
         elif form in ("tests", "commands"):
             (render_tests if form == "tests" else render_commands)(answer, roots)
             warn_unseen(answer.unseen)
+        elif form == "html":
+            print_page(diff_page(answer))
         else:
             (render_markdown if form == "markdown" else render_diff)(answer)
     if fail_on != "never" and answer.fails("error" if fail_on == "error" else "warning"):

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from graph_model.errors import NotIngestedError
-from kg.options import answer, json_option, limit_option, open_workspace, workspace_option
+from kg.options import answer, json_option, limit_for, limit_option, open_workspace, workspace_option
 from kg.render.terminal import warn
 
 if TYPE_CHECKING:
     from kg.api.workspace import Workspace
+    from query.impact.answer import Impact
 
 
 @click.command()
@@ -53,26 +54,39 @@ def command(
     """
     from kg.render import impact, tests
     from kg.render.impact_markdown import render_markdown
-    from kg.render.pictures import draw_impact
 
     if as_json and form != "text":
         raise click.UsageError("Give either --json or --format.")
     workspace = open_workspace(workspace_name)
     if not names and workspace_name is None:
         _require_own_edits(workspace, is_bare=diff is None)
-    found = workspace.impact(
-        *names, diff=diff or (None if names else "HEAD"), environment=environment, depth=depth, limit=limit
-    )
+    since = diff or (None if names else "HEAD")
+    ask = partial(workspace.impact, *names, diff=since, depth=depth, limit=limit_for(form, limit))
+    found = ask(environment=environment)
     renderers: dict[str, Callable[[Any], None]] = {
         "text": partial(impact.render_impact, paths=paths, is_listed=not limit),
         "markdown": render_markdown,
         "commands": partial(tests.render_commands, roots=workspace.roots),
         "tests": partial(tests.render_tests, roots=workspace.roots),
-        "html": draw_impact,
+        "html": partial(_draw, workspace, ask, environment),
     }
     answer(workspace, found, as_json, renderers[form])
     for sentence in impact.doubts(found) if form in ("commands", "tests") else ():
         warn(sentence)
+
+
+def _draw(workspace: "Workspace", ask: Callable[..., "Impact"], chosen: str | None, found: "Impact") -> None:
+    """Each environment gets an answer of its own, since an answer lists once what several have."""
+    from kg.render.pictures.impact import ALL, holders, impact_page
+    from kg.render.pictures.page import print_page
+    from query.environments import rank
+    from query.service_map import homes_of
+
+    reached = sorted({name for service in found.services for name in service.environments}, key=rank)
+    answers = {chosen or "": found}
+    if len(reached) > 1:
+        answers = {ALL: found} | {name: ask(environment=name) for name in reached}
+    print_page(impact_page(answers, homes_of(workspace.store, holders(answers.values()))))
 
 
 def _require_own_edits(workspace: "Workspace", is_bare: bool) -> None:

@@ -9,7 +9,7 @@ from query.environments import NONE_FOUND
 
 _MOST_STEPS = 6
 _LONGEST_VALUE = 70
-_STEPS = {"value": "value from", "literal": "in code", "default": "default", "config": "in config"}
+STEPS = {"value": "value from", "literal": "in code", "default": "default", "config": "in config"}
 
 
 def render_dependencies(found: Dependencies) -> None:
@@ -62,7 +62,7 @@ def _row(dependency: Dependency) -> list[Cell]:
         f"-> {dependency.target.name}",
         first.via,
         Styled(where(first), "dim"),
-        Styled(_remarks(dependency), "yellow"),
+        Styled(remarks_on(dependency), "yellow"),
     ]
 
 
@@ -70,7 +70,7 @@ def _with_evidence(dependency: Dependency, found: Dependencies) -> None:
     other = dependency.source if found.reverse else dependency.target
     name = other.name if dependency.depth == 1 else f"{dependency.source.name} -> {dependency.target.name}"
     line()
-    remarks = _remarks(dependency)
+    remarks = remarks_on(dependency)
     line(
         "  ",
         Styled(name, "bold"),
@@ -85,7 +85,7 @@ def _with_evidence(dependency: Dependency, found: Dependencies) -> None:
 def _step(evidence: Evidence) -> list[Cell]:
     said = "=".join(filter(None, (evidence.via, shortened(evidence.value))))
     return [
-        Styled(f"{_STEPS.get(evidence.step, evidence.step):<10}", "dim"),
+        Styled(f"{STEPS.get(evidence.step, evidence.step):<10}", "dim"),
         said,
         where(evidence),
     ]
@@ -95,7 +95,7 @@ def _kind(service: Service) -> str:
     return f"{service.kind} ({service.technology})" if service.technology else service.kind
 
 
-def _remarks(dependency: Dependency) -> str:
+def remarks_on(dependency: Dependency) -> str:
     remarks = [
         "" if dependency.confidence == "exact" else dependency.confidence,
         "declared only" if dependency.use == "declared" else "",

@@ -11,7 +11,7 @@ from query.environments import NONE_FOUND, Environment, Environments
 from query.flag_state import FlagState
 from query.values import HOW_TO_FILL, shown_value
 
-_NOT_STATED = "(not stated)"
+NOT_STATED = "(not stated)"
 
 _MOST_CODE = 3
 
@@ -40,18 +40,13 @@ def _inputs(environment: Environment) -> list[str]:
 
 
 def render_differences(found: Differences) -> None:
-    differs = any(
-        (found.services, found.dependencies, found.images, found.scaling, found.values, found.flags)
-    )
-    is_known = found.complete and not found.not_compared
-    verdict = "differ" if differs else "are alike" if is_known else "have no known difference"
-    line(Styled(f"{found.first} and {found.second} {verdict}", "bold"))
-    if not differs and found.complete:
+    line(Styled(verdict(found), "bold"))
+    if not _differ(found) and found.complete:
         line("Their services, dependencies, images, scale, values and flags were compared.")
     _topology(found)
     if found.scaling:
         heading(f"Scale ({len(found.scaling)})")
-        sizes = [(s.service, s.name, s.first or _NOT_STATED, s.second or _NOT_STATED) for s in found.scaling]
+        sizes = [(s.service, s.name, s.first or NOT_STATED, s.second or NOT_STATED) for s in found.scaling]
         table(sizes, ("service", "", found.first, found.second), indent=2)
     _values(found, "Values", found.values, found.values_total)
     if found.flags:
@@ -68,6 +63,16 @@ def render_differences(found: Differences) -> None:
     if any(side and side.holes for side in sides):
         line(Styled(HOW_TO_FILL, "dim"))
     render_unseen(found.unseen)
+
+
+def verdict(found: Differences) -> str:
+    is_known = found.complete and not found.not_compared
+    state = "differ" if _differ(found) else "are alike" if is_known else "have no known difference"
+    return f"{found.first} and {found.second} {state}"
+
+
+def _differ(found: Differences) -> bool:
+    return any((found.services, found.dependencies, found.images, found.scaling, found.values, found.flags))
 
 
 def only_in(environment: str, unknown_in: list[str]) -> str:

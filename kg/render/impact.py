@@ -17,7 +17,7 @@ _MOST_NEAREST = 5
 
 def render_impact(found: Impact, paths: bool = False, is_listed: bool = False) -> None:
     """What lies beyond the direct users is summed up, unless it `is_listed` or its `paths` are."""
-    line(Styled(_title(found), "bold"))
+    line(Styled(title(found), "bold"))
     if found.users:
         heading(f"Direct users ({found.users_total:,})")
         table(user_rows(found, 0 if is_listed else _MOST_USES), indent=2)
@@ -107,7 +107,7 @@ def _service_rows(found: Impact) -> Iterator[Sequence[Cell]]:
         yield from ([f"  {item.name}", where(item)] for item in own)
 
 
-def _title(found: Impact) -> str:
+def title(found: Impact) -> str:
     if not found.changed:
         if found.complete:
             return "Nothing that is in the graph has changed."

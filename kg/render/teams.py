@@ -12,7 +12,7 @@ from query.teams import Team
 def render_teams(teams: Sequence[Team], title: str = "Teams to tell") -> None:
     if teams:
         heading(title)
-    table(([team.name, _looks_after(team), Styled(where(team), "dim")] for team in teams), indent=2)
+    table(([team.name, looks_after(team), Styled(where(team), "dim")] for team in teams), indent=2)
 
 
 def render_teams_markdown(teams: Sequence[Team]) -> None:
@@ -20,10 +20,10 @@ def render_teams_markdown(teams: Sequence[Team]) -> None:
     if teams:
         line("\n**Teams to tell**\n")
     for team in teams:
-        line(f"- {code(team.name)}: {code(_looks_after(team))}")
+        line(f"- {code(team.name)}: {code(looks_after(team))}")
 
 
-def _looks_after(team: Team) -> str:
+def looks_after(team: Team) -> str:
     files = location(*split_key(team.files[0])) if team.files_total == 1 else count(team.files_total, "file")
     parts = listed(team.services), files if team.files else ""
     return "; ".join(filter(None, parts)) + " (optional)" * team.optional

@@ -1,92 +1,42 @@
-import os
-import shutil
+"""`kg browse`, and Neo4j Browser at its link."""
+
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import kg
 from cypher.local.server import LocalServer
-from kg.render.pictures.picture import MOST_IN_LAYER
+from query.environments import rank
+from tests.support.chromium import chromium_page
 from tests.support.commands import run, run_json
 from tests.support.fixtures import SHOP
-from tests.support.waiting import eventually
-
-HOSTILE = "</script><img src=x onerror=alert(1)>@@"
 
 
 @pytest.fixture
 def page():
-    """It reaches only this machine, and fails the test on a script's error or a dialog."""
-    program = os.environ.get("KG_TEST_CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    assert program, "Install Chromium, or name it in KG_TEST_CHROMIUM."
-    faults = []
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
-        page = browser.new_page(viewport={"width": 1500, "height": 800})
-        page.route(lambda url: urlsplit(url).hostname not in (None, "127.0.0.1"), lambda route: route.abort())
-        page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    with chromium_page() as (page, faults):
         yield page
     assert faults == []
 
 
-def draw(page, tmp_path, workspace, *arguments):
-    (tmp_path / "page.html").write_bytes(
-        run(*arguments, "--format", "html", "-w", workspace.name).stdout_bytes
-    )
-    page.goto((tmp_path / "page.html").as_uri())
+def environments_drawn(workspace, *options):
+    url = run_json("browse", "-w", workspace.name, *options)["url"]
+    (query,) = parse_qs(urlsplit(url).query)["arg"]
+    rows = workspace.store.read(f"CALL () {{ {query} }} UNWIND nodes(path) AS n RETURN n.environment AS name")
+    return {row["name"] for row in rows}
 
 
-def names(page, selector=":visible"):
-    return set(page.evaluate("selector => graph.nodes(selector).map(node => node.data('name'))", selector))
+def test_the_first_query_draws_one_environment(shop):
+    assert environments_drawn(shop) == {"prod"}
+    assert environments_drawn(shop, "--env", "staging") == {"staging"}
+    assert "No environment is named" in run("browse", "--no-open", "--env", "qa", "-w", shop.name).stderr
 
 
-def click(page, name):
-    position = page.evaluate(
-        "name => graph.nodes().find(node => node.data('name') === name).renderedPosition()", name
-    )
-    page.locator("#graph").click(position=position)
-
-
-def test_dependencies_have_layers_a_search_box_and_evidence(page, tmp_path, shop):
-    draw(page, tmp_path, shop, "deps")
-    assert page.evaluate(
-        "graph.edges().every(edge => edge.source().position('x') < edge.target().position('x'))"
-    )
-    page.fill("#search", "audit")
-    assert names(page) - names(page, ".faded") == {"shop-audit-db"}
-    page.evaluate("void graph.edges().find(edge => edge.target().data('name') === 'orders').emit('tap')")
-    expect(page.locator("#details")).to_contain_text(
-        "ORDERS_URL=http://orders:8080 at deploy/production/storefront.yaml"
-    )
-
-
-def test_impact_is_drawn(page, tmp_path, shop):
-    draw(page, tmp_path, shop, "impact", "charge_directly")
-    assert {"charge_directly", "POST /charges", "checkout"} <= names(page)
-
-
-def test_two_environments_with_hostile_values(page, tmp_path, ingested):
-    workspace = ingested(f"""
-        --- compose.prod.yaml
-        services:
-          web: {{image: web, depends_on: [db], environment: {{TITLE: "{HOSTILE}"}}}}
-          db: {{image: postgres}}
-        --- compose.staging.yaml
-        services: {{web: {{image: web}}}}
-    """)
-    draw(page, tmp_path, workspace, "envs", "staging", "prod")
-    click(page, "web")
-    expect(page.locator("#details")).to_contain_text(HOSTILE)
-    page.select_option("#environment", "staging")
-    eventually(lambda: names(page) == {"web"}, 10)  # Styles apply with the next frame.
-
-
-def test_a_crowded_layer_is_grouped(page, tmp_path, ingested):
-    users = "".join(f"def user{number}(): hub()\n" for number in range(MOST_IN_LAYER + 1))
-    draw(page, tmp_path, ingested(f"--- a.py\ndef hub(): ...\n{users}"), "impact", "hub", "--limit", "0")
-    assert names(page) == {"hub", f"{MOST_IN_LAYER + 1} of a.py"}
+@pytest.mark.parametrize("production", ["prod", "eu-prd", "live", "aws-production-eu"])
+def test_the_most_production_like_comes_first(production):
+    assert min(["dev", "non-prod", "pre-prod", "staging", production], key=rank) == production
 
 
 def test_neo4j_browser_signs_in_and_draws_the_graph(page, local_server, tmp_path):

@@ -2,11 +2,7 @@
 
 import pytest
 
-from kg.render.pictures import draw_differences
-from kg.render.pictures.picture import Picture
 from query.check import Finding, by_cause
-from query.deps import Dependencies
-from query.differences import Differences, ScaleDifference
 from query.values import differ, shown_value
 from tests.support.build import build
 from tests.support.clusters import files, service, workload
@@ -93,15 +89,6 @@ def test_a_script_requires_its_variables_only_where_it_is_started(tmp_path):
         restore "${CONFIRMED:?}"
         """
     assert set(levels(tmp_path, fixture)) == {"TARGET"}
-
-
-def test_the_picture_marks_a_service_whose_scale_differs(monkeypatch):
-    drawn = []
-    monkeypatch.setattr(Picture, "print", lambda picture, *_: drawn.append(picture))
-    scaling = [ScaleDifference("api", "replicas", None, "3")]
-    differences = Differences("staging", "prod", [], [], [], [], 0, [], 0, scaling)
-    draw_differences(differences, Dependencies(None, False, [], [], 0, 0, []))
-    assert drawn[0].nodes["api"].details == ["replicas: not stated in staging, 3 in prod"]
 
 
 @pytest.mark.parametrize(
