@@ -89,9 +89,9 @@ class Merger:
             home = after.homes.get(owner, share.home if share.nodes else before.homes.get(owner, SHARED))
             patch.stored[owner], patch.homes[owner], patch.digests[owner] = share, home, _MERGED
             was, now = before.shares.get(owner, Share()), after.shares.get(owner, Share())
-            versions = [{node.id: node for node in nodes} for nodes in (share.nodes, was.nodes, now.nodes)]
+            old, earlier, later = ({node.id: node for node in one.nodes} for one in (share, was, now))
             merged = (
-                self._node(*(nodes.get(id) for nodes in versions), home) for id in set().union(*versions)
+                self._node(old.get(id), earlier.get(id), later.get(id), home) for id in old | earlier | later
             )
             self._add(filter(None, merged), self._edges(share, was.edges, now.edges, home))
         self._add((after.graph.nodes[id] for id in forced if id not in patch.graph.nodes), ())

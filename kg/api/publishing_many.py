@@ -80,12 +80,12 @@ def publish_all(
             for url in wanted
         }
         for done, future in enumerate(as_completed(futures), 1):
-            url, error = _USER.sub("", futures[future]), future.exception()
+            url, failure = _USER.sub("", futures[future]), future.exception()
             progress("Publishing", done, len(futures))
-            if error is None:
+            if failure is None:
                 yield Attempted(url, msgspec.json.decode(future.result(), type=Published))
             else:
-                yield Attempted(url, error=_reason(error))
+                yield Attempted(url, error=_reason(failure))
 
 
 def clone_and_publish(url: str, options: list[str]) -> str:

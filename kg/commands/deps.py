@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -52,13 +53,13 @@ def command(
     found = workspace.deps(
         service, environment=environment, reverse=reverse, depth=depth, telemetry=telemetry, limit=limit
     )
-    render = {
+    renderers: dict[str, Callable[[Dependencies], None]] = {
         "text": render_dependencies,
         "mermaid": render_mermaid,
         "dot": render_dot,
         "html": partial(_draw, workspace, depth=depth, telemetry=telemetry, limit=limit),
-    }[form]
-    answer(workspace, found, as_json, render)
+    }
+    answer(workspace, found, as_json, renderers[form])
 
 
 def _draw(workspace: "Workspace", found: "Dependencies", *, depth: int, telemetry: bool, limit: int) -> None:

@@ -30,7 +30,7 @@ def fold(view: View, images: Mapping[str, str | None] | None = None) -> None:
     _adopt(nodes, pairs, heads)
     links = [(heads[source], heads[target]) for source, target in pairs if heads[source] != heads[target]]
     names = _family_names(nodes, heads)
-    clusters = {}
+    clusters: dict[str, str] = {}
     for families in _clusters(links):
         leading = [names[id] for id in sorted(families, key=lambda id: nodes[id].kind not in _RUNNING)]
         clusters |= dict.fromkeys(families, ", ".join(leading[:2]) + " and others" * (len(leading) > 2))
