@@ -74,6 +74,12 @@ def link_sources(sources: Sources, state: State, progress: Progress, workers: in
         return linker.update(workspace, facts, survey.cache, lambda: progress(LINKING, 0, 0), workers)
 
 
+def is_smaller_if_restored(state: State) -> bool:
+    """Linking most files leaves what is kept scattered among what was freed, which stays with the process."""
+    linker = _LINKER.of(state)
+    return linker is not None and linker.has_just_saved_most
+
+
 @contextmanager
 def lookups_of(state: State, settings: Settings) -> Iterator[Lookups]:
     """Of the code that was last linked with this state."""

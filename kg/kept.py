@@ -93,6 +93,22 @@ class Kept:
             self._keep_latest(MOST_WORKSPACES)
             return workspace
 
+    def smaller_if_restored(self) -> tuple[Address, str] | None:
+        """The workspace that was used last, if a new process would hold it in much less memory."""
+        from ingest.build import is_smaller_if_restored
+
+        key = next(reversed(self._workspaces), None)
+        return key if key and is_smaller_if_restored(self._workspaces[key].state) else None
+
+    def restore(self, address: Address, name: str) -> None:
+        """Makes it ready for its next update. No server is started for it."""
+        from cypher.connection import Database
+        from ingest.restore import restore
+
+        with self._lock:
+            database = self._databases[address] = Database(address)
+        restore(database.store(name), self.named(database, name).state)
+
     def names(self) -> list[str]:
         return [name for _, name in reversed(self._workspaces)]
 

@@ -38,6 +38,7 @@ class Linker:
         self._state: LinkState | None = None
         self._joiner = Joiner()
         self._graph: Snapshot | None = None
+        self.has_just_saved_most = False  # The last update linked most files, and the cache has them.
 
     @property
     def state(self) -> LinkState | None:
@@ -71,6 +72,8 @@ class Linker:
         self._state = None if sources.failures else state
         if self._state:
             saved.save(cache, state, linked)
+        is_saved = self._state is not None and cache.exists()
+        self.has_just_saved_most = is_saved and 2 * len(linked) > len(sources.units)
         symbol_ids = {file: unit.own_symbol_ids for file, unit in sources.units.items()}
         changed = changed_owners(before, graph) if before else None
         return Linked(graph, before, problems, symbol_ids, changed, linked)

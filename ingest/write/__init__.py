@@ -13,24 +13,22 @@ from embedding.document import Document
 from graph_model.content import digest_of
 from graph_model.place import Problem
 from graph_model.summary import CONFIG_NOTE, PROBLEMS_NOTE, SKIPPED_NOTE, SUMMARY_NOTE
-from graph_model.unseen import UNSEEN_NOTE, unseen_among
+from graph_model.unseen import UNSEEN_NOTE
 from ingest.assemble import may_pass
 from ingest.build import Built, tidy
 from ingest.extract import Extraction
 from ingest.request import Request
 from ingest.scan.survey import Survey
 from ingest.search import index as search_index
-from ingest.state import Kept, State
+from ingest.state import State
 from ingest.write import drafts
-from ingest.write.plan import Plan, known_of, plan, shares_of
-from ingest.write.stored import Stored, version_of
+from ingest.write.plan import Plan, known_of, shares_of
+from ingest.write.stored import STORED, Stored, version_of
 from ingest.write.summary import summarise
 
 _MOST_NODES_COMPARED = 50_000  # Beyond that, two versions of each would take too much memory.
 _MOST_IN_ONE_COMMIT = 20_000  # Nodes and edges.
 _MOST_OWNERS_IN_ONE_COMMIT = 500
-
-_STORED = Kept[Stored]()
 
 
 class Destination:
@@ -42,10 +40,10 @@ class Destination:
         self._writer, self._store = writer, writer.store
         self._survey, self._progress = survey, progress
         self._search_options = request.search
-        stored = _STORED.of(state)
+        stored = STORED.of(state)
         if stored is None or stored.version != version_of(self._store):
             digests = self._store.digests()
-            stored = _STORED.set(state, Stored(dict.fromkeys(digests, "") if request.rebuild else digests))
+            stored = STORED.set(state, Stored(dict.fromkeys(digests, "") if request.rebuild else digests))
         self._stored = stored
         self._drafting: drafts.Background | None = None
         self._documents: list[Document] = []  # Of the owners to write.
@@ -73,16 +71,9 @@ class Destination:
     def plan(self, built: Built) -> Plan:
         """Only the owners that linking changed are looked at, if the rest are known to be stored."""
         stored = self._stored
-        part = built.part(built.changed_since(stored.graph) if stored.graph else None)
+        part = built.part(built.changed_since(stored.graph) | stored.unwritten if stored.graph else None)
         shares = shares_of(part.graph)
-        owners = shares.keys() | (stored.digests.keys() if part.owners is None else part.owners)
-        for owner in owners:
-            stored.tally.replace(owner, shares.get(owner))
-            stored.unseen.pop(owner, None)
-        for owner, share in shares.items():
-            if records := unseen_among(share.nodes):
-                stored.unseen[owner] = records
-        changes = plan(shares, {owner: stored.digests[owner] for owner in owners & stored.digests.keys()})
+        changes = stored.compare(shares, part.owners)
         self._documents = [document for document in part.documents if document.owner in changes.digests]
         if stored.part_of and len(changes.nodes) <= _MOST_NODES_COMPARED:
             earlier = stored.part_of(changes.digests.keys()).graph
@@ -144,6 +135,7 @@ class Destination:
         changed = {name: note for name, note in notes.items() if stored.notes.get(name) != note}
         self._writer.finish(changes.digests, {name: note.decode() for name, note in changed.items()})
         stored.notes, stored.graph, stored.part_of = notes, built.linked.graph, built.part_of
+        stored.unwritten.clear()
         stored.digests.update(changes.digests)
         for owner in changes.removed:
             del stored.digests[owner]

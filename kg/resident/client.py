@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _LANES = {slots.QUESTIONS: (4, 0.3), slots.UPDATES: (2, 3.0)}
 _ATTEMPTS = 3  # One may meet a resident that is leaving, and the next one of older code.
 _SECONDS_TO_BEGIN = 30  # A resident that takes longer is suspended or stuck.
-_BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from kg.resident.server import main; main()"
 _UMASK = os.umask(0o077)  # Only setting it reads it, which is safe before there are threads.
 os.umask(_UMASK)
 
@@ -87,7 +86,8 @@ def _begin(slot: Slot, request: dict[str, object], descriptors: list[int]) -> so
             wire.require_same_user(connection)
             socket.send_fds(connection, [b"k"], descriptors)
             wire.send(connection, request)
-            wire.receive(connection)
+            while wire.receive(connection) == wire.LOADING:
+                pass
         except OSError as error:
             connection.close()
             if isinstance(error, TimeoutError):
@@ -107,12 +107,11 @@ def _start(slot: Slot) -> None:
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(slot.socket)
         listener.listen()
-        arguments = [slot.stem, str(listener.fileno()), *map(os.path.abspath, sys.path)]
         encoding = {
             name: value for name, value in os.environ.items() if name in ("LANG", "LC_ALL", "LC_CTYPE")
         }
         subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, *arguments],
+            slots.command_line(slot, listener.fileno()),
             cwd="/",
             env=slots.starting_variables() | encoding,
             stdin=subprocess.DEVNULL,

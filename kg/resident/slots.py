@@ -15,6 +15,7 @@ _READ_AT_START = (
     *("HF_", "HUGGINGFACE_", "TRANSFORMERS_", "SENTENCE_TRANSFORMERS_", "TOKENIZERS_"),
 )
 _HOMES = ("HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+_BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from kg.resident.server import main; main()"
 
 
 class Slot:
@@ -74,6 +75,12 @@ def private_folder(path: str) -> str:
     if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.geteuid() or status.st_mode & 0o077:
         raise PermissionError(f"{path} is not a folder that only you can enter")
     return path
+
+
+def command_line(slot: Slot, *descriptors: int) -> list[str]:
+    """Of a resident that inherits these sockets."""
+    arguments = [slot.stem, ",".join(map(str, descriptors)), *map(os.path.abspath, sys.path)]
+    return [sys.executable, "-P", "-c", _BOOTSTRAP, *arguments]
 
 
 def starting_variables() -> dict[str, str]:

@@ -17,14 +17,23 @@ def of_client(request: Mapping[str, Any], descriptors: list[int]) -> Iterator[No
         undo.callback(os.chdir, "/")
         os.chdir(request["folder"])
         undo.callback(os.umask, os.umask(request["umask"]))
-        undo.callback(_set_variables, dict(os.environ))
-        _set_variables(_width(descriptors) | request["variables"])
+        undo.enter_context(of_variables(_width(descriptors) | request["variables"]))
         # Descriptors 0 to 2 stay as they are, or a child that outlived the job would hold these open.
         for name, descriptor, (encoding, errors) in zip(
             _STREAMS, descriptors, request["encodings"], strict=False
         ):
             undo.enter_context(_as_stream(name, descriptor, encoding, errors))
         yield
+
+
+@contextmanager
+def of_variables(variables: Mapping[str, str]) -> Iterator[None]:
+    before = dict(os.environ)
+    try:
+        _set_variables(variables)
+        yield
+    finally:
+        _set_variables(before)
 
 
 def _set_variables(variables: Mapping[str, str]) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 STARTED = "started"
+LOADING = "loading"  # It comes first, every second, while the resident restores a workspace.
 # An outcome is one of these, with the job's result, a KgError's message and exit code, or a traceback.
 RETURNED, REFUSED, CRASHED = "returned", "refused", "crashed"
 

@@ -159,6 +159,40 @@ def test_an_ingest_blocks_no_question_and_ends_with_its_client(ingested, tmp_pat
     assert workspace.show("second")
 
 
+def test_a_first_link_is_followed_by_a_restored_state(new_name, database, tmp_path):
+    registry.stop()
+    name, small = new_name(), {"KG_RESIDENT_MEGABYTES": "1"}
+    root = write(tmp_path / "repo", "--- a.py\ndef first(): ...\n--- b.py\n--- c.py\n")
+    # The restoring thread's first call of git waits here, as it has no password in its environment.
+    git, gate = write(tmp_path / "bin", "--- git\n") / "git", tmp_path / "gate"
+    git.write_text(
+        f'#!/bin/sh\n[ -n "$NEO4J_PASSWORD" ] || touch {gate}.met\n'
+        f'until [ -n "$NEO4J_PASSWORD" -o -e {gate} ]; do sleep 0.1; done\n'
+        f'exec {shutil.which("git")} "$@"\n'
+    )
+    git.chmod(0o755)
+    small["PATH"] = f"{git.parent}:{os.environ['PATH']}"
+    subprocess.run(["git", "init", "-q", root], check=True)
+    registry.log_file().unlink(missing_ok=True)
+    try:
+        assert kg("ingest", root, "-w", name, env=small)[0] == 0
+        eventually(gate.with_suffix(".met").exists)
+        (resident,) = map(psutil.Process, pids("updates"))
+        assert os.environ["NEO4J_PASSWORD"] not in [*resident.cmdline(), *resident.environ().values()]
+        write(root, "--- a.py\ndef second(): ...\n")
+        waiting = start("ingest", "-w", name, "--verify", env=small)
+        eventually(lambda: is_taken(slots.slots_of("updates", 1)[0]))
+    finally:
+        gate.touch()
+    waiting.communicate(timeout=120)
+    assert waiting.returncode == 0
+    assert kg("ingest", "-w", name, env=small | {"NEO4J_PASSWORD": "not-the-password"})[0] == 6
+    entries = [line.split()[2:5] for line in registry.log_file().read_text().splitlines()]
+    assert [(int(pid), word) for pid, _, word in entries[:5]] == [
+        (resident.pid, word) for word in ("started", "kg", "started", "restored", "kg")
+    ]
+
+
 def test_a_slow_question_blocks_no_other(shop):
     kg("flags", "-w", shop.name)
     with start("cypher", "-", "-w", shop.name) as slow:
