@@ -109,9 +109,8 @@ class Sources:
         for earlier, later in versions.values():
             keys |= changed_keys(earlier, later)
         for modules in self.modules.values():
-            if is_wide or recast or modules.has_read(keys):
-                with self._surviving(modules.name):
-                    keys |= modules.ask_again()
+            with self._surviving(modules.name):
+                keys |= modules.ask_again(keys, is_wide or bool(recast))
         return Change(keys, replaced, versions, not old)
 
     def _load_modules(self, tree: Tree, is_wide: bool, replaced: Set[str], changed: Set[Key]) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 from graph_model.content import digest_of
 from graph_model.place import Problem
 from graph_model.tree import Tree
-from ingest.resolve.reads import Key, Questions, Reads, key_of
+from ingest.resolve.reads import Key, Question, Questions, Reads, key_of
 from ingest.resolve.units import Slot, Unit
 
 GLOBAL = "(global)"
@@ -85,12 +85,22 @@ class ModuleSystem:
         return ()
 
     def library_files(self) -> set[str]:
-        """Files whose exported names code outside the workspace may use."""
+        """Files whose exported names code outside the workspace may use.
+
+        It may keep nothing for other methods that it took from a file's facts.
+        """
         return set()
 
     def entry_points(self) -> list[tuple[str, str]]:
         """What manifests name as scripts: each a file, and a qualified name in it or ""."""
         return []
+
+    def names_changed_since(self, earlier: "ModuleSystem") -> Collection[str] | None:
+        """`resolve` and `child` answer as before for a spec or name with none of these in it.
+
+        None if any answer may differ, or if those methods can find problems.
+        """
+        return None
 
 
 class NamespaceSystem(ModuleSystem):
@@ -162,17 +172,21 @@ class Modules:
         self._reads = reads
         self._units: dict[str, Unit] = {}
         self._keys_read: set[Key] = set()  # By the system, of the files' facts and texts.
+        self._keys_behind_library: set[Key] = set()  # Of the facts that only `library_files` read.
+        self._changed_names: Collection[str] | None = None  # Between the last two systems.
 
     @property
     def problems(self) -> set[Problem]:
         return {*self._problems_behind_answers, *self._system.problems}
 
     def has_read(self, keys: Collection[Key]) -> bool:
-        return not self._keys_read.isdisjoint(keys)
+        return not (self._keys_read.isdisjoint(keys) and self._keys_behind_library.isdisjoint(keys))
 
     def load(self, tree: Tree, units: Sequence[Unit]) -> None:
         """The answers of the last system stand until `ask_again`."""
-        self._problems_behind_answers = self.problems if self._units else set()
+        earlier = self._system if self._units else None
+        self._problems_behind_answers = self.problems if earlier else set()
+        self._changed_names = None
         self._units = {unit.file: unit for unit in units}
         self._library_files: set[str] | None = None
 
@@ -183,11 +197,25 @@ class Modules:
         self._system = ModuleSystem(tree, units, [])  # It stays if the family's own fails.
         with self._reads.collected(self._keys_read):
             self._system = self._family(tree.reading_with(read), units, [])
+        if earlier:
+            self._changed_names = self._system.names_changed_since(earlier)
 
-    def ask_again(self) -> set[Key]:
-        """Gives the keys of the answers that changed."""
-        self._problems_behind_answers = set()
-        return self.questions.ask_again(lambda question: bool(question[1]) and question[1] not in self._units)
+    def ask_again(self, changed: Collection[Key], is_wide: bool) -> set[Key]:
+        """Gives the keys of the answers that changed. It is wide if files came, went or changed roles."""
+        if is_wide or not self._keys_read.isdisjoint(changed):
+            self._problems_behind_answers = set()
+            return self.questions.ask_again(self._is_obsolete, self._may_differ)
+        if self.has_read(changed):
+            return self.questions.ask_again(may_differ=lambda question: question[0] == "library")
+        return set()
+
+    def _is_obsolete(self, question: Question) -> bool:
+        return bool(question[1]) and question[1] not in self._units
+
+    def _may_differ(self, question: Question) -> bool:
+        if self._changed_names is None or question[0] not in ("resolve", "child"):
+            return True
+        return any(map(question[-1].__contains__, self._changed_names))
 
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
         return cast(str | Outside | None, self.questions.ask(("resolve", unit.file, spec)))
@@ -229,7 +257,7 @@ class Modules:
 
     def _answer(self, question: tuple[str, ...]) -> object:
         method, file, *arguments = question
-        with self._reads.collected(self._keys_read):
+        with self._reads.collected(self._keys_behind_library if method == "library" else self._keys_read):
             if method == "view":
                 return _digest(self._system.view_of(self._units[file]))
             if method == "library":

@@ -105,21 +105,23 @@ class Questions:
         self._note(key)
         return answer
 
-    def ask_again(self, is_obsolete: Callable[[Question], bool] = lambda _: False) -> set[Key]:
+    def ask_again(
+        self,
+        is_obsolete: Callable[[Question], bool] = lambda _: False,
+        may_differ: Callable[[Question], bool] = lambda _: True,
+    ) -> set[Key]:
         """The keys of those whose answer has changed."""
         changed = set()
         for question, checksum in list(self.checksums.items()):
-            known = self._answers.pop(question, None)
             if is_obsolete(question):
                 del self.checksums[question]
-                continue
-            answer = self._answer(question)
-            if known and known[1] == answer:
-                self._answers[question] = known
-            else:
-                key, _ = self._keep(question, answer)
-                if self.checksums[question] != checksum:
-                    changed.add(key)
+                self._answers.pop(question, None)
+            elif may_differ(question):
+                known, answer = self._answers.get(question), self._answer(question)
+                if not known or known[1] != answer:
+                    key, _ = self._keep(question, answer)
+                    if self.checksums[question] != checksum:
+                        changed.add(key)
         return changed
 
     def _keep(self, question: Question, answer: object) -> tuple[Key, object]:

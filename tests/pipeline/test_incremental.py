@@ -15,6 +15,8 @@ from cypher.query_files import query_text
 from cypher.store import Store
 from cypher.writer import Writer
 from ingest import build, extract
+from ingest.restore import restore
+from ingest.scan.survey import cache_of
 from tests.support.repositories import commit, git
 from tests.support.trees import write
 
@@ -146,6 +148,23 @@ def test_an_update_by_another_process_is_noticed(ingested, tmp_path, database):
     write(tmp_path / "repo", "--- a.py\ndef first(): pass\n")
     (tmp_path / "repo/b.py").unlink()
     assert workspace.refresh().nodes["File"] == 3
+    assert_clean(workspace)
+
+
+def test_a_restored_state_writes_nothing_and_misses_no_edit(ingested, tmp_path, monkeypatch):
+    workspace = ingested(f"{CALLER}--- gone.py\n--- NOTES.md\n# Notes\n--- same.py\ndef same(): pass\n")
+    write(tmp_path / "repo", "--- NOTES.md\n# Late fees\n--- new.py\ndef waive(): pass\n")
+    (tmp_path / "repo/gone.py").unlink()
+    cache = cache_of(workspace.name)._path
+    before = dump(workspace.store), workspace.store.record(), cache.read_bytes()
+    workspace.state.clear()
+    monkeypatch.setattr("ingest.restore._OWNERS_AT_ONCE", 2)
+    restore(workspace.store, workspace.state)
+    assert (dump(workspace.store), workspace.store.record(), cache.read_bytes()) == before
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "digests", lambda _: pytest.fail("It read every digest."))
+        updated = workspace.refresh()
+    assert (updated.parsed, updated.nodes["File"], updated.nodes["Symbol"]) == (0, 5, 5)
     assert_clean(workspace)
 
 

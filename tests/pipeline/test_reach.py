@@ -5,8 +5,11 @@ import sys
 
 import pytest
 
+from ingest.languages.python.modules import PythonModules
+from ingest.languages.typescript.modules import NodeModules
 from ingest.link import files, joins
 from ingest.link.team import Team
+from ingest.resolve.modules import Modules
 from tests.support.edits import Project
 from tests.support.trees import files_of
 
@@ -102,6 +105,43 @@ def test_the_joins_run_again_only_if_something_that_they_read_changed(
     project.write(path, text)
     project.update()
     assert len(calls) == runs + 1  # The clean build has one too.
+
+
+def specs_resolved(project, system, monkeypatch):
+    """While an update finds out which answers have changed."""
+    specs, resolve, ask_again = set(), system.resolve, Modules.ask_again
+
+    def watched(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(system, "resolve", lambda *given: specs.add(given[-1]) or resolve(*given))
+            return ask_again(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Modules, "ask_again", watched)
+        project.update()
+    return specs
+
+
+def test_a_new_python_module_puts_only_the_imports_of_its_name_in_doubt(tmp_path, monkeypatch):
+    project = Project(tmp_path, SHOP | {"lib/a.py": "from . import b\nimport cards\nb.run()\n"})
+    for path, text, specs in [
+        ("taxes.py", "def rate(): pass", {"taxes"}),
+        ("lib/b.py", "def run(): pass", set()),
+        ("lib/cards.py", "", {"cards"}),
+        ("lib/__init__.py", "", {".", "cards", "taxes"}),
+        ("taxes.py", None, {"taxes"}),
+        ("NOTES.md", "# Notes", set()),
+    ]:
+        project.write(path, text)
+        assert specs_resolved(project, PythonModules, monkeypatch) == specs
+
+
+def test_an_edit_to_a_barrel_changes_the_library_and_resolves_nothing_again(tmp_path, monkeypatch):
+    sources = {f"{name}.ts": f"export function {name}() {{}}" for name in "ab"}
+    manifest = '{"name": "ab", "main": "index.ts"}'
+    project = Project(tmp_path, sources | {"package.json": manifest, "index.ts": "export * from './a'"})
+    project.write("index.ts", "export * from './b'")
+    assert specs_resolved(project, NodeModules, monkeypatch) == set()
 
 
 def test_a_new_file_changes_the_role_of_the_folders_that_it_speaks_for(tmp_path):

@@ -72,6 +72,16 @@ class PythonModules(ModuleSystem):
             if (file := self._module(f"{root}/{module.replace('.', '/')}"))
         ]
 
+    def names_changed_since(self, earlier: ModuleSystem) -> set[str] | None:
+        """A module is looked for only by its own name, unless it makes a folder a package or a root."""
+        if not isinstance(earlier, PythonModules) or self._layout() != earlier._layout():
+            return None
+        names = {posixpath.basename(file).partition(".")[0] for file in self._files ^ earlier._files}
+        return None if "__init__" in names else names
+
+    def _layout(self) -> object:
+        return list(self._projects.items()), self._folders
+
     def _module(self, path: str) -> str | None:
         file = next((path + ending for ending in _FILES if path + ending in self._files), None)
         return file or (path if path in self._folders else None)
