@@ -11,8 +11,8 @@ from kg.resident.slots import QUESTIONS, UPDATES
 # The other commands have nothing to keep, or stay and hand over their work piece by piece.
 _LANES = {
     **dict.fromkeys(("ingest", "observe", "remove", "diff"), UPDATES),  # `diff` needs the linker's state.
-    **dict.fromkeys(("check", "context", "cypher", "deps", "envs", "eval", "explain"), QUESTIONS),
-    **dict.fromkeys(("flags", "impact", "search", "show", "status"), QUESTIONS),
+    **dict.fromkeys(("callers", "check", "context", "cypher", "deps", "envs", "eval", "explain"), QUESTIONS),
+    **dict.fromkeys(("flags", "impact", "overview", "search", "show", "status"), QUESTIONS),
 }
 _OPTIONS_RUN_HERE = ("-h", "--help", "--watch")
 _PATHS_OF_THIS_PROCESS = ("/dev/std", "/dev/fd/", "/dev/tty", "/proc/self/")  # As from a shell's `<(...)`.

@@ -1,12 +1,14 @@
 """The work of the MCP server, which a resident does for it. An answer is the text that its command prints."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from cypher.watches import wait_for_watch
 from graph_model.errors import KgError
 from kg.kept import Kept
 from kg.options import BEHIND, answer
+from kg.render.callers import render_callers
 from kg.render.check import render_report
 from kg.render.context import render_bundle
 from kg.render.deps import render_dependencies
@@ -14,6 +16,7 @@ from kg.render.diff import render_diff
 from kg.render.envs import render_differences, render_environments
 from kg.render.explain import render_explanation
 from kg.render.impact import render_impact
+from kg.render.overview import render_overview
 from kg.render.plain import naming_repos
 from kg.render.rows import render_rows
 from kg.render.search import render_caveats, render_results
@@ -26,6 +29,7 @@ _RENDERERS: dict[str, Callable[[Any], None]] = {
     "search": render_results,
     "context": render_bundle,
     "show": render_shown,
+    "callers": render_callers,
     "diff": render_diff,
     "deps": render_dependencies,
     "compare": render_differences,
@@ -44,11 +48,16 @@ def refresh(kept: Kept, name: str) -> None:
     kept.workspace(name).refresh()
 
 
-def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], options: dict[str, object]) -> str:
+def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], options: dict[str, Any]) -> str:
     """The answer of a method of Workspace. Warnings come first, so that a cut never loses them."""
     workspace = kept.workspace(name)
     reads_files = method == "diff"  # So a stale graph does not bear on it.
     is_caught_up = reads_files or wait_for_watch(workspace.store)
+    renderers: dict[str, Callable[[Any], None]] = _RENDERERS | {
+        "impact": partial(render_impact, is_listed=not options.get("limit"))
+    }
+    if method == "overview":  # Its answer is whole, and only the screen is cut.
+        renderers[method] = partial(render_overview, limit=options.pop("limit"))
     try:
         result = getattr(workspace, method)(*arguments, **options)
     except KgError as error:
@@ -59,10 +68,7 @@ def ask(kept: Kept, name: str, method: str, arguments: tuple[object, ...], optio
 
     def render_apart(result: Any) -> None:
         with captured() as rendered:
-            if method == "impact":
-                render_impact(result, is_listed=not options.get("limit"))
-            else:
-                _RENDERERS[method](result)
+            renderers[method](result)
         lines.extend(rendered)
 
     with captured() as warnings:

@@ -15,9 +15,13 @@ _MOST_NAMED = 4  # Environments in one cell, before "all but" is tried.
 Rows = list[dict[str, Value]]
 
 
-def variable_sections(store: Store, nodes: Sequence[Found]) -> list[Section]:
+def variable_sections(store: Store, nodes: Sequence[Found], environment: str | None) -> list[Section]:
     write = path_writer(store)
     readers = store.rows("describe/variable_readers", id=nodes[0].id)
+    for reader in readers if environment else ():
+        reader["services"] = [
+            service for service in reader["services"] if service["environment"] == environment
+        ]
     values: Rows = [
         {
             "service": row["service"],
@@ -28,6 +32,7 @@ def variable_sections(store: Store, nodes: Sequence[Found]) -> list[Section]:
             "value_from": ", ".join(starmap(write, zip_longest(row["via_repos"] or (), row["via"] or ()))),
         }
         for row in store.rows("describe/variable_values", id=nodes[0].id)
+        if environment in (None, row["environment"])
     ]
     lacking = {
         (s["name"], s["environment"], absence(s["unseen"]))
@@ -41,11 +46,11 @@ def variable_sections(store: Store, nodes: Sequence[Found]) -> list[Section]:
     ]
     return [
         Section("Read by", [_reader(row) for row in readers], ("READS_ENV",)),
-        Section("Value in each environment", _gathered(values), ("SETS",)),
+        Section(f"Value in {environment or 'each environment'}", _gathered(values), ("SETS",)),
     ]
 
 
-def service_sections(store: Store, nodes: Sequence[Found]) -> list[Section]:
+def service_sections(store: Store, nodes: Sequence[Found], _environment: str | None) -> list[Section]:
     ids, write = [node.id for node in nodes], path_writer(store)
     deployments = store.rows("describe/services", ids=ids)
     everywhere = [row["environment"] for row in deployments]
@@ -74,7 +79,7 @@ def service_sections(store: Store, nodes: Sequence[Found]) -> list[Section]:
     ]
 
 
-def resource_sections(store: Store, nodes: Sequence[Found]) -> list[Section]:
+def resource_sections(store: Store, nodes: Sequence[Found], _environment: str | None) -> list[Section]:
     rows: Rows = [
         {
             "service": row["name"],

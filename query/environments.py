@@ -17,6 +17,17 @@ NONE_FOUND = (
     "else looks for projects that start a server. Ingest the folder that holds those files too, or name "
     "them under [environments] in kg.toml."
 )
+_UNTOLD = 2  # The stage of a name that has none of these words.
+_STAGES = [
+    (
+        3,
+        re.compile(
+            r"\b(dev|development|local|tests?|testing|e2e|ci|sandbox|demo|examples?|preview|non-?prod)\b"
+        ),
+    ),
+    (1, re.compile(r"\b(pre-?prod(uction)?|staging|stage|stg|uat)\b")),
+    (0, re.compile(r"\b(prod|production|prd|live)\d*\b")),
+]
 
 
 class Environment(msgspec.Struct):
@@ -56,6 +67,17 @@ def rank(name: str) -> tuple[bool, int, str]:
     parts = re.split(r"[\W_]+", name.lower())
     is_production = {"prod", "production", "prd", "live"} & {*parts} and not {"pre", "non"} & {*parts}
     return not is_production, len(parts), name
+
+
+def most_like_production(store: Store) -> list[Environment]:
+    """Production and its rehearsals. Other names say little, so those that run known source follow."""
+
+    def likeness(environment: Environment) -> tuple[object, ...]:
+        name = environment.name.lower().replace("_", "-")
+        stage = next((stage for stage, words in _STAGES if words.search(name)), _UNTOLD)
+        return min(stage, _UNTOLD), not environment.with_source, stage, -environment.with_source
+
+    return sorted(environments(store), key=likeness)
 
 
 def chosen(store: Store, name: str | None) -> list[str]:

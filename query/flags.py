@@ -234,8 +234,8 @@ def runs_in_words(runs: dict[str, str]) -> str:
     )
 
 
-def flag_sections(store: Store, nodes: Sequence[Found]) -> list[Section]:
-    (flag,) = describe(store, [nodes[0].id], environments.chosen(store, None))
+def flag_sections(store: Store, nodes: Sequence[Found], environment: str | None) -> list[Section]:
+    (flag,) = describe(store, [nodes[0].id], environments.chosen(store, environment))
     places = {state.state: state for state in reversed(flag.states)}
     states: list[dict[str, Value]] = [
         {

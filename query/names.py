@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
@@ -35,6 +36,11 @@ class Found(msgspec.Struct, frozen=True):
     line: int | None = None
     end_line: int | None = None
 
+    @property
+    def environment(self) -> str | None:
+        is_deployed = self.label in ("Service", "Setting", "Resource")
+        return unquote(self.id.split(":")[1]) if is_deployed else None
+
 
 def find(store: Store, name: str, labels: Sequence[str] = ()) -> Found:
     """The one node that a name means, among those with one of the labels if any are given."""
@@ -58,6 +64,14 @@ def find_all(store: Store, name: str, labels: Sequence[str] = ()) -> list[Found]
     near = _near_names(store, name, labels)
     advice = f"Did you mean {', '.join(near)}?" if near else "`kg search` finds code by what it does."
     raise UnknownNameError(f"No {' or '.join(labels) or 'node'} is named {name!r}. {advice}", near)
+
+
+def in_environment(name: str, found: Sequence[Found], environment: str) -> list[Found]:
+    """Without those that belong to another. There is at least one."""
+    if there := [node for node in found if node.environment in (None, environment)]:
+        return there
+    ids = [node.id for node in found]
+    raise UnknownNameError(f"{name} was not found in {environment}. There is {', '.join(ids[:10])}.", ids)
 
 
 def _without_own_topics(store: Store, found: list[Found]) -> list[Found]:

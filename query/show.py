@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from typing import Any
-from urllib.parse import unquote
 
 import msgspec
 
@@ -14,9 +13,10 @@ from graph_model.unseen import ANY, Scope
 from graph_model.unseen_terms import FLAGS, NEEDS, OTHERS
 from query import completeness, environments, names
 from query.names import Found
+from query.neighbours import USES, Neighbour, PossibleCaller, add_source, neighbour_of, possible_callers, rank
 from query.teams import Team, stored_teams, subjects
 from query.unseen import UnseenItem, touching
-from query.walk import UnresolvedCall, unresolved_calls
+from query.walk import unresolved_calls
 
 Value = str | int | float | bool | None
 
@@ -30,7 +30,7 @@ class Section(msgspec.Struct):
     total: int = 0  # Set by `show`, which cuts the rows.
 
 
-# For a label, the `module:function` that gives its sections: (store, nodes) -> list[Section].
+# For a label, the `module:function` that gives its sections: (store, nodes, environment) -> list[Section].
 # There are several nodes only for a service, which has one in each environment.
 SECTIONS: dict[str, str] = {
     "EnvVar": "query.deployment_sections:variable_sections",
@@ -40,20 +40,15 @@ SECTIONS: dict[str, str] = {
 }
 
 
-class Neighbour(msgspec.Struct):
-    node: Found
-    confidence: str | None
-    repo: str | None  # With path and line: where the edge is written, else where the neighbour is.
-    path: str | None
-    line: int | None
-    properties: dict[str, Any]
-
-
 class Group(msgspec.Struct):
     type: str
     outgoing: bool
     total: int
     neighbours: list[Neighbour]
+
+    @property
+    def is_of_users(self) -> bool:
+        return not self.outgoing and self.type in USES
 
 
 class Shown(msgspec.Struct):
@@ -62,7 +57,7 @@ class Shown(msgspec.Struct):
     namesakes: list[Found]  # The same service in other environments. The sections cover them too.
     sections: list[Section]
     groups: list[Group]
-    possible_callers: list[UnresolvedCall]  # Unresolved calls of this name.
+    possible_callers: list[PossibleCaller]  # Unresolved calls of this name.
     possible_callers_total: int
     complete: bool
     unseen: list[UnseenItem]  # What kg could not read, and may use it or bear on it.
@@ -75,11 +70,13 @@ _HIDDEN = {*Found.__struct_fields__, "workspace", "owner", "digest", "start_line
 _ORDER = ("CALLS", "REFERENCES", "READS_FIELD", "WRITES_FIELD", "EXTENDS", "IMPLEMENTS", "OVERRIDES")
 
 
-def show(store: Store, name: str, limit: int) -> Shown:
-    node, *namesakes = _meant(store, name)
+def show(store: Store, name: str, limit: int, environment: str | None = None) -> Shown:
+    """With an `environment`, what only the others have is left out."""
+    chosen = environments.chosen(store, environment) if environment else []
+    node, *namesakes = _meant(store, name, environment)
     (row,) = store.rows("show/properties", id=node.id)
     properties = {key: value for key, value in sorted(row["properties"]) if key not in _HIDDEN}
-    sections = _sections(store, [node, *namesakes])
+    sections = _sections(store, [node, *namesakes], environment)
     for section in sections:
         section.total, section.rows = len(section.rows), section.rows[: limit or None]
     replaced = {type for section in sections for type in section.replaces}
@@ -88,13 +85,14 @@ def show(store: Store, name: str, limit: int) -> Shown:
         replaced.add("MAINTAINED_BY")
     groups = [group for group in _groups(store, node, limit) if group.type not in replaced]
     calls = unresolved_calls(store, [node.name], node.kind in FIELD_KINDS) if node.label == "Symbol" else []
-    unseen = touching(store, _scope([node, *namesakes], properties))
+    unseen = touching(store, scope_of([node, *namesakes], properties, chosen))
     if node.label == "Service":
-        unseen += _unseen_of_service(store, [node, *namesakes], is_by_id=name == node.id)
+        unseen += _unseen_of_service(store, [node, *namesakes], is_by_id=name == node.id or bool(environment))
     unseen = completeness.distinct(unseen)
-    listed = slice(limit or None)
+    possible = possible_callers(calls[: limit or None])
+    add_source(store, [user for group in groups if group.is_of_users for user in group.neighbours], possible)
     return Shown(
-        node, properties, namesakes, sections, groups, calls[listed], len(calls),
+        node, properties, namesakes, sections, groups, possible, len(calls),
         not (calls or unseen), completeness.within_limit(unseen, limit), len(unseen), teams,
     )  # fmt: skip
 
@@ -113,7 +111,7 @@ def _maintained(store: Store, nodes: Sequence[Found]) -> dict[str, str]:
 
 def _unseen_of_service(store: Store, nodes: Sequence[Found], is_by_id: bool) -> list[UnseenItem]:
     """Any other service may depend on it, and an unread part of another environment may deploy it."""
-    deployed = [unquote(node.id.split(":")[1]) for node in nodes]
+    deployed = [node.environment or "" for node in nodes]
     asked = () if is_by_id else completeness.with_others(environments.chosen(store, None), None)
     elsewhere = [name for name in asked if name not in deployed]
     return [
@@ -122,9 +120,10 @@ def _unseen_of_service(store: Store, nodes: Sequence[Found], is_by_id: bool) -> 
     ]
 
 
-def _scope(nodes: Sequence[Found], properties: dict[str, Any]) -> Scope:
-    node = nodes[0]
-    deployed = (properties.get("environment", ANY),) if len(nodes) == 1 else (ANY,)
+def scope_of(nodes: Sequence[Found], properties: dict[str, Any], chosen: Sequence[str] = ()) -> Scope:
+    """What an answer about these nodes is about, in the chosen environments or else in all."""
+    node, asked = nodes[0], tuple(chosen) or (ANY,)
+    deployed = (properties["environment"],) if len(nodes) == 1 and "environment" in properties else asked
     scopes = {
         "Symbol": Scope(names=(node.name,), symbols=(node.id,)),
         "Route": Scope(routes=(node.id,)),
@@ -132,24 +131,26 @@ def _scope(nodes: Sequence[Found], properties: dict[str, Any]) -> Scope:
         "Setting": Scope(deployed, settings=(node.name,)),
         "Service": Scope(deployed, services=(node.name,)),
         "Environment": Scope((node.name,)),
-        "Flag": Scope((ANY,), settings=(FLAGS,)),
+        "Flag": Scope(asked, settings=(FLAGS,)),
     }
     return scopes.get(node.label, Scope())
 
 
-def _meant(store: Store, name: str) -> list[Found]:
+def _meant(store: Store, name: str, environment: str | None) -> list[Found]:
     found = completeness.find_all(store, name)
+    if environment:
+        found = names.in_environment(name, found, environment)
     if len(found) > 1 and not all(node.label == "Service" for node in found):
         raise names.ambiguous(name, found)
     return found
 
 
-def _sections(store: Store, nodes: Sequence[Found]) -> list[Section]:
+def _sections(store: Store, nodes: Sequence[Found], environment: str | None) -> list[Section]:
     if nodes[0].label not in SECTIONS:
         return []
     module, _, function = SECTIONS[nodes[0].label].partition(":")
-    sections: Callable[[Store, Sequence[Found]], list[Section]] = getattr(import_module(module), function)
-    return sections(store, nodes)
+    sections: Callable[..., list[Section]] = getattr(import_module(module), function)
+    return sections(store, nodes, environment)
 
 
 def _groups(store: Store, node: Found, limit: int) -> Iterator[Group]:
@@ -157,27 +158,7 @@ def _groups(store: Store, node: Found, limit: int) -> Iterator[Group]:
     for row in store.rows("show/neighbours", id=node.id):
         # It is stored in both directions.
         if row["outgoing"] or row["type"] != "CHANGES_WITH":
-            grouped[row["type"], row["outgoing"]].append(_neighbour(row))
+            grouped[row["type"], row["outgoing"]].append(neighbour_of(row))
     for type, outgoing in sorted(grouped, key=lambda key: ((*_ORDER, key[0]).index(key[0]), key)):
-        neighbours = sorted(grouped[type, outgoing], key=_rank)
+        neighbours = sorted(grouped[type, outgoing], key=rank)
         yield Group(type, outgoing, len(neighbours), neighbours[: limit or None])
-
-
-def _neighbour(row: dict[str, Any]) -> Neighbour:
-    other, edge = msgspec.convert(row["node"], Found), dict(row["properties"])
-    confidence, line = edge.pop("confidence", None), edge.pop("line", None)
-    repo, path = edge.pop("repo", row["repo"]), edge.pop("path", row["path"])
-    if line is None or row["type"] == "MAINTAINED_BY":  # Many files share one rule.
-        repo, path, line = other.repo, other.path, other.line
-    return Neighbour(other, confidence, repo, path, line, edge)
-
-
-def _rank(neighbour: Neighbour) -> tuple[object, ...]:
-    """A cut list keeps production code and sure edges."""
-    return (
-        neighbour.node.role not in (None, "production"),
-        neighbour.confidence == "ambiguous",
-        neighbour.path or "",
-        neighbour.line or 0,
-        neighbour.node.id,
-    )

@@ -10,7 +10,7 @@ from graph_model.graph import Graph
 from graph_model.ids import file_id
 from query import walk
 
-_MOST_FILES = 20
+MOST_FILES = 20
 
 
 class Team(msgspec.Struct):
@@ -66,7 +66,7 @@ def teams_of(maintainers: Maintainers, named: Mapping[str, str]) -> list[Team]:
             team.optional &= bool(edge.get("optional"))
             if id.startswith("file:"):
                 team.files_total += 1
-                team.files += [subject] * (team.files_total <= _MOST_FILES)
+                team.files += [subject] * (team.files_total <= MOST_FILES)
             elif subject not in team.services:
                 team.services.append(subject)
     return sorted(teams.values(), key=lambda team: team.optional)

@@ -1,4 +1,4 @@
-"""The state of a workspace, and one node of it."""
+"""A workspace as a whole, its state, and one node of it."""
 
 from __future__ import annotations
 
@@ -9,15 +9,32 @@ from kg.api.base import Session
 from query import status
 
 if TYPE_CHECKING:
-    from query import show
+    from query import callers, show
+    from query.overview.answer import Overview
 
 
 class Inspection(Session):
-    def show(self, name: str, *, limit: int = 20) -> show.Shown:
+    def overview(self, part: str | None = None, *, environment: str | None = None) -> Overview:
+        """The services, stores, modules, entry points and owners of the workspace, a path or a service.
+
+        The services are those of `environment`, or else of the one most like production.
+        """
+        from ingest.languages import UNCOVERED
+        from query.overview.report import overview
+
+        return overview(self.store, part, environment, UNCOVERED)
+
+    def show(self, name: str, *, environment: str | None = None, limit: int = 20) -> show.Shown:
         """The node with this name, id, path or `path:line`, and up to `limit` neighbours of each kind."""
         from query import show
 
-        return show.show(self.store, name, limit)
+        return show.show(self.store, name, limit, environment)
+
+    def callers(self, name: str, *, limit: int = 0) -> callers.Callers:
+        """The lines that call or use a symbol, a variable, a flag, a route, a table or a column."""
+        from query import callers
+
+        return callers.callers(self.store, name, limit)
 
     def status(self, *, limit: int = 5) -> status.Status:
         """Freshness, counts and coverage, with up to `limit` skipped files and problems of each kind."""

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from graph_model.code import FIELD_KINDS
+from kg.render.callers import render_possible_callers, render_users
 from kg.render.plain import location, where
 from kg.render.teams import render_teams
 from kg.render.terminal import Cell, Styled, cut, heading, line, table
 from kg.render.unseen import render_unseen
 from query.names import Found
-from query.show import Group, Neighbour, Section, Shown
+from query.neighbours import Neighbour
+from query.show import Group, Section, Shown
 from query.values import HOW_TO_FILL
 
 # How an edge type reads from its source, and from its target.
@@ -71,16 +72,13 @@ def render_shown(shown: Shown) -> None:
         _section(section)
     for group in shown.groups:
         heading(f"{_title(group)} ({group.total:,})")
-        table(map(_neighbour, group.neighbours), indent=2)
+        if group.is_of_users:
+            told = {name for user in group.neighbours for name in user.properties} - {"lines"}
+            render_users(group.neighbours, sorted(told), indent=2)
+        else:
+            table(map(_neighbour, group.neighbours), indent=2)
         cut(len(group.neighbours), group.total, indent=2)
-    if shown.possible_callers:
-        uses, users = ("uses", "users") if shown.node.kind in FIELD_KINDS else ("calls", "callers")
-        heading(
-            f"Unresolved {uses} of this name, which may be further {users} ({shown.possible_callers_total:,})"
-        )
-        rows = [(call.name, where(call), Styled(call.reason, "dim")) for call in shown.possible_callers]
-        table(rows, indent=2)
-        cut(len(rows), shown.possible_callers_total, indent=2)
+    render_possible_callers(node, shown.possible_callers, shown.possible_callers_total)
     render_unseen(shown.unseen, total=shown.unseen_total)
 
 
@@ -127,7 +125,7 @@ def _neighbour(neighbour: Neighbour) -> list[Cell]:
         node.id if node.label in ("Service", "Setting", "Resource") else node.qualified_name or node.name,
         Styled(_kind(node), "dim"),
         where(neighbour),
-        Styled(neighbour.confidence or "", "dim" if neighbour.confidence == "exact" else "yellow"),
+        Styled("" if neighbour.confidence == "exact" else neighbour.confidence or "", "yellow"),
         Styled(details, "dim"),
     ]
 

@@ -160,6 +160,7 @@ def _names(names: list[str]) -> str:
 
 def _suggestions(result: Ingested) -> list[str]:
     verbs = {"Service": "deps", "EnvVar": "show", "Symbol": "impact"}
-    commands = [[verb, result.examples[label]] for label, verb in verbs.items() if label in result.examples]
-    commands += [["status"], ["cypher", "--list"]][: max(0, 2 - len(commands))]
+    commands = [["overview"]]
+    commands += ([verb, result.examples[label]] for label, verb in verbs.items() if label in result.examples)
+    commands += [["status"]][: max(0, 2 - len(commands))]
     return [shlex.join(["kg", *command, "--workspace", result.workspace]) for command in commands]

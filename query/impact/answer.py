@@ -2,6 +2,7 @@
 
 import msgspec
 
+from query.source_lines import Use
 from query.teams import Team
 from query.unseen import UnseenItem
 from query.walk import UnresolvedCall
@@ -45,11 +46,6 @@ class TestCommand(msgspec.Struct):
     arguments: list[str]  # The program first.
     command: str  # The same, quoted for a shell.
     files: int  # How many of `tests` it runs.
-
-
-class Use(msgspec.Struct):
-    line: int
-    source: str | None  # Redacted. None if the file has changed since the ingest, or is not on this machine.
 
 
 class User(msgspec.Struct):

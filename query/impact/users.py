@@ -8,13 +8,13 @@ from graph_model.adjacency import CONFIDENCES, NONE, Mask, Numbers, numbers_of
 from graph_model.code import FIELD_KINDS
 from graph_model.ids import file_id
 from graph_model.secrets import redact_file
-from query.impact.answer import Use, User
+from query.impact.answer import User
 from query.impact.arrays import looked_up
 from query.impact.network import Steps
 from query.impact.spread import USES, Spread
 from query.impact.subject import EdgeEnds, Subject
+from query.source_lines import use_at
 
-_LONGEST_LINE = 200
 # Code that reads what the changed code writes depends on it, and does not use it.
 _DATA_FLOWS = ("PUBLISHES", "WRITES_TABLE", "WRITES_COLUMN")
 
@@ -58,7 +58,7 @@ class Users:
                 nodes.role.of(user),
                 nodes.title[used],
                 network.type_of(way),
-                [Use(line, _shown(sources.get(files[user], []), line)) for line in sorted(lines[user])],
+                [use_at(sources.get(files[user]), line) for line in sorted(lines[user])],
             )
             for used, user, way, confidence in zip(*(column.tolist() for column in steps[:4]), strict=True)
         ]
@@ -129,10 +129,3 @@ def _sources(subject: Subject, files: set[str]) -> dict[str, list[str]]:
     digests = {file: stored[file_id(file)].get("digest") for file in files if file_id(file) in stored}
     texts = {file: subject.text(file, digest) for file, digest in digests.items()}
     return {file: redact_file(file, text).split("\n") for file, text in texts.items() if text is not None}
-
-
-def _shown(source: list[str], line: int) -> str | None:
-    if line > len(source):
-        return None
-    text = source[line - 1].strip()
-    return text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"

@@ -12,6 +12,7 @@ from graph_model.errors import KgError, NotIngestedError
 from query import completeness, names
 from query.completeness import Answer
 from query.freshness import remedy
+from query.overview.question import ADVICE, is_broad
 from query.search import structure, vector
 from query.search.filters import Filters, restriction
 from query.search.matching import Matcher
@@ -81,7 +82,7 @@ def rank(store: Store, text: str, options: Options, depth: int = _DEPTH) -> Rank
     state = _state(store)
     reader = IndexReader(store, restriction(store, options.filters))
     near = options.near and names.find(store, options.near, ["File", "Directory", "Symbol"])
-    notes = []
+    notes = [ADVICE] if is_broad(text) else []
     if not state.complete:
         advice = remedy(store, "Run `kg ingest`.")
         notes.append(f"Vectors are missing, so some or all hits rest on keywords alone. {advice}")

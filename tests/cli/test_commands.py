@@ -14,11 +14,12 @@ def test_ingest_reports_what_it_found_and_suggests_commands_that_work(project, n
         assert expected in result.stdout
     suggestions = [shlex.split(line) for line in result.stdout.partition("Try next\n")[2].splitlines()]
     assert [words[1:3] for words in suggestions] == [
+        ["overview", "--workspace"],
         ["deps", "api"],
         ["show", "PRICE_URL"],
         ["impact", "price"],
     ]
-    assert [run(*words[1:]).exit_code for words in suggestions] == [0, 0, 0]
+    assert [run(*words[1:]).exit_code for words in suggestions] == [0, 0, 0, 0]
 
 
 def test_ingest_with_no_change_verifies(project):

@@ -22,6 +22,7 @@ from tests.support.repositories import commit, git
 
 GUIDES = [
     "../README.md",
+    "agents.md",
     "between-services.md",
     "tables.md",
     "browser.md",
@@ -33,6 +34,7 @@ GUIDES = [
     "impact.md",
     "incidents.md",
     "observe.md",
+    "overview.md",
     "owners.md",
     "search.md",
     "secrets.md",

@@ -9,11 +9,15 @@ from mcp import Client, StdioServerParameters
 
 from cypher.local.launch import free_ports
 from kg.mcp_jobs import MAX_CHARACTERS
+from kg.mcp_server import build_server
+from tests.docs.markdown import page
 from tests.support.commands import run, run_json
 from tests.support.waiting import eventually
 
 # Each tool's arguments, with the command that must give the same text.
 QUESTIONS = {
+    "overview": ({"part": "payments"}, ["payments"]),
+    "callers": ({"name": "charge_order"}, ["charge_order"]),
     "search": ({"query": "charge a card"}, ["charge a card"]),
     "context": ({"query": "charge a card"}, ["charge a card"]),
     "show": ({"name": "PAYMENT_PROVIDER"}, ["PAYMENT_PROVIDER"]),
@@ -58,6 +62,20 @@ def test_the_tools_answer_as_the_commands_do(shop, with_residents):
     for tool, text in talk(stdio(shop, "--no-watch"), conversation).items():
         printed = run(tool, *QUESTIONS[tool][1], "-w", shop.name).stdout
         assert text.startswith(printed.strip().replace("--limit 0 shows all", "a higher limit shows more"))
+
+
+def test_every_tool_and_parameter_is_described():
+    tools = asyncio.run(build_server(jobs=None, workspace="shop", failures=[]).list_tools())
+    descriptions = {tool.name: tool.description for tool in tools} | {
+        f"{tool.name}.{name}": schema.get("description")
+        for tool in tools
+        for name, schema in tool.input_schema["properties"].items()
+    }
+    assert "deps.reverse" in descriptions
+    assert [name for name, description in descriptions.items() if not description] == []
+    for tool in tools:
+        (row,) = (row for row in page("agents.md").splitlines() if row.startswith(f"| `{tool.name}` |"))
+        assert all(f"`{name}`" in row for name in tool.input_schema["properties"]), row
 
 
 def test_the_api_answers_as_the_commands_do(shop):

@@ -92,6 +92,7 @@ COMMANDS = [
     ["status"], ["check"], ["envs"], ["deps"], ["flags"], ["show", "DB_PASSWORD"], ["show", "PLAIN"],
     ["search", "connect password", "--limit", "0"], ["context", "connect docs", "--budget", "20000"],
     ["explain", "api.py:connect"], ["impact", "DB_URL"], ["deps", "--format", "html"],
+    ["overview"], ["callers", "DB_URL"], ["callers", "api.py:connect"],
 ]  # fmt: skip
 EVERYTHING = """MATCH (n) WHERE $workspace IN [n.workspace, n.of, n.name]
 RETURN toStringList([key IN keys(n) | n[key]]) AS texts,

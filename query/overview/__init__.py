@@ -1,0 +1,1 @@
+"""A workspace, a folder or a service, on one screen."""
