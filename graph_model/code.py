@@ -76,12 +76,16 @@ class Field(_Fact):
     holder: int = -1  # The field whose type it is written in.
 
 
+Passing = Literal["any", "position", "keyword", "block"]
+
+
 class Parameter(_Fact):
     name: str
     type: Expr | None = None
     default: Expr | None = None
     variadic: bool = False
     decorators: list[Expr] = []
+    passed_by: Passing = "any"
 
 
 class Base(_Fact):

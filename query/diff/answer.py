@@ -1,5 +1,6 @@
 """The answer of `kg diff`."""
 
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import msgspec
@@ -126,3 +127,18 @@ class Diff(Answer):
     def fails(self, level: Level = "error") -> bool:
         """Whether any break is of this level or worse."""
         return any(self.counts[worse] for worse in LEVELS[: LEVELS.index(level) + 1])
+
+
+def merged(breaks: Iterable[Break]) -> Iterator[Break]:
+    """What holds in several environments, services or builds is told once."""
+    groups: dict[tuple[str, str, str], list[Break]] = {}
+    for one in breaks:
+        groups.setdefault((one.kind, one.name, one.message), []).append(one)
+    for group in groups.values():
+        first, users = group[0], [user for one in group for user in one.users]
+        environments = sorted({name for one in group for name in one.environments})
+        services = sorted({name for one in group for name in one.services})
+        yield Break(
+            first.id, first.kind, first.change, first.name, first.message, users,
+            environments=environments, services=services,
+        )  # fmt: skip

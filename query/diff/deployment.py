@@ -1,39 +1,30 @@
 """What an environment no longer gives: variables, flags, services and resources."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 from graph_model.graph import Edge, Node
 from graph_model.place import Place
 from graph_model.unseen import Scope, unseen_among
 from graph_model.unseen_terms import FLAGS, NEEDS, OTHERS
-from query.diff.answer import Break, How, User
+from query.diff.answer import Break, How, User, merged
 from query.diff.comparison import Comparison
 from query.diff.edits import word
+from query.diff.terraform import resource_breaks
 from query.diff.version import Version, file_of, is_exact, place_of, text, texts, value_places
 
 _ADDRESS_STEPS = ("literal", "default", "config", "command")  # Those of evidence whose line has the address.
 
 
 def deployment_breaks(comparison: Comparison) -> Iterator[Break]:
-    checks = (_unset_variables, _undefined_flags, _lost_services, _dangling_references, _unreadable_parts)
-    return merged(chain.from_iterable(check(comparison) for check in checks))
-
-
-def merged(breaks: Iterable[Break]) -> Iterator[Break]:
-    """What holds in several environments or services is told once."""
-    groups: dict[tuple[str, str, str], list[Break]] = {}
-    for one in breaks:
-        groups.setdefault((one.kind, one.name, one.message), []).append(one)
-    for group in groups.values():
-        first, users = group[0], [user for one in group for user in one.users]
-        environments = sorted({name for one in group for name in one.environments})
-        services = sorted({name for one in group for name in one.services})
-        yield Break(
-            first.id, first.kind, first.change, first.name, first.message, users,
-            environments=environments, services=services,
-        )  # fmt: skip
+    dangling = list(resource_breaks(comparison))
+    explained = {(user.repo, user.path) for one in dangling for user in one.users}
+    unreadable = (
+        one for one in _unreadable_parts(comparison) if (one.users[0].repo, one.name) not in explained
+    )
+    checks = (_unset_variables, _undefined_flags, _lost_services)
+    return merged(chain(dangling, unreadable, *(check(comparison) for check in checks)))
 
 
 def _unset_variables(comparison: Comparison) -> Iterator[Break]:
@@ -199,27 +190,6 @@ def _is_unedited(comparison: Comparison, setting: Node) -> bool:
 
 def _leads_to_declared(version: Version, edges: list[Edge]) -> bool:
     return any(text(version.nodes[edge.target], "kind") != "external" for edge in edges)
-
-
-def _dangling_references(comparison: Comparison) -> Iterator[Break]:
-    """Terraform refuses one. Kubernetes may allow it, and the findings judge those that it does not."""
-    for edge in comparison.lost("REFERS_TO"):
-        target, source = comparison.before.nodes[edge.target], comparison.after.nodes.get(edge.source)
-        name, is_terraform = text(target, "name"), place_of(target).path.endswith((".tf", ".tofu"))
-        if source is None or target.id in comparison.after.nodes or not is_terraform:
-            continue
-        if comparison.edits.kept(place_of(target)):
-            continue  # Its block is still there, with a count of 0.
-        address = ".".join(name.partition("[")[0].split(".")[-2:])
-        for place in comparison.kept_places(edge):
-            if word(address).search(comparison.edits.text(place)) and not comparison.new_targets(
-                place, "REFERS_TO"
-            ):
-                users, environments = [comparison.user(place)], [text(target, "environment")]
-                message = f"{address} was removed from {place_of(target).path}."
-                yield Break(
-                    target.id, "resource", "removed", address, message, users, environments=environments
-                )
 
 
 def _unreadable_parts(comparison: Comparison) -> Iterator[Break]:

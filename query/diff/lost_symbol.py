@@ -16,6 +16,11 @@ from query.diff.version import place_of, span_of, text, title
 _SEVERAL_WORDS = re.compile(r"[a-z\d][A-Z]|[^\W_]_+[^\W_]|[A-Z]{2}[a-z]")
 _CALLS_SUPER = r"\b(?:super|parent|base)(?:\([^()]*\))?(?:\.|::){}\b|\bsuper\b(?![.(:])"
 _MARKS_OVERRIDES = ("java", "kotlin", "csharp")
+_CASELESS_IN_PHP = ("function", "method")  # A class's name also finds its file.
+_PROBE = (
+    r"(?:\bhasattr|\brespond_to\?|\b(?:const_)?defined\??|_exists|\btypeof)[( ][^)\n]*\bNAME\b"
+    r"|\btry:(?:\n.*){0,3}\n.*\bimport\b.*\bNAME\b(?:.*\n){1,4}\s*except\b.*(?:Import|ModuleNotFound)Error"
+)
 _SAME_BODY = 0.6  # The share of its lines that a renamed symbol keeps.
 
 
@@ -52,6 +57,18 @@ class LostSymbol:
     @property
     def has_moved(self) -> bool:
         return self._successor is not None and text(self._successor, "name") == self.name
+
+    @property
+    def is_only_recased(self) -> bool:
+        """PHP finds functions and methods in any letter case."""
+        is_caseless = text(self.node, "language") == "php" and text(self.node, "kind") in _CASELESS_IN_PHP
+        successor = text(self._successor, "name") if is_caseless and self.is_gone and self._successor else ""
+        return successor != self.name and successor.lower() == self.name.lower()
+
+    def is_probed_in(self, file: str) -> bool:
+        """Whether that file asks if it exists, and so may be ready for its absence."""
+        probe = _PROBE.replace("NAME", re.escape(self.name))
+        return self.is_untyped and bool(re.search(probe, self._comparison.after.tree.text(file)))
 
     @cached_property
     def importers(self) -> set[str]:
@@ -111,7 +128,9 @@ class LostSymbol:
         is_private = self.name.startswith(("_", "#")) and bool(_SEVERAL_WORDS.search(self.name))
         is_of_model = "required" in self.node.properties
         is_unmarked = text(self.node, "language") in _MARKS_OVERRIDES and not self.was_override
-        return is_private or is_of_model or is_unmarked
+        holder = self._comparison.before.nodes.get(self.parent)
+        is_of_enum = self.name.isupper() and holder is not None and "Enum)" in text(holder, "signature")
+        return is_private or is_of_model or is_unmarked or is_of_enum
 
     @cached_property
     def may_be_generated(self) -> bool:

@@ -36,6 +36,7 @@ def import_breaks(comparison: Comparison) -> Iterator[Break]:
     for file in comparison.edits.changed:
         if file in comparison.before.facts and file in comparison.after.facts and file not in skipped:
             yield from _withdrawn_names(comparison, file)
+            yield from _dropped_imports(comparison, file)
 
 
 def _importers(comparison: Comparison, file: str) -> Iterator[User]:
@@ -90,6 +91,24 @@ def _withdrawn_names(comparison: Comparison, file: str) -> Iterator[Break]:
         if users := list(map(comparison.user, named)):
             message = f"{Place(file).path} no longer exports {name}."
             yield Break(f"{id}:{name}", "symbol", "removed", name, message, users)
+
+
+def _dropped_imports(comparison: Comparison, file: str) -> Iterator[Break]:
+    """Of names that the file still uses. A wildcard import may supply any."""
+    before, after = comparison.before.facts[file], comparison.after.facts[file]
+    if any(scope.opens for scope in after.scopes):
+        return
+    lines = {one.line for one in before.imports}
+    imported = {binding.name for binding in before.bindings if binding.line in lines}
+    for name in sorted(imported - {binding.name for binding in after.bindings}):
+        occurrences = comparison.lookups.occurrences(file, name)
+        places = {
+            Place(file, one.line) for one in occurrences if one.resolution == "missing" and not one.is_member
+        }
+        if places:
+            message = f"{Place(file).path} no longer imports {name}."
+            users = list(map(comparison.user, sorted(places)))
+            yield Break(f"{file_id(file)}:{name}", "symbol", "removed", name, message, users)
 
 
 def _import_at(comparison: Comparison, place: Place) -> Place:

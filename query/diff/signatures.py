@@ -10,10 +10,12 @@ from graph_model.ids import symbol_id, symbol_ids
 from graph_model.occurrences import ResolvedCall
 from graph_model.place import Place
 from query.diff.answer import Break, User
+from query.diff.arguments import Fault, fault_of
 from query.diff.comparison import Comparison
 from query.diff.version import is_exact, place_of, text, title
 
 _SPREAD = re.compile(r"[(,]\s*(?:\*{1,2}[\w(\[{@]|\.\.\.)|\.\.\.,?\s*\)")
+_RUBY_BLOCK = re.compile(r"[(,\s]&[\w:)]")  # The facts have it among the arguments.
 _LINES_OF_A_CALL = 30
 _IGNORES_EXTRA_ARGUMENTS = ("javascript", "php", "shell")
 _FILLS_MISSING_ARGUMENTS = ("javascript", "shell")
@@ -63,9 +65,12 @@ def _functions(file: str, facts: FileFacts) -> dict[str, list[_Function]]:
     return functions
 
 
-def _shapes(overloads: Sequence[_Function]) -> list[list[tuple[str, bool, bool, str]]]:
+def _shapes(overloads: Sequence[_Function]) -> list[list[tuple[object, ...]]]:
     return [
-        [(one.name, one.default is None, one.variadic, _type_name(one.type)) for one in function.parameters]
+        [
+            (one.name, one.default is None, one.variadic, one.passed_by, _type_name(one.type))
+            for one in function.parameters
+        ]
         for function in overloads
     ]
 
@@ -100,49 +105,41 @@ def _parameter_break(
         yield Break(symbol_id(file, name), "parameter", "changed", name, f"{name} {told}.", users)
 
 
-class _Fault(NamedTuple):
-    kind: str  # "missing", "extra" or "type".
-    told: str
-
-
 def _new_fault(
     comparison: Comparison, call: ResolvedCall, place: Place, old: list[_Function], new: list[_Function]
-) -> _Fault | None:
+) -> Fault | None:
     """A call that fitted neither before nor after is one that kg misreads."""
-    faults = [_fault(call, function.parameters) for function in new]
-    is_new = comparison.edits.is_new(place)
-    if all(faults):
-        fitted = any(not _fault(call, function.parameters) for function in old) if old else not call.arguments
-        return faults[0] if fitted else None
+    language, is_new = comparison.after.facts[place.file].language, comparison.edits.is_new(place)
+    if language == "go" and is_new and [type(one) for one in call.call.arguments] == [ex.Result]:
+        return None  # The results of one call may be all the arguments of another.
+    faults = [fault_of(call, function.parameters, language) for function in new]
+    if (fault := faults[0]) and all(faults):
+        if language == "cpp" and fault.kind == "missing" and _has_declared_default(comparison, new[0]):
+            return None
+        fits = (not fault_of(call, function.parameters, language) for function in old)
+        return fault if (any(fits) if old else not call.arguments) else None
     if is_new or len(old) != 1 or len(new) != 1 or _has_edits(comparison, place):
         return None
     return _retyped(call, old[0].parameters, new[0].parameters)
 
 
-def _fault(call: ResolvedCall, parameters: list[Parameter]) -> _Fault | None:
-    keywords = {name for name, _ in call.call.keywords}
-    by_position = next((at for at, one in enumerate(parameters) if one.variadic), len(parameters))
-    is_variadic = by_position < len(parameters)
-    for position, parameter in enumerate(parameters):
-        is_given = parameter.name in keywords or position < min(call.arguments, by_position)
-        if not is_given and parameter.default is None and not parameter.variadic:
-            named = "" if parameter.name.startswith(("(", "_")) else f" {parameter.name}"
-            return _Fault("missing", f"now requires the parameter{named or f' in position {position + 1}'}")
-    if unknown := () if is_variadic else sorted(keywords - {parameter.name for parameter in parameters}):
-        return _Fault("extra", f"no longer has the parameter {unknown[0]}")
-    if call.arguments > len(parameters) and not is_variadic:
-        return _Fault("extra", f"no longer takes {call.arguments} argument{'s' * (call.arguments > 1)}")
-    return None
+def _has_declared_default(comparison: Comparison, function: _Function) -> bool:
+    """C++ writes a default in the prototype, of which there are no facts."""
+    prototype = re.compile(rf"\b{re.escape(function.definition.name)}\s*\([^;{{)]*[^=!<>]=[^=]")
+    return any(prototype.search(comparison.after.tree.text(file)) for file in comparison.edits.present)
 
 
-def _retyped(call: ResolvedCall, old: list[Parameter], new: list[Parameter]) -> _Fault | None:
+def _retyped(call: ResolvedCall, old: list[Parameter], new: list[Parameter]) -> Fault | None:
     """Of the arguments that are passed by position, one that now goes to another parameter or type."""
     names = {parameter.name for parameter in old}
-    for was, now in list(zip(old, new, strict=False))[: call.arguments]:
+    arguments = call.call.arguments[max(len(call.call.arguments) - call.arguments, 0) :]
+    for was, now, argument in zip(old, new, arguments, strict=False):
+        if isinstance(argument, ex.Defined):  # A trailing lambda goes to the last parameter.
+            continue
         if was.name != now.name and (now.name in names or any(was.name == one.name for one in new)):
-            return _Fault("type", f"now has {now.name} in the place of {was.name}")
+            return Fault("type", f"now has {now.name} in the place of {was.name}")
         if _is_retyped(_type_name(was.type), _type_name(now.type)):
-            return _Fault(
+            return Fault(
                 "type", f"now takes {now.name} as {_type_name(now.type)}, not {_type_name(was.type)}"
             )
     return None
@@ -166,12 +163,13 @@ _SIMPLE_TYPES = {
 }
 
 
-def _is_fatal(fault: _Fault, language: str, comparison: Comparison, place: Place) -> bool:
+def _is_fatal(fault: Fault, language: str, comparison: Comparison, place: Place) -> bool:
     tolerant = _IGNORES_EXTRA_ARGUMENTS if fault.kind == "extra" else _FILLS_MISSING_ARGUMENTS
     languages = (language, comparison.after.facts[place.file].language)
     if fault.kind == "type" or any(one in tolerant for one in languages):
         return False
-    return not _SPREAD.search("\n".join(map(comparison.edits.text, _lines_of_call(comparison, place))))
+    written = "\n".join(map(comparison.edits.text, _lines_of_call(comparison, place)))
+    return not _SPREAD.search(written) and not (language == "ruby" and _RUBY_BLOCK.search(written))
 
 
 def _has_edits(comparison: Comparison, place: Place) -> bool:

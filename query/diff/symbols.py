@@ -8,7 +8,7 @@ from graph_model.graph import Node
 from graph_model.occurrences import Occurrence
 from graph_model.place import Place
 from graph_model.unseen import Scope
-from query.diff.answer import Break, Level, User
+from query.diff.answer import Break, Level, User, merged
 from query.diff.comparison import Comparison
 from query.diff.lost_symbol import LostSymbol, opens_more
 from query.diff.protobuf import is_proto_field
@@ -19,22 +19,27 @@ _LINES_OF_A_STATEMENT = 60
 
 
 def symbol_breaks(comparison: Comparison) -> Iterator[Break]:
-    """A member of a class that is gone is part of the class's break."""
+    return merged(_lost_symbols(comparison))
+
+
+def _lost_symbols(comparison: Comparison) -> Iterator[Break]:
+    """A member that is lost with its class is part of the class's break."""
     ids = {edge.target for edge in comparison.lost(*_USES)} | {one.id for one in comparison.removed("Symbol")}
     overloads: dict[str, list[Node]] = {}
     for id in sorted(ids, key=lambda id: (len(id), id)):  # A class comes before its members.
         if not is_proto_field(node := comparison.before.nodes[id]):  # It has a check of its own.
             overloads.setdefault(re.sub(r"~\d+$", "", id), []).append(node)
     broken: dict[LostSymbol, list[User]] = {}
-    of_classes: dict[str, list[User]] = {}
+    of_classes: dict[str, tuple[list[User], bool]] = {}
     for id, nodes in overloads.items():
         symbol = LostSymbol(comparison, id, nodes)
         finder = _UserFinder(comparison, symbol)
-        if users := of_classes.get(symbol.parent):
+        users, is_class_gone = of_classes.get(symbol.parent, ([], False))
+        if users and (is_class_gone or not symbol.is_gone):
             users += finder.former_users()
-        elif not symbol.is_unread:
+        elif not symbol.is_unread and not symbol.is_only_recased:
             users = broken[symbol] = [*finder.former_users(), *finder.other_users()]
-        of_classes[id] = users if users and symbol.is_gone else []
+        of_classes[id] = users, symbol.is_gone
     for symbol, users in broken.items():
         if users:
             name, (how, told) = title(symbol.node), symbol.fate()
@@ -132,6 +137,7 @@ class _UserFinder:
         is_doubtful = (
             symbol.may_be_generated
             or symbol.is_redeclared
+            or symbol.is_probed_in(place.file)
             or (resolution == "global" and opens_more(self._comparison, place.file))
         )
         return "warning" if is_doubtful else "error"

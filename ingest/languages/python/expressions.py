@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from graph_model import expressions as ex
-from graph_model.code import Parameter
+from graph_model.code import Parameter, Passing
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.lowering import Lowering
 from ingest.languages.python.annotations import annotation
@@ -13,6 +13,7 @@ from ingest.languages.python.querysets import Querysets
 
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _ESCAPES = {"\\n": "\n", "\\t": "\t", "\\\\": "\\", "\\'": "'", '\\"': '"', "\\\n": ""}
+_SPLATS: dict[str, Passing] = {"list_splat_pattern": "position", "dictionary_splat_pattern": "keyword"}
 _UNPACKED = {"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"}
 _CASTS = (ex.Name("cast"), ex.dotted("typing", "cast"), ex.dotted("t", "cast"))
 _COMPARISONS = {"==": "==", "!=": "!=", "is": "==", "is not": "!="}
@@ -55,20 +56,25 @@ class Expressions(Lowering):
         self.bind(name, node, value, type, holder=self.outer_names.get((self.scope, name)))
 
     def parameters(self, node: Node | None) -> list[Parameter]:
-        found = []
-        for part in self.parts(node):
+        found, parts = [], self.parts(node)
+        passing: Passing = "position" if any(one.type == "positional_separator" for one in parts) else "any"
+        for part in parts:
             if part.type in ("keyword_separator", "positional_separator"):
+                passing = "keyword" if part.type == "keyword_separator" else "any"
                 continue
             named = part.child_by_field_name("name") or (part.named_children or [part])[0]
             default = part.child_by_field_name("value")
+            splat = _SPLATS.get(part.type) or _SPLATS.get(named.type)
             found.append(
                 Parameter(
                     self.text(named).lstrip("*"),
                     self.type_of(part.child_by_field_name("type")),
                     self.value(default) if default else None,
-                    variadic="splat" in part.type or "splat" in named.type,
+                    variadic=splat is not None,
+                    passed_by=splat or passing,
                 )
             )
+            passing = "keyword" if splat else passing
         return found
 
     def on_identifier(self, node: Node) -> Expr:

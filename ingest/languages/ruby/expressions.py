@@ -6,11 +6,15 @@ from contextlib import contextmanager
 from tree_sitter import Node
 
 from graph_model import expressions as ex
-from graph_model.code import Parameter
+from graph_model.code import Parameter, Passing
 from graph_model.expressions import OPAQUE, Expr
 from ingest.languages.ruby.type_tests import instance_of, proven_types, selected_by_type
 from ingest.languages.syntax import Keywords, Syntax, all_of, child, field, position
 
+_PASSING: dict[str, Passing] = {
+    "keyword_parameter": "keyword", "hash_splat_parameter": "keyword", "block_parameter": "block",
+    "forward_parameter": "any",
+}  # fmt: skip
 _EVALUATING = ("instance_eval", "instance_exec")  # Their receiver is `self` in their block.
 
 
@@ -154,7 +158,8 @@ class Expressions(Syntax):
             Parameter(
                 self.name_of(part) or self.text(part),
                 default=self.value(field(part, "value")) if field(part, "value") else None,
-                variadic=part.type == "splat_parameter",
+                variadic=part.type in ("splat_parameter", "hash_splat_parameter", "forward_parameter"),
+                passed_by=_PASSING.get(part.type, "position"),
             )
             for part in self.parts(field(node, "parameters"))
         ]
