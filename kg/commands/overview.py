@@ -1,8 +1,13 @@
 from functools import partial
+from typing import TYPE_CHECKING
 
 import click
 
 from kg.options import answer, json_option, limit_option, open_workspace, workspace_option
+
+if TYPE_CHECKING:
+    from kg.api.workspace import Workspace
+    from query.overview.answer import Overview
 
 
 @click.command()
@@ -11,7 +16,11 @@ from kg.options import answer, json_option, limit_option, open_workspace, worksp
     "--env", "environment", metavar="NAME", help="The environment. By default, the most like production."
 )
 @click.option(
-    "--format", "form", type=click.Choice(["text", "markdown"]), default="text", help="The form to print."
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "html"]),
+    default="text",
+    help="The form to print.",
 )
 @workspace_option
 @json_option
@@ -34,7 +43,18 @@ def command(
     if as_json and form != "text":
         raise click.UsageError("Give either --json or --format.")
     workspace = open_workspace(workspace_name)
-    render = {"text": render_overview, "markdown": render_overview_markdown}[form]
-    answer(
-        workspace, workspace.overview(part, environment=environment), as_json, partial(render, limit=limit)
-    )
+    render = {
+        "text": partial(render_overview, limit=limit),
+        "markdown": partial(render_overview_markdown, limit=limit),
+        "html": partial(_draw, workspace),
+    }[form]
+    answer(workspace, workspace.overview(part, environment=environment), as_json, render)
+
+
+def _draw(workspace: "Workspace", overview: "Overview") -> None:
+    from kg.render.pictures.overview import overview_page
+    from kg.render.pictures.page import print_page
+    from query.service_map import service_map
+
+    system = service_map(workspace.store, overview.environment) if overview.environment else None
+    print_page(overview_page(overview, system))

@@ -292,3 +292,13 @@ def test_text_stays_text_in_the_page_the_url_and_the_saved_image(picture):
 def test_a_page_with_nothing_to_draw_says_why(picture):
     picture.load(html_of(dependencies_page(NO_ANSWER, [], depth=1, telemetry=False, limit=0)))
     expect(picture.panel).to_contain_text("No environment was found")
+
+
+def test_an_overview_draws_the_services_and_then_the_modules(picture, shop):
+    picture.load(html(shop, "overview"))
+    assert "orders → payments" in picture.arrows() and picture.is_readable()
+    expect(picture.section("Entry points")).to_contain_text("/charges")
+    picture.page.select_option("#view", "Modules")
+    assert "services/storefront → services/orders" in picture.arrows()
+    picture.load(html(shop, "overview", "payments"))
+    assert "orders" in picture.names() and "storefront" not in picture.names()
