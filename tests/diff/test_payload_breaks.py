@@ -1,7 +1,9 @@
 """Payloads that types, a .proto or an OpenAPI file describe."""
 
+import msgspec
 import pytest
 
+from tests.support.build import build
 from tests.support.diffs import Repository, told
 
 FIXTURE = """
@@ -172,3 +174,9 @@ def test_a_change_to_both_sides_gives_an_order(repository, edits, orders):
     diff = repository.diff(*edits)
     assert told(diff) == {}
     assert [(one.first, one.then, one.is_circular) for one in diff.order] == orders
+
+
+def test_the_keys_of_an_openapi_schema_can_be_stored(tmp_path):
+    edges = [edge for edge in build(tmp_path, FIXTURE).graph.edges.values() if edge.type == "SPECIFIES"]
+    stored = msgspec.json.decode(msgspec.json.encode([edge.properties.get("expects") for edge in edges]))
+    assert ["$", "aisle", "label"] in stored

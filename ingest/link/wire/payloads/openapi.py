@@ -47,7 +47,7 @@ class _Schema:
 
     def _add(self, written: object, path: str, need: Need, depth: int) -> None:
         schemas = self._merged(written)
-        properties = {k: v for one in schemas for k, v in documents.mapping(one, "properties").items()}
+        properties = {str(k): v for one in schemas for k, v in documents.mapping(one, "properties").items()}
         required = {str(key) for one in schemas for key in documents.sequence(one, "required")}
         stated = next(filter(None, (str(documents.text(one, "type")) for one in schemas)), "")
         is_within_limits = depth <= MAX_DEPTH and len(self._parts) < MAX_PARTS
