@@ -79,10 +79,11 @@ def _view(environment: str, rows: list[_Row], asked: list[_Row], is_one: bool) -
             users[id].append(row.id)
 
     def weight(id: str) -> tuple[object, ...]:
-        """Own code first, then what is joined to most. Secrets are many, and say little."""
+        """Own code first, then what is joined to most. Outside APIs have a list of their own."""
         row = by_id[id]
         links = sum(by_id[other].kind != "secret" for other in (*row.needs, *users[id]))
-        return row.kind == "secret", row.source is None, row.kind == "job", -links, row.name, id
+        is_minor = row.kind == "secret", row.kind == "external"
+        return is_minor, row.source is None, row.kind == "job", -links, row.name, id
 
     def named(ids: list[str]) -> list[str]:
         return list(dict.fromkeys(by_id[id].name for id in sorted(ids, key=weight)))

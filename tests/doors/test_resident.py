@@ -62,6 +62,7 @@ def test_every_command_has_a_lane_or_a_reason_to_have_none():
         "browse",
         "db",
         "mcp",
+        "publish",
         "resident",
     }
     assert lane_of(["observe", "/dev/fd/63"]) is lane_of(["--no-resident", "status"]) is None
