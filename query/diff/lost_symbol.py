@@ -4,7 +4,7 @@ import difflib
 import re
 from functools import cached_property
 
-from graph_model.code import FIELD_KINDS
+from graph_model.code import FIELD_KINDS, FileFacts
 from graph_model.graph import Node
 from graph_model.ids import file_id, symbol_id
 from graph_model.place import Place
@@ -69,6 +69,28 @@ class LostSymbol:
         """Whether that file asks if it exists, and so may be ready for its absence."""
         probe = _PROBE.replace("NAME", re.escape(self.name))
         return self.is_untyped and bool(re.search(probe, self._comparison.after.tree.text(file)))
+
+    def is_named_at(self, place: Place) -> bool:
+        """Whether that later line has its name or an accessor's, and does not mean a variable by it."""
+        names = {match[0] for match in self.written.finditer(self._edits.text(place))}
+        return bool(names) and not (names == {self.name} and self._is_shadowed_at(place))
+
+    def _is_shadowed_at(self, place: Place) -> bool:
+        facts = self._comparison.after.facts.get(place.file)
+        if facts is None or re.search(rf"\w\.{re.escape(self.name)}\b", self._edits.text(place)):
+            return False
+        is_key = any((self.name, place.line) in one.names for one in facts.initializers)
+        return not is_key and _is_bound_around(facts, self.name, place.line)
+
+    @cached_property
+    def quoted(self) -> re.Pattern[str] | None:
+        """How a mock, a registry or reflection would name it. None if that could mean something else."""
+        name, forms = re.escape(self.name), []
+        if self.is_unique and not self.is_field:
+            forms.append(rf"""[(,]\s*(?::{name}\b|["'](?:[\w.]+\.)?{name}["'])""")
+        if text(self.node, "language") == "ruby" and self.name[0].isupper() and self.has_no_namesake:
+            forms.append(rf"(?<![\w:]):{name}\b|(?:^|[(,{{])\s*{name}:\s")  # A symbol, or a hash's key
+        return re.compile("|".join(forms)) if forms else None
 
     @cached_property
     def importers(self) -> set[str]:
@@ -195,6 +217,25 @@ def opens_more(comparison: Comparison, file: str) -> bool:
     return any(
         edits.is_new(place) and all(one.label != "File" for one in comparison.new_targets(place, "IMPORTS"))
         for place in places
+    )
+
+
+def _is_bound_around(facts: FileFacts, name: str, line: int) -> bool:
+    """Whether the file declares that name, or a function around the line has it as a variable."""
+
+    def is_around(index: int) -> bool:
+        while index > 0 and facts.scopes[index].definition < 0:
+            index = facts.scopes[index].parent
+        holder = facts.definitions[facts.scopes[index].definition] if index > 0 else None
+        return holder is None or holder.start_line <= line <= holder.end_line
+
+    scopes = {one.scope for one in facts.bindings if one.name == name and (one.scope or one.definition >= 0)}
+    scopes.update(
+        index for index, scope in enumerate(facts.scopes) if any(one.name == name for one in scope.parameters)
+    )
+    return any(
+        index >= 0 and facts.scopes[index].kind not in ("class", "extension") and is_around(index)
+        for index in scopes
     )
 
 

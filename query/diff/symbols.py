@@ -64,7 +64,7 @@ class _UserFinder:
             # A keyword argument, a key of a literal and the like are uses that only their edges tell of.
             for line in sorted(lines.keys() - {one.line for one in occurrences}) if symbol.is_gone else ():
                 place = Place(file, line)
-                if symbol.written.search(self._edits.text(place)) and not self._edits.is_new(place):
+                if symbol.is_named_at(place) and not self._edits.is_new(place):
                     yield self._comparison.user(place, lines[line] and not symbol.has_moved)
         if symbol.is_gone and not symbol.was_override:
             yield from self._orphaned_overrides()
@@ -79,11 +79,11 @@ class _UserFinder:
         symbol, lookups = self._symbol, self._comparison.lookups
         if symbol.is_gone and not symbol.is_local:
             files = {*filter(None, map(self._edits.successor, symbol.importers)), *self._edits.present}
-            files.update(lookups.files_naming(symbol.name) if symbol.is_unique else ())
+            files.update(lookups.files_naming(symbol.name) if symbol.is_unique or symbol.quoted else ())
             for file in sorted(files - self._former_lines.keys()):
                 yield from self._judged(file, lookups.occurrences(file, symbol.name))
             yield from self._mentions()
-            yield from self._quotations(files) if symbol.is_unique and not symbol.is_field else ()
+            yield from self._quotations(symbol.quoted, files) if symbol.quoted else ()
 
     def _judged(self, file: str, occurrences: list[Occurrence]) -> Iterator[User]:
         for occurrence in occurrences:
@@ -114,12 +114,16 @@ class _UserFinder:
         is_held_outside = occurrence.resolution == "outside" and occurrence.is_member and symbol.is_untyped
         if occurrence.resolution == "unknown" or (is_held_outside and not self._edits.is_new(place)):
             is_near = not is_held_outside and self._edits.predecessor(place.file) in symbol.importers
-            is_likely = symbol.is_unique or (is_near and symbol.has_no_namesake and not symbol.is_field)
-            return "warning" if symbol.is_gone and symbol.is_member and is_likely else None
+            is_likely = is_near and symbol.is_member and symbol.has_no_namesake and not symbol.is_field
+            is_named = symbol.is_unique and (symbol.is_member or not is_held_outside)
+            return "warning" if symbol.is_gone and (is_likely or is_named) else None
         if occurrence.is_member and not symbol.is_gone:
             return None
         if not symbol.holders.isdisjoint(occurrence.holders):
             return self._level(occurrence, place)
+        if symbol.is_member and occurrence.resolution == "global":
+            # A block may run with any receiver, as those of RSpec do.
+            return "warning" if symbol.is_gone and symbol.is_untyped and symbol.is_unique else None
         if occurrence.is_member or symbol.is_member or (imported_at and imported_at.file != place.file):
             return None
         if self._former_lines.get(place.file):
@@ -177,10 +181,7 @@ class _UserFinder:
                 if any(one.line == place.line and "override" in one.traits for one in definitions):
                     yield self._comparison.user(place, is_exact(edge) and not self._symbol.may_be_generated)
 
-    def _quotations(self, files: set[str]) -> Iterator[User]:
-        """A mock or reflection has its name as a text or a Ruby symbol, perhaps after a module's path."""
-        name = re.escape(self._symbol.name)
-        quoted = re.compile(rf"""[(,]\s*(?::{name}\b|["'](?:[\w.]+\.)?{name}["'])""")
+    def _quotations(self, quoted: re.Pattern[str], files: set[str]) -> Iterator[User]:
         for file in sorted(files & self._comparison.after.facts.keys()):
             for number, line in enumerate(self._edits.new_lines(file), 1):
                 if quoted.search(line) and not self._edits.is_new(place := Place(file, number)):
@@ -192,5 +193,5 @@ class _UserFinder:
         scope = Scope(names=(symbol.name,) if symbol.is_unique else (), symbols=(symbol.node.id,))
         for item in self._comparison.before.unseen.touching(scope):
             kept = self._edits.kept(Place(f"{item.repo}/{item.path}", item.line or 0))
-            if item.names and kept and symbol.written.search(self._edits.text(kept)) and not symbol.has_moved:
+            if item.names and kept and symbol.is_named_at(kept) and not symbol.has_moved:
                 yield self._comparison.user(kept, is_sure=False)

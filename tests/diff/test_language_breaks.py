@@ -101,6 +101,24 @@ export function page() {
   today();
   return [user.email, Role.Guest];
 }
+--- ts/ports.ts
+let port = 1;
+
+export function address(server: any) {
+  return `localhost:${port}`;
+}
+--- js/lib.js
+exports.readPrivateKey = function readPrivateKey() {};
+--- js/bin.js
+const { readPrivateKey } = require("./built/lib");
+--- java/Greeter.java
+class Greeter {
+    private String name;
+
+    String greet() {
+        return "Hello " + name;
+    }
+}
 --- kt/Shop.kt
 package shop
 
@@ -166,6 +184,22 @@ basket.ship("a", speed: 2)
 basket.tag("a", colour: 1)
 puts Basket::LIMIT
 puts basket.owner
+--- rb/adapters.rb
+class Rack
+end
+
+module Helpers
+  def upload_fixture
+  end
+end
+--- rb/registry.rb
+register rack: [:Rack, "rack"]
+autoload_all "adapters",
+             Rack: "rack"
+--- rb/upload_spec.rb
+describe "uploads" do
+  it { expect(upload_fixture).to be }
+end
 --- ex/cart.ex
 defmodule Shop.Cart do
   def total(cart), do: cart
@@ -328,6 +362,25 @@ CASES = {
         [("ts/lib/user.ts", "id: string", "id: string, fresh?: boolean")],
         {},
     ),
+    "TypeScript: a module's variable becomes a local one": (
+        [
+            ("ts/ports.ts", "let port = 1;\n"),
+            ("ts/ports.ts", "any) {", "any) {\n  let { id: port } = server;"),
+        ],
+        {},
+    ),
+    "JavaScript: a function is removed, and its built copy is imported": (
+        [("js/lib.js",)],
+        {"warning symbol removed readPrivateKey": ["bin.js:1?"]},
+    ),
+    "Java: a field becomes a parameter": (
+        [("java/Greeter.java", "    private String name;\n"), ("java/Greeter.java", "()", "(String name)")],
+        {},
+    ),
+    "Java: a field becomes another method's variable": (
+        [("java/Greeter.java", "private String name;", 'void reset() { String name = ""; }')],
+        {"error field removed Greeter.name": ["Greeter.java:5"]},
+    ),
     "Kotlin: an enum loses a member": (
         [("kt/Shop.kt", ", LARGE")],
         {"error symbol removed Size.LARGE": ["Main.kt:8"]},
@@ -384,6 +437,14 @@ CASES = {
     "Ruby: a keyword becomes required": (
         [("rb/cart.rb", "speed: 1", "speed: 1, by:")],
         {"error parameter changed Basket.ship": ["run.rb:5"]},
+    ),
+    "Ruby: a class is removed, and a registry has its name": (
+        [("rb/adapters.rb", "class Rack\nend\n")],
+        {"warning symbol removed Rack": ["registry.rb:1?", "registry.rb:3?"]},
+    ),
+    "Ruby: a helper is removed, and a block calls it": (
+        [("rb/adapters.rb", "  def upload_fixture\n  end\n")],
+        {"warning symbol removed Helpers.upload_fixture": ["upload_spec.rb:2?"]},
     ),
     "Ruby: keywords become a hash": ([("rb/cart.rb", "speed: 1", "options = {}")], {}),
     "Ruby: a block parameter is added": ([("rb/cart.rb", "total(tax)", "total(tax, &block)")], {}),
