@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from kg.render.pictures.differences import differences_page
-from kg.render.pictures.folding import SHARED
+from kg.render.pictures.folding import SHARED, fold
 from kg.render.pictures.model import Arrow, Legend, Node, Page, Row, Section, View, Words
 from kg.render.pictures.page import html_of
 from kg.render.pictures.services import dependencies_page
@@ -149,6 +149,14 @@ def test_the_options_of_deps_choose_where_it_opens(picture, shop):
     picture.page.click("#whole")
     assert {"notifications", "flagd"} <= picture.names()
     assert "lacks 17 dependencies" in html(shop, "deps", "--limit", "2")
+
+
+def test_workers_with_one_image_and_like_names_fold_into_one_family():
+    names = ["app-api", "app-celery-beat", "app-celery-mail", "app-celery-sms", "app-celery-exporter"]
+    nodes = [Node(name, name, "workload") for name in names]
+    view = View("prod", nodes, [Arrow(name, "app-api") for name in names[1:]], [])
+    fold(view, dict.fromkeys(names[:4], "app:1") | {names[4]: "exporter:2"})
+    assert [node.folds[-1] for node in nodes] == ["app-api", *["app-celery-*"] * 3, "app-celery-exporter"]
 
 
 def test_a_system_of_150_services_opens_readable(picture):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from posixpath import commonprefix
 
 from kg.render.pictures.model import Node, View
 
@@ -11,6 +12,7 @@ UNCONNECTED = "No dependency shown"
 _OTHERS = "Other services"  # Each family of them needs only its own members and what is shared.
 _RUNNING = ("workload", "function", "job")
 _FEWEST_SHARERS = 5
+_FEWEST_SIBLINGS = 3
 _FEWEST_CLUSTERS, _MOST_CLUSTERS = 6, 12
 _MOST_IN_GROUP = 24
 _MOST_UNLINKED = 60  # These need no layers, and so take less room.
@@ -25,11 +27,12 @@ def fold(view: View, images: Mapping[str, str | None] | None = None) -> None:
     nodes = {node.id: node for node in view.nodes}
     pairs = [(arrow.source, arrow.target) for arrow in view.arrows if arrow.source != arrow.target]
     heads = _by_name(view.nodes, images or {})
+    prefixes = _join_siblings(nodes, heads, images or {})
     shared = _shared(nodes, pairs, heads)
     pairs = [pair for pair in pairs if shared.isdisjoint(pair)]
     _adopt(nodes, pairs, heads)
     links = [(heads[source], heads[target]) for source, target in pairs if heads[source] != heads[target]]
-    names = _family_names(nodes, heads)
+    names = _family_names(nodes, heads) | prefixes
     clusters: dict[str, str] = {}
     for families in _clusters(links):
         leading = [names[id] for id in sorted(families, key=lambda id: nodes[id].kind not in _RUNNING)]
@@ -96,6 +99,24 @@ def _by_name(nodes: list[Node], images: Mapping[str, str | None]) -> dict[str, s
         if node.kind != "job" or not kin:
             starts.setdefault(own[:2] if node.kind == "job" else own, node.id)
     return heads
+
+
+def _join_siblings(
+    nodes: dict[str, Node], heads: dict[str, str], images: Mapping[str, str | None]
+) -> dict[str, str]:
+    """Workers with one image, whose names start with the same two words, become one family.
+
+    Gives the name of each such family, by its head.
+    """
+    siblings = defaultdict(list)
+    for head in sorted(set(heads.values())):
+        if nodes[head].kind == "workload" and images.get(head):
+            siblings[images[head], _words(nodes[head].name)[:2]].append(head)
+    names = {}
+    for family in (ids for ids in siblings.values() if len(ids) >= _FEWEST_SIBLINGS):
+        heads.update({id: family[0] for id, head in heads.items() if head in family})
+        names[family[0]] = commonprefix([nodes[id].name for id in family]) + "*"
+    return names
 
 
 def _family_names(nodes: dict[str, Node], heads: dict[str, str]) -> dict[str, str]:

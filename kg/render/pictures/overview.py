@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from kg.render.overview_screen import Screen
+from kg.render.overview_screen import Block, Screen
 from kg.render.pictures.folding import fold
 from kg.render.pictures.model import Arrow, Legend, Node, Page, Row, Section, View, Words
 from kg.render.pictures.sections import caveats, facts, folded, unseen_section
@@ -10,6 +10,8 @@ from kg.render.pictures.services import view_of
 from kg.render.plain import count, location
 from query.overview.answer import Dependency, Module, Overview
 from query.service_map import ServiceMap
+
+_MOST_UNFOLDED = 500  # Characters. A longer list would push the others out of sight.
 
 
 def overview_page(overview: Overview, system: ServiceMap | None) -> Page:
@@ -23,11 +25,16 @@ def overview_page(overview: Overview, system: ServiceMap | None) -> Page:
         view.summary = [*([overview.about.text] if overview.about else []), screen.size(), *view.summary]
         view.caveats = caveats(overview.unseen)
         view.sections = [
-            *(Section(block.title, [Row(label, (text,)) for label, text in block.rows]) for block in lists),
+            *map(_section, lists),
             *map(folded, view.sections[:1]),
             unseen_section(overview.unseen),
         ]
     return Page(screen.title(), views, Words("Needs", "Needed by", "View"), Legend("needs"))
+
+
+def _section(block: Block) -> Section:
+    section = Section(block.title, [Row(label, (text,)) for label, text in block.rows])
+    return folded(section) if sum(len(text) for _, text in block.rows) > _MOST_UNFOLDED else section
 
 
 def _services(overview: Overview, system: ServiceMap) -> View:
@@ -41,6 +48,8 @@ def _services(overview: Overview, system: ServiceMap) -> View:
     }
     view = view_of(replace(system, services=[one for one in system.services if one.id in shown]), edges)
     view.name = f"Services in {system.environment}"
+    sizes = count(len(overview.services), "service"), count(len(overview.stores), "store")
+    view.summary = [f"{system.environment} has {' and '.join(sizes)}."]
     return view
 
 

@@ -110,6 +110,7 @@ def _by_verb(site: Site) -> Sends | None:
         is_bare = receiver is None or isinstance(receiver, ex.Receiver)
         is_client = _CLIENT.search(_name_of_value(site, receiver)) or name_of(site).startswith("$")
         has_url = any(isinstance(one, ex.Entries) and "url" in dict(one.entries) for one in arguments[:1])
+        has_url |= any(key in ("url", "uri") and is_written_path(value) for key, value in site.call.keywords)
         if not (is_client or has_url or (is_test and is_bare)):
             return None
         position = int(site.unit.language == "elixir" and is_test and len(arguments) > 1)
