@@ -69,12 +69,17 @@ def test_a_reader_that_stays_open_sees_each_update(ingested, tmp_path, database)
     assert callers(workspace) == (["cart"], [])
 
 
-@pytest.mark.parametrize(("step", "meanwhile"), [("replace_nodes", "checkout"), ("add_edges", "cart")])
-def test_an_unfinished_update_answers_from_one_whole_graph(ingested, tmp_path, step, meanwhile):
+@pytest.mark.parametrize(
+    ("step", "is_large", "meanwhile"),
+    [("replace_nodes", True, "checkout"), ("add_edges", True, "cart"), ("add_edges", False, "checkout")],
+)
+def test_an_unfinished_update_answers_from_one_whole_graph(ingested, tmp_path, step, is_large, meanwhile):
     workspace = ingested(PAY + SHOP)
     write(tmp_path / "repo", CART)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Writer, step, lambda *_: 1 / 0)
+        if is_large:  # A small one is one transaction.
+            patch.setattr("ingest.write._MOST_IN_ONE_COMMIT", 0)
         workspace.refresh()
     assert (callers(workspace)[0], workspace.finished) == ([meanwhile], False)
     write(tmp_path / "repo", SHOP)
@@ -85,6 +90,7 @@ def test_an_unfinished_update_answers_from_one_whole_graph(ingested, tmp_path, s
 def test_a_symbol_that_is_not_linked_yet_makes_it_a_lower_bound(ingested, tmp_path, monkeypatch):
     workspace = ingested(PAY + SHOP)
     write(tmp_path / "repo", CART)
+    monkeypatch.setattr("ingest.write._MOST_IN_ONE_COMMIT", 0)
     monkeypatch.setattr("ingest.write.update_adjacency", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         workspace.refresh()

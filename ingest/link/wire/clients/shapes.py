@@ -18,7 +18,7 @@ from ingest.link.wire.clients.url_functions import is_written_path
 from ingest.link.wire.paths import VERBS
 from ingest.resolve.flow import Template, spelled
 from ingest.resolve.terms import Origin, Param, Term
-from ingest.resolve.units import END, At, Site
+from ingest.resolve.units import END, At, Body, Site
 from ingest.resolve.values import Class, Function
 
 _VERB_CALL = re.compile(
@@ -108,9 +108,13 @@ def _by_verb(site: Site) -> Sends | None:
     if position is None or (position == 1 and isinstance(arguments[0], ex.Text | ex.Concat)):
         receiver = receiver_of(site)
         is_bare = receiver is None or isinstance(receiver, ex.Receiver)
-        is_client = _CLIENT.search(_name_of_value(site, receiver)) or name_of(site).startswith("$")
+        is_client = (
+            _CLIENT.search(_name_of_value(site, receiver))
+            or name_of(site).startswith("$")
+            or (isinstance(receiver, ex.Receiver) and _is_in_client_class(site))
+        )
         has_url = any(isinstance(one, ex.Entries) and "url" in dict(one.entries) for one in arguments[:1])
-        has_url |= any(key in ("url", "uri") and is_written_path(value) for key, value in site.call.keywords)
+        has_url |= any(key in ("url", "uri") for key, _ in site.call.keywords)
         if not (is_client or has_url or (is_test and is_bare)):
             return None
         position = int(site.unit.language == "elixir" and is_test and len(arguments) > 1)
@@ -119,6 +123,12 @@ def _by_verb(site: Site) -> Sends | None:
     elif not is_test and _may_be_router(site):
         return None
     return Sends(url=_BY_NAME[position].url, verb=cast(Verb, exact_verb(verb[2])))
+
+
+def _is_in_client_class(site: Site) -> bool:
+    """Its verbs may come from a library's base class."""
+    scope = site.unit.outermost_class(site.call.scope)
+    return scope > 0 and Body(site.unit, scope).name.endswith(("Client", "Api", "API"))
 
 
 def _may_be_router(site: Site) -> bool:
