@@ -1,9 +1,10 @@
 """Publishes a list of repositories through a Dask scheduler with worker processes, and measures the result.
 
-    python -m benchmarks.company LIST [--workers N] [--compare]
+    python -m benchmarks.company LIST [--workers N] [--last N] [--keep NAME] [--compare]
 
-LIST has one git URL on each line. The last is published alone to an empty workspace, and then after all the
-others. Questions are timed in one warm process, as a resident answers them. --compare also ingests all
+LIST has one git URL on each line. Each of the last is published alone to an empty workspace, and then after
+all the others. Questions are timed in one warm process, as a resident answers them. With --keep, a second run
+skips the commits that are published, and so resumes or only repeats the timings. --compare also ingests all
 repositories together, in one process, and counts the ids and edges that differ.
 """
 
@@ -21,6 +22,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -30,9 +32,21 @@ from benchmarks.speed import KG, PRODUCTION_FUNCTIONS
 from cypher.connection import connect
 from cypher.dump import dump, dump_of
 from cypher.repositories import Repositories
+from cypher.store import Store
 from embedding.words import spaced
 from ingest.languages import language_of
+from ingest.publish.checkouts import identity_of
 
+DASK = "dask"
+# Watching themselves takes Dask's three processes a tenth of a core.
+UNWATCHED = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "10s",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "2s",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "10s",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__GIL__ENABLED": "False",
+    "DASK_DISTRIBUTED__SCHEDULER__WORK_STEALING": "False",
+}
 QUESTIONS = 40  # Of each kind, after a few that warm it up.
 SERVICES = "MATCH (s:Service {workspace: $workspace})-[:DEPENDS_ON]->() RETURN DISTINCT s.name AS name, s.environment AS environment"  # noqa: E501
 
@@ -40,18 +54,20 @@ SERVICES = "MATCH (s:Service {workspace: $workspace})-[:DEPENDS_ON]->() RETURN D
 @contextmanager
 def cluster(workers: int, folder: Path) -> Iterator[str]:
     """Gives the scheduler's address."""
-    contact, dask = folder / "scheduler.json", [sys.executable, "-m", "dask"]
+    contact, dask = folder / "scheduler.json", [sys.executable, "-m", DASK]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     local += ["--scheduler-file", str(contact)]
     commands = [
         [*dask, "scheduler", "--port", "0", *local],
         *[[*dask, "worker", "--nthreads", "1", "--no-nanny", *local]] * workers,
     ]
-    processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+    processes = [
+        subprocess.Popen(one, env=os.environ | UNWATCHED, stderr=subprocess.DEVNULL) for one in commands
+    ]
     try:
         while not (contact.exists() and contact.stat().st_size):
             if processes[0].poll() is not None:
-                sys.exit("The Dask scheduler did not start. Install kg[dask].")
+                sys.exit("The Dask scheduler did not start. It needs the dask extra.")
             time.sleep(0.5)
         yield json.loads(contact.read_text())["address"]
     finally:
@@ -61,17 +77,19 @@ def cluster(workers: int, folder: Path) -> Iterator[str]:
 
 
 @contextmanager
-def peak_memory() -> Iterator[dict[int, int]]:
-    """Of each `kg publish` that starts below this process, in bytes."""
-    peaks: dict[int, int] = {}
-    stop = threading.Event()
+def peak_memory() -> Iterator[dict[str, int]]:
+    """In MB, of Dask's largest process, and of each `kg publish` by its repository's identity."""
+    peaks: dict[str, int] = {}
+    stop, identity = threading.Event(), cache(lambda folder: identity_of(Path(folder)).key)
 
     def sample() -> None:
-        while not stop.wait(1):
+        while not stop.wait(2):
             for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
-                    if "publish" in process.cmdline():
-                        peaks[process.pid] = max(peaks.get(process.pid, 0), process.memory_info().rss)
+                    words = process.cmdline()
+                    if "publish" in words or DASK in words:
+                        name = DASK if DASK in words else identity(words[words.index("publish") + 1])
+                        peaks[name] = max(peaks.get(name, 0), process.memory_info().rss >> 20)
 
     thread = threading.Thread(target=sample)
     thread.start()
@@ -80,6 +98,34 @@ def peak_memory() -> Iterator[dict[int, int]]:
     finally:
         stop.set()
         thread.join()
+
+
+def commit_of(url: str) -> str:
+    address, _, branch = url.partition("#")
+    listed = subprocess.run(
+        ["git", "ls-remote", "--", address, branch or "HEAD"], capture_output=True, text=True
+    )
+    return listed.stdout.partition("\t")[0]
+
+
+def fill(name: str, urls: list[str], workers: int, folder: Path) -> None:
+    started, joined = time.perf_counter(), []
+    with cluster(workers, folder) as scheduler, peak_memory() as peaks:
+        for outcome in kg.publish_all(urls, workspace=name, scheduler=scheduler):
+            if not (published := outcome.published):
+                print(f"{outcome.url}: {outcome.error}", flush=True)
+                continue
+            joined.append(len(published.joined))
+            print(
+                f"{published.repository.repo}: {published.seconds:.0f} s, try {published.tries}, "
+                f"{peaks.get(published.repository.identity, 0)} MB, joined with {joined[-1]}",
+                flush=True,
+            )
+    print(f"{len(joined)} of {len(urls)} published in {time.perf_counter() - started:.0f} s")
+    print(f"Dask's largest process: {peaks.pop(DASK, 0)} MB")
+    for measure, values in ("joined with", joined), ("MB of a publisher", list(peaks.values())):
+        if values:
+            print(f"{measure}: median {statistics.median(values):.0f}, most {max(values)}")
 
 
 def clone(url: str, folder: Path) -> Path:
@@ -133,10 +179,18 @@ def time_questions(workspace: kg.Workspace) -> None:
         print(f"{kind}: {percentiles(questions)}")
 
 
-def source_lines(repositories: Repositories) -> int:
-    summaries = filter(None, map(repositories.summary, repositories.listings()))
+def size_of(repositories: Repositories) -> str:
+    listings = repositories.listings()
+    summaries = filter(None, map(repositories.summary, listings))
     files = (item for summary in summaries for item in summary.files.items())
-    return sum(file.text.count("\n") for path, file in files if file.text and language_of(f"/{path}"))
+    lines = sum(file.text.count("\n") for path, file in files if file.text and language_of(f"/{path}"))
+    return f"{len(listings)} repositories, {lines:,} lines of source"
+
+
+def published_commits(store: Store) -> dict[str, str]:
+    """The name of the repository that is published at each."""
+    listings = Repositories(store).listings() if store.record() else {}
+    return {listing.provenance.commit: repo for repo, listing in listings.items()}
 
 
 def compare(workspace: kg.Workspace, urls: dict[str, str], folder: Path) -> None:
@@ -165,41 +219,34 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--compare", action="store_true")
     parser.add_argument("--keep", metavar="NAME", help="Publish to this workspace, and leave it.")
+    parser.add_argument("--last", type=int, default=1, metavar="N", help="How many are timed.")
     arguments = parser.parse_args()
-    *others, last = arguments.list.read_text().split()
+    commits = {url: commit_of(url) for url in arguments.list.read_text().split()}
+    urls = list(commits)
+    others, last = urls[: len(urls) - arguments.last], urls[len(urls) - arguments.last :]
     alone, name = (f"benchmark-{uuid.uuid4().hex[:8]}" for _ in range(2))
     name = arguments.keep or name
     with ExitStack() as stack:
-        folder, database = (
-            Path(stack.enter_context(tempfile.TemporaryDirectory())),
-            stack.enter_context(connect()),
-        )
-        started, urls, joined = time.perf_counter(), {}, []
-        with cluster(arguments.workers, folder) as scheduler, peak_memory() as peaks:
-            for outcome in kg.publish_all(others, workspace=name, scheduler=scheduler):
-                if published := outcome.published:
-                    urls[published.repository.repo] = outcome.url
-                    joined.append(len(published.joined))
-                print(
-                    outcome.url,
-                    outcome.error or (published and (published.seconds, published.tries, published.joined)),
-                    flush=True,
-                )
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        database = stack.enter_context(connect())
         workspace = kg.Workspace(name, database=database)
+        stored = published_commits(database.store(name))
+        if wanted := [url for url in others if commits[url] not in stored]:
+            fill(name, wanted, arguments.workers, folder)
         if not arguments.keep:
             stack.callback(workspace.remove)
-        print(f"{len(urls)} of {len(others)} published in {time.perf_counter() - started:.0f} s")
-        print(f"joined with: median {statistics.median(joined):.0f}, most {max(joined)}")
-        print(f"largest process: {max(peaks.values(), default=0) / 2**20:.0f} MB")
-        # Both on a server that is warm.
-        root = clone(last, folder / "last")
-        print(f"the last, alone: {timed_publish(root, alone)}")
-        kg.Workspace(alone, database=database).remove()
-        print(f"the last, after the others: {timed_publish(root, name)}")
-        print(f"{source_lines(Repositories(workspace.store)):,} lines of source", flush=True)
-        time_questions(workspace)
+        for at, url in enumerate(last):  # Both times are of a server that is warm.
+            if commits[url] in stored:
+                workspace.remove(stored[commits[url]])
+            root = clone(url, folder / f"last-{at}")
+            print(f"{url}\n  alone: {timed_publish(root, alone)}", flush=True)
+            kg.Workspace(alone, database=database).remove()
+            print(f"  after the others: {timed_publish(root, name)}", flush=True)
+        print(size_of(Repositories(workspace.store)), flush=True)
+        time_questions(kg.Workspace(name, database=database))
         if arguments.compare:
-            compare(workspace, urls | dict.fromkeys(workspace.published.keys() - urls.keys(), last), folder)
+            stored = published_commits(workspace.store)
+            compare(workspace, {stored[commits[url]]: url for url in urls if commits[url] in stored}, folder)
 
 
 if __name__ == "__main__":

@@ -142,6 +142,9 @@ class Repositories:
             return set()
         return set(self._one("in_use", ids=list(ids), owners=list(owners)))
 
+    def bound_topics(self, repos: Collection[str]) -> list[str]:
+        return list(self._one("bound_topics", repos=list(repos)))
+
     def versions(self, packages: Collection[str], but_for: Collection[str]) -> dict[str, list[str]]:
         rows = self.store.rows("published/versions", ids=list(packages), repos=list(but_for))
         return {row["id"]: row["versions"] for row in rows}

@@ -55,8 +55,7 @@ class Company:
             if (summary := self.work.repositories.summary(repo, digest)) is None:
                 raise OvertakenError
             summaries[digest] = summary
-        if self.listings[repo].is_deployment:
-            self.work.renderings.read_those_of(repo)
+        self.work.renderings.read_those_of(repo)
         return summaries[digest]
 
     def link(self, repo: str) -> Link:

@@ -47,6 +47,7 @@ class Merger:
         self._merge({owner for owner in others if differ(before.shares.get(owner), after.shares.get(owner))})
         left_dirty = [owner for owner, home, _ in known if home == SHARED]
         self._merge({*left_dirty, *filter(None, map(unresolved.node_of, replaced))})
+        self._merge(self._bound_topics())
         self._settle_environments(environments)
         self._merge_ends()
         self._settle_packages()
@@ -129,6 +130,12 @@ class Merger:
                 yield from later.get(ends) or (old[ends] if ends not in earlier or target is None else ())
             else:
                 yield from (old if earlier.get(ends) == later.get(ends) else later).get(ends, ())
+
+    def _bound_topics(self) -> set[str]:
+        """A queue that only a subscription names has edges of its own, and none that would lead to it."""
+        after = self._after
+        joined = (node.owner for node in after.graph.labelled("Topic") if after.shares[node.owner].edges)
+        return {*joined, *self._repositories.bound_topics(self._complete)} - self._own
 
     def _settle_environments(self, environments: Mapping[str, list[Part]]) -> None:
         """A join knows only the parts that it has read."""

@@ -38,7 +38,7 @@ def changed_records(
         )
         if (stamp := company.stamp(repo)) in work.unstored_links and repo in prepared.complete:
             properties |= {"link": work.unstored_links[stamp], "stamp": stamp}
-        if listing.is_deployment and repo in prepared.complete and renderings:
+        if repo in prepared.complete and renderings:
             properties["renderings"] = renderings
         if repo == prepared.change.repo:
             properties |= own

@@ -1,4 +1,4 @@
-"""What Helm and Kustomize printed for a deployment repository, so that services need not run them again."""
+"""What Helm and Kustomize printed for a repository, so that its neighbours need not run them again."""
 
 from collections.abc import Mapping
 

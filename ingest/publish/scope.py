@@ -10,6 +10,7 @@ from typing import NamedTuple
 from graph_model.published import Listing, Names
 from ingest.publish.census import Planned, Planner
 from ingest.publish.company import Company, OvertakenError, Work
+from ingest.publish.index import MOST_OFFERING, kind_of
 from ingest.publish.joining import Joined, join
 from ingest.publish.names import names_of
 from ingest.publish.packages import LIBRARY, PROTO
@@ -121,8 +122,10 @@ def scope_of(prepared: Prepared) -> Scope:
         *map(company.index.neighbours, targets), prepared.stored.index.neighbours(prepared.change.repo)
     )
     context = near & company.listings.keys()
-    programs = [repo for repo in context if not company.listings[repo].is_deployment]
-    context |= company.users(programs, ("project", "service", "part"))
+    needs = (name for target in targets for name in company.index.names(target).needs)
+    environments = {name.partition(":")[2] for name in needs if kind_of(name) == "environment"}
+    for repo in [repo for repo in context if not company.listings[repo].is_deployment]:
+        context |= _deployers(company, repo, environments)
     added = context
     while added:
         deploying = company.providers(added, (SOURCE, CHART, "environment", "flags"))
@@ -130,6 +133,16 @@ def scope_of(prepared: Prepared) -> Scope:
         added = (added | company.providers(context, (LIBRARY, PROTO))) - context
         context |= added
     return Scope(near, context)
+
+
+def _deployers(company: Company, repo: str, environments: Set[str]) -> set[str]:
+    """Everyone's Compose file may start the sign-in service. Then only these environments count."""
+    deployers = company.users([repo], ("project", "service", "part"))
+    if len(deployers) <= MOST_OFFERING:
+        return deployers
+    parts = tuple(f"part:{environment}:" for environment in environments)
+    sharing = company.index.needing(one for one in company.index.names(repo).offers if one.startswith(parts))
+    return {one for one in deployers if one in sharing or company.listings[one].is_deployment}
 
 
 def _settle_alone(prepared: Prepared) -> Prepared:

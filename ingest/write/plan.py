@@ -10,7 +10,7 @@ from cypher.writer import Known
 from graph_model.content import digest_of
 from graph_model.graph import Edge, Graph, Node
 
-_ENCODER = msgspec.msgpack.Encoder(order="deterministic")
+_ENCODER = msgspec.msgpack.Encoder(order="deterministic", enc_hook=str)  # For a subclass of str.
 
 
 class Plan(NamedTuple):

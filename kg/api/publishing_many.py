@@ -55,7 +55,9 @@ def publish_all(
     try:
         from distributed import Client, LocalCluster, as_completed
     except ImportError:
-        raise KgError("Publishing a list needs Dask. Install it with `pip install 'kg[dask]'`.") from None
+        raise KgError(
+            "Publishing a list needs Dask. Run `pip install '.[dask]'` in a checkout of kg."
+        ) from None
 
     checked_workspace_name(workspace)
     wanted = list(dict.fromkeys(urls))
@@ -76,8 +78,8 @@ def publish_all(
             except (OSError, ValueError) as error:
                 raise KgError(f"Cannot reach the Dask scheduler at {scheduler}: {error}") from None
         futures = {
-            client.submit(clone_and_publish, url, options, pure=False, retries=_RETRIES): url
-            for url in wanted
+            client.submit(clone_and_publish, url, options, pure=False, retries=_RETRIES, priority=-at): url
+            for at, url in enumerate(wanted)
         }
         for done, future in enumerate(as_completed(futures), 1):
             url, failure = _USER.sub("", futures[future]), future.exception()

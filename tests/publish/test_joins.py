@@ -6,7 +6,16 @@ import pytest
 
 import kg
 from infra_parsers import programs
-from tests.support.companies import cut_shop, differences_from, ingested, publish_copy
+from ingest.publish import scope
+from tests.support.companies import (
+    cut_shop,
+    differences_from,
+    gitops,
+    ingested,
+    publish_copy,
+    rewrite,
+    service,
+)
 from tests.support.repositories import commit, git
 from tests.support.trees import write
 
@@ -176,3 +185,62 @@ def test_a_shared_chart_and_a_shared_module_may_come_last(database, new_name, tm
     write(roots[0], "--- more.py\ndef send(): ...\n")
     assert publish_copy(roots[0], name, database).joined == ["charts", "gitops", "modules"]
     assert {edge.target.name for edge in workspace.deps("mailer").dependencies} == needed
+
+
+def test_helm_does_not_run_again_for_the_chart_of_a_neighbour(database, new_name, tmp_path, monkeypatch):
+    name, sources = new_name(), "".join(f"--- part_{number}.py\n" for number in range(4))
+    billing = write(tmp_path / "billing", service("billing", extra=CHART + sources))
+    publish_copy(billing, name, database)
+    monkeypatch.setattr(programs, "run", lambda *_, **__: pytest.fail("Helm was run again."))
+    accounts = write(tmp_path / "accounts", service("accounts", ["billing"]))
+    assert publish_copy(accounts, name, database).joined == ["billing"]
+
+
+BROKER = """
+--- prod/main.tf
+provider "aws" {}
+resource "aws_sns_topic" "bounces" { name = "bounces" }
+resource "aws_sqs_queue" "buffer" { name = "buffer" }
+"""
+SUBSCRIPTION = """
+resource "aws_sns_topic_subscription" "bounces" {
+  topic_arn = aws_sns_topic.bounces.arn
+  protocol  = "sqs"
+  endpoint  = aws_sqs_queue.buffer.arn
+}
+"""
+
+
+def test_topics_that_no_code_names_come_and_go_with_their_subscription(database, new_name, tmp_path):
+    name = new_name()
+    for text, topics in (BROKER + SUBSCRIPTION, {"bounces", "buffer"}), (BROKER, set()):
+        root = rewrite(tmp_path / "broker", text)
+        publish_copy(root, name, database)
+        graph = ingested([root])
+        assert {node.properties["name"] for node in graph.labelled("Topic")} == topics
+        assert differences_from(graph, database.store(name)) == []
+
+
+WITH_SIGN_IN = """
+--- compose.NAME.yaml
+services:
+  NAME: {build: ., environment: {SIGNIN_URL: "http://signin"}}
+  signin: {image: ghcr.io/acme/signin}
+"""
+
+
+def test_a_program_that_many_start_does_not_bring_them_all_together(
+    database, new_name, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(scope, "MOST_OFFERING", 1)
+    name = new_name()
+    roots = [
+        write(tmp_path / "gitops", gitops({"signin": []})),
+        write(tmp_path / "signin", service("signin")),
+    ]
+    for repo in "accounts", "billing", "catalog":
+        extra = WITH_SIGN_IN.replace("NAME", repo) + "--- models.py\n"
+        roots.append(write(tmp_path / repo, service(repo, ["signin"], extra=extra)))
+    joined = [publish_copy(root, name, database).joined for root in roots]
+    assert joined[-1] == ["gitops", "signin"]
+    assert differences_from(ingested(roots), database.store(name)) == []
