@@ -120,9 +120,9 @@ class _Layers:
     def _override(self, key: str) -> tuple[str, str] | None:
         """The value that is given to a key from outside, and the variable that gives it."""
         names = [self._bound[key]] if key in self._bound else variable_names(key, self._kind)
-        return self._options.get(canonical(key)) or self._variable(names)
+        return self._options.get(canonical(key)) or (self._variable(names) if names else None)
 
-    def _variable(self, names: list[str]) -> tuple[str, str] | None:
+    def _variable(self, names: Sequence[str]) -> tuple[str, str] | None:
         spellings = (self._any_case.get(name.upper(), name) for name in names)
         return next(((self._variables[name], name) for name in spellings if name in self._variables), None)
 
@@ -132,4 +132,4 @@ class _Layers:
         )
 
     def _list_of(self, key: str) -> str:
-        return self._identity(re.split(r"\[\d", key)[0])
+        return self._identity(re.split(r"\[\d", key)[0] if "[" in key else key)

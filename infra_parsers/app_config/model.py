@@ -1,6 +1,8 @@
 """What every configuration file is reduced to. Values here are not redacted."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -59,12 +61,14 @@ def host_of(address: str) -> str:
     return re.sub(r"^\w+://|:(\d+|<unknown>)$", "", address)
 
 
+@lru_cache(maxsize=1 << 14)
 def canonical(key: str) -> str:
     """The form in which spellings of one key are equal: `a.myKey[0]`, `a.my-key.0` and `A:My_Key:0`."""
     return re.sub(r"[-_\]]", "", re.sub(r"__|[:\[]", ".", key)).lower()
 
 
-def variable_names(key: str, kind: Kind) -> list[str]:
+@lru_cache(maxsize=1 << 14)
+def variable_names(key: str, kind: Kind) -> Sequence[str]:
     """The environment variables that the framework lets override a key, the usual spelling first."""
     if kind == "appsettings":
         return [prefix + key.replace(":", "__") for prefix in ("", "ASPNETCORE_", "DOTNET_")] + [key]

@@ -81,7 +81,7 @@ def addresses_in(text: str, name: str) -> list[Address]:
     return list(_addresses_in(text, name))
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 15)
 def _addresses_in(text: str, name: str) -> tuple[Address, ...]:
     text = HOLE.sub(lambda hole: f"_hole_{hole[0].encode().hex()}_" if hole[1] else hole[0], text.strip())
     text = _UNKNOWN_PORT.sub(":00", text) if not text.startswith("arn:") else text

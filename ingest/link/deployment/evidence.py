@@ -72,8 +72,10 @@ def _dialled_anywhere(deployed: Deployed, address: Address, name: str) -> Match:
 
 def configured(deployed: Deployed, text: str, name: str, outside: bool) -> Iterator[tuple[Address, Match]]:
     """The matches of a setting, which may also name a cloud resource that nothing declares."""
+    if not (addresses := addresses_in(text, name)):
+        return
     known = dict(matches(deployed, text, name, outside or _SERVER_URL.match(text) is not None))
-    for address in addresses_in(text, name):
+    for address in addresses:
         match = known.get(address)
         is_declared = match and (match.targets or match.endpoint)
         if not is_declared and (resource := undeclared(address, name, deployed.service)):

@@ -53,6 +53,7 @@ class OtherSetters:
         self._search = cache(self._search_file)
         self._dotenv_files = cache(self._dotenv_files_under)
         self._assigned = cache(self._assigned_by)
+        self._loadable = cache(self._loadable_by)
 
     def may_set(self, deployed: Deployed, read: EnvRead) -> bool:
         """Whether something that the service runs or loads gives this very name a value."""
@@ -62,18 +63,22 @@ class OtherSetters:
         return is_derived or read.name in self._assigned(deployed) or self.may_load(deployed, read.name)
 
     def may_load(self, deployed: Deployed, name: str) -> bool:
-        """Compose runs from a checkout, where each developer keeps an untracked `.env`."""
+        names = self._loadable(deployed)
+        return names is None or name in names
+
+    def _loadable_by(self, deployed: Deployed) -> set[str] | None:
+        """None for any name: Compose runs from a checkout, where each developer keeps an untracked `.env`."""
         homes = [source.home for source in deployed.sources]
         files = [file for home in homes for file in self._dotenv_files(home)]
         if not any(map(_DOTENV_LOADERS.fullmatch, self._libraries.words(deployed))):
-            return False
+            return set()
         is_checkout = any(part.format == "compose" for part in deployed.site.parts)
         if not is_checkout or any(f"{home}/.env" in self._code.tree for home in homes):
             stages = {"prod", stage_of(deployed.site.name)} - {""}
             files = [file for file in files if stage_of(posixpath.basename(file)) in stages]
         elif files and not any(dotenv.is_example(posixpath.basename(file)) for file in files):
-            return True
-        return any(name in self._assigned_in(file) for file in files)
+            return None
+        return {name for file in files for name in self._assigned_in(file)}
 
     def loader(self, deployed: Deployed, read: EnvRead) -> Place | None:
         """Where the service takes variables whose names only its run would show."""
