@@ -32,6 +32,7 @@ _DECLARATION = re.compile(
 _NOT_CODE = re.compile(
     r'"""[\s\S]*?"""|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|//.*|#(?!\[).*|`[^`$]*`'
 )
+_OVERRIDE = re.compile(r"@Override\b[^({;]*\(")  # Its name is another's, perhaps a library's.
 _MOST_FILES = 40  # A wider commit takes long and is seldom reviewed.
 _MOST_COMMITS = 1500
 
@@ -46,7 +47,7 @@ def code_of(folder: Path, commit: str, path: str) -> str:
 
 
 def declared_in(code: str) -> set[str]:
-    return {match[match.lastindex or 0] for match in _DECLARATION.finditer(code)}
+    return {match[match.lastindex or 0] for match in _DECLARATION.finditer(_OVERRIDE.sub("(", code))}
 
 
 def users_of_removals(folder: Path, commit: str) -> dict[str, set[str]]:

@@ -161,19 +161,22 @@ class LostSymbol:
             return True
         if not self.is_member and self.file in self._comparison.after.facts:
             return opens_more(self._comparison, self.file)
-        holder = self._comparison.after.nodes.get(self.parent)
-        if holder is None or not self.is_gone:
+        if self.parent not in self._comparison.after.nodes or not self.is_gone:
             return False
+        as_data = re.compile(rf"""(?<![\w:]):{re.escape(self.name)}\b|["']{re.escape(self.name)}["']""")
+        return self.has_new_header or bool(as_data.search(self._edits.added_text(self.file)))
+
+    @property
+    def has_new_header(self) -> bool:
+        """Whether the change edits the bases or the decorators of its class."""
+        holder = self._comparison.after.nodes[self.parent]
         header = (Place(self.file, line) for line in range(span_of(holder).start, place_of(holder).line + 1))
         edited = (self._edits.text(place).lstrip() for place in header if self._edits.is_new(place))
         # A record declares its fields in its header.
         was_in_header = (
             place_of(self.node).line == place_of(self._comparison.before.nodes.get(self.parent, holder)).line
         )
-        if not was_in_header and any(not line.startswith(("//", "/*", "*", "# ")) for line in edited):
-            return True
-        as_data = re.compile(rf"""(?<![\w:]):{re.escape(self.name)}\b|["']{re.escape(self.name)}["']""")
-        return bool(as_data.search(self._edits.added_text(self.file)))
+        return not was_in_header and any(not line.startswith(("//", "/*", "*", "# ")) for line in edited)
 
     @property
     def is_redeclared(self) -> bool:

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
+from graph_model.code import FIELD_KINDS
 from graph_model.graph import Node
+from graph_model.ids import file_id
 from graph_model.occurrences import Occurrence
 from graph_model.place import Place
 from graph_model.unseen import Scope
@@ -16,10 +19,36 @@ from query.diff.version import is_exact, place_of, text, title
 
 _USES = ("CALLS", "REFERENCES", "READS_FIELD", "WRITES_FIELD", "EXTENDS", "IMPLEMENTS")
 _LINES_OF_A_STATEMENT = 60
+_SEPARATE_METHODS = ("java", "php", "rust")  # Where `a.b()` and `a.b` are different members.
 
 
 def symbol_breaks(comparison: Comparison) -> Iterator[Break]:
-    return merged(_lost_symbols(comparison))
+    return merged(chain(_lost_symbols(comparison), _methods_lost_to_fields(comparison)))
+
+
+def _methods_lost_to_fields(comparison: Comparison) -> Iterator[Break]:
+    """A field with the name of a removed method takes over its id, and cannot be called."""
+    for old, new in comparison.changed("Symbol"):
+        is_replaced = text(old, "kind") == "method" and text(new, "kind") in FIELD_KINDS
+        if not is_replaced or text(old, "language") not in _SEPARATE_METHODS:
+            continue
+        symbol = LostSymbol(comparison, old.id, [old])
+        holder = comparison.after.nodes.get(symbol.parent)
+        if holder is None or "record " in text(holder, "signature"):  # It is given accessors.
+            continue
+        is_sure = not (symbol.was_override or symbol.has_new_header)
+        users = [
+            comparison.user(place, is_sure and is_exact(edge))
+            for edge in comparison.before.incoming(old.id, "CALLS")
+            for place in comparison.kept_places(edge)
+            if not any(
+                one.id != new.id and text(one, "name") == symbol.name
+                for one in comparison.new_targets(place, "CALLS")
+            )
+        ]
+        if users:
+            name, path = title(old), Place(symbol.file).path
+            yield Break(old.id, "symbol", "removed", name, f"{name} was removed from {path}.", users)
 
 
 def _lost_symbols(comparison: Comparison) -> Iterator[Break]:
@@ -102,10 +131,19 @@ class _UserFinder:
         if occurrence.resolution == "unknown":
             is_as_it_was = not self._edits.is_new(place) and not symbol.has_moved
             return "warning" if symbol.is_gone and (is_as_it_was or symbol.is_unique) else None
-        if occurrence.resolution == "outside" and imported_at and not self._edits.is_new(imported_at):
+        if occurrence.resolution == "outside" and imported_at and self._is_lost_import(imported_at):
             # Its module is gone, and so passes for a library.
             return "warning" if symbol.may_be_generated else "error"
         return self._level(occurrence, place)
+
+    def _is_lost_import(self, place: Place) -> bool:
+        """Whether an import that leads outside is unedited, and was not a library's before."""
+        comparison, file = self._comparison, self._edits.predecessor(place.file)
+        imports = comparison.before.outgoing(file_id(file), "IMPORTS") if file else ()
+        of_libraries = (edge for edge in imports if comparison.before.nodes[edge.target].label == "Package")
+        return not self._edits.is_new(place) and all(
+            place not in comparison.kept_places(edge) for edge in of_libraries
+        )
 
     def _level_of_other_line(self, occurrence: Occurrence, place: Place) -> Level | None:
         """First it must be this symbol that the line means."""

@@ -81,6 +81,17 @@ func main() {
 	util.Sum(1)
 	util.Home()
 }
+--- go/level/level.go
+package level
+
+func Info(text string) {}
+--- go/banner/banner.go
+package banner
+
+import "example.com/app/level"
+import "github.com/prometheus/common/version"
+
+func Show() { level.Info(version.Info()) }
 --- ts/lib/user.ts
 export interface User {
   name: string;
@@ -118,6 +129,18 @@ class Greeter {
     String greet() {
         return "Hello " + name;
     }
+}
+--- java/Notifier.java
+class Notifier {
+    private boolean verbose;
+
+    boolean verbose() { return verbose; }
+
+    boolean quiet() { return !verbose(); }
+}
+--- java/Main.java
+class Main {
+    boolean run(Notifier notifier) { return notifier.verbose(); }
 }
 --- kt/Shop.kt
 package shop
@@ -337,9 +360,21 @@ CASES = {
         [("go/util/util.go", 'import "strings"\n')],
         {"error symbol removed strings": ["util.go:8"]},
     ),
+    "Go: a package is removed, and the mended line calls a library's namesake": (
+        [
+            ("go/level/level.go",),
+            ("go/banner/banner.go", 'import "example.com/app/level"\n'),
+            ("go/banner/banner.go", "level.Info", "print"),
+        ],
+        {},
+    ),
     "Go: the module is renamed": (
         [("go/go.mod", "example.com/app", "example.com/shop")],
-        {"error symbol changed Sum": ["main.go:6"], "warning symbol changed Home": ["main.go:7?"]},
+        {
+            "error symbol changed Sum": ["main.go:6"],
+            "error symbol changed Info": ["banner.go:6"],
+            "warning symbol changed Home": ["main.go:7?"],
+        },
     ),
     "TypeScript: an interface loses a member": (
         [("ts/lib/user.ts", "  email: string;\n"), ("ts/lib/user.ts", ", email: id")],
@@ -380,6 +415,10 @@ CASES = {
     "Java: a field becomes another method's variable": (
         [("java/Greeter.java", "private String name;", 'void reset() { String name = ""; }')],
         {"error field removed Greeter.name": ["Greeter.java:5"]},
+    ),
+    "Java: a method is removed, and a field keeps its name": (
+        [("java/Notifier.java", "    boolean verbose() { return verbose; }\n")],
+        {"error symbol removed Notifier.verbose": ["Main.java:2", "Notifier.java:5"]},
     ),
     "Kotlin: an enum loses a member": (
         [("kt/Shop.kt", ", LARGE")],
