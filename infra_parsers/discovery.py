@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
@@ -75,14 +76,20 @@ def environments_of(candidates: list[Candidate], problems: list[Problem]) -> dic
     units = _in_families(units)
     units.sort(key=_Unit.rank)
     groups: list[list[_Unit]] = []
+    alike: dict[object, list[list[_Unit]]] = {}  # A company has thousands, too many to compare each pair.
     for unit in _without_excess(units, problems):
-        if group := next((group for group in groups if _belongs(unit, group)), None):
+        kind = unit.stage, unit.qualifier, unit.platform, unit.scaffolding
+        # Each Compose project has a network of its own.
+        peers = [] if unit.format == "compose" else alike.setdefault(kind, [])
+        if group := next((group for group in peers if all(_go_together(unit, one) for one in group)), None):
             group.append(unit)
         else:
-            groups.append([unit])
+            peers.append(group := [unit])
+            groups.append(group)
+    unqualified = Counter(head.format for head, *_ in groups if not head.qualifier)
     named: dict[str, list[Part]] = {}
     for group in _with_cloud(groups):
-        name = next(name for name in _names(group, groups) if name and name not in named)
+        name = next(name for name in _names(group, unqualified) if name and name not in named)
         named[name] = [unit.candidate.part for unit in group]
     return named
 
@@ -163,34 +170,24 @@ def _without_excess(units: list[_Unit], problems: list[Problem]) -> list[_Unit]:
     """A few deployments among the tests or examples show real options. Many are a test suite."""
     # Many repositories have a Procfile, which says too little to displace another deployment.
     procfiles = [unit for unit in units if unit.format == "procfile"]
-    real = [unit for unit in units if not unit.scaffolding and unit not in procfiles]
+    real = [unit for unit in units if not unit.scaffolding and unit.format != "procfile"]
     others = [
         unit
         for unit in units
         if unit.scaffolding and not (real and is_tooling(split_key(unit.candidate.folder)[1]))
     ]
     kept = real + ([] if real and len(others) > MAX_SCAFFOLDING else others[:MAX_SCAFFOLDING]) + procfiles
+    staying = set(map(id, kept))
     message = "it seems to serve tests, examples or CI; list it under [environments] in kg.toml to read it"
-    left_out = {unit.candidate.part.paths[0] for unit in units if unit not in kept}
+    left_out = {unit.candidate.part.paths[0] for unit in units if id(unit) not in staying}
     problems += [Problem(Place(path), "deployment left out", message) for path in sorted(left_out)]
     return kept
 
 
-def _belongs(unit: _Unit, group: list[_Unit]) -> bool:
-    """Whether it is one more component of the same deployment, on the same platform."""
-    return all(
-        (unit.stage, unit.qualifier, unit.platform) == (other.stage, other.qualifier, other.platform)
-        and unit.scaffolding == other.scaffolding
-        and _go_together(unit, other)
-        for other in group
-    )
-
-
 def _go_together(one: _Unit, other: _Unit) -> bool:
+    """Whether two of one stage and platform are components of the same deployment."""
     if one.family and one.family == other.family:
         return True
-    if "compose" in (one.format, other.format):  # Each Compose project has a network of its own.
-        return False
     if one.platform == Platform.HOST and one.format != other.format:
         return False
     is_same_source = one.candidate.part.paths == other.candidate.part.paths
@@ -228,17 +225,19 @@ def _with_cloud(groups: list[list[_Unit]]) -> list[list[_Unit]]:
     """Gives workloads the cloud resources of their stage, where only one set of those could be meant."""
     real = [group for group in groups if not group[0].scaffolding]
     clouds = [group for group in real if group[0].platform == Platform.CLOUD]
-    joined, taken = [], []
+    clusters = [group[0] for group in real if group[0].platform == Platform.CLUSTER]
+    joined: list[list[_Unit]] = []
+    taken: list[list[_Unit]] = []
     for group in groups:
-        cloud = _cloud_for(group[0], real, clouds) if group in real else []
-        shared = _layers_for(group[0], real, clouds) if group in real else []
+        cloud = [] if group[0].scaffolding else _cloud_for(group[0], clusters, clouds)
+        shared = [] if group[0].scaffolding else _layers_for(group[0], clusters, clouds)
         joined.append(group + cloud + shared)
-        taken += [cloud, shared]
+        taken += filter(None, (cloud, shared))
     return [group for group in joined if group not in taken]
 
 
-def _cloud_for(unit: _Unit, groups: list[list[_Unit]], clouds: list[list[_Unit]]) -> list[_Unit]:
-    clusters = [head for head, *_ in groups if head.platform == Platform.CLUSTER and head.stage == unit.stage]
+def _cloud_for(unit: _Unit, clusters: list[_Unit], clouds: list[list[_Unit]]) -> list[_Unit]:
+    clusters = [head for head in clusters if head.stage == unit.stage]
     if unit.platform == Platform.CLUSTER:
         runs_in_cloud = bool(unit.stage or unit.candidate.environment) or len(clusters) == 1
     else:
@@ -250,9 +249,9 @@ def _cloud_for(unit: _Unit, groups: list[list[_Unit]], clouds: list[list[_Unit]]
     return []
 
 
-def _layers_for(unit: _Unit, groups: list[list[_Unit]], clouds: list[list[_Unit]]) -> list[_Unit]:
+def _layers_for(unit: _Unit, clusters: list[_Unit], clouds: list[list[_Unit]]) -> list[_Unit]:
     """Layers with no stage serve production, if they lie next to it and no other cluster has none."""
-    stages = [head.stage for head, *_ in groups if head.platform == Platform.CLUSTER]
+    stages = [head.stage for head in clusters]
     if (unit.platform, unit.stage) != (Platform.CLUSTER, "prod") or "" in stages:
         return []
     near = [
@@ -264,12 +263,11 @@ def _layers_for(unit: _Unit, groups: list[list[_Unit]], clouds: list[list[_Unit]
     return near[0] if len(near) == stages.count("prod") == 1 else []
 
 
-def _names(group: list[_Unit], groups: list[list[_Unit]]) -> Iterator[str]:
-    """From the plainest to the most particular, without end."""
+def _names(group: list[_Unit], unqualified: Counter[str]) -> Iterator[str]:
+    """From the plainest to the most particular, without end. `unqualified` counts groups by format."""
     unit = group[0]
     is_one_thing = len(group) == 1 or unit.scaffolding or unit.family
     component = unit.component[-1] if unit.component and is_one_thing else ""
-    rivals = sum(other[0].format == unit.format and not other[0].qualifier for other in groups)
     if not unit.scaffolding:
         stated = words_in(unit.candidate.environment)
         yield "-".join(STAGES.get(word, word) for word in stated)
@@ -282,7 +280,7 @@ def _names(group: list[_Unit], groups: list[list[_Unit]]) -> Iterator[str]:
         yield own
         yield _join(own, unit.format)
     else:
-        component = component if rivals > 1 else ""
+        component = component if unqualified[unit.format] > 1 else ""
         own = _join(component, *unit.qualifier)
         yield own or ("local" if unit.platform == Platform.HOST else "")
     yield _join(unit.format, own)

@@ -28,6 +28,7 @@ from ingest.publish import checkouts, scope, vectors, writing
 from ingest.publish.company import Company, OvertakenError, Work
 from ingest.publish.summaries import summarise, tree_of
 from ingest.scan.survey import Survey
+from ingest.search.spaces import WordEmbedder
 from ingest.update import upgrade_store
 
 _MOST_TRIES = 100
@@ -139,6 +140,7 @@ def _carry_out(
     upgrade_store(store, progress)
     _refuse_ingested(store)
     unfinished: set[str] = set()
+    learnt: dict[str, WordEmbedder | None] = {}  # Kept from one try to the next.
     with working(store, progress, workers) as work:
         for tries in range(1, _MOST_TRIES + 1):
             listings = work.repositories.listings()
@@ -146,7 +148,8 @@ def _carry_out(
                 return attempt
             try:
                 prepared = scope.prepare(work, listings, attempt.change, unfinished)
-                learnt = vectors.learn(store, prepared.after.documents(attempt.change.repo))
+                if (repo := attempt.change.repo) not in learnt:
+                    learnt[repo] = vectors.learn(store, prepared.after.documents(repo))
                 with Writer(store, progress) as writer:
                     _refuse_ingested(store)
                     # While no one else holds the lease, what is pending was left by a job that was cut short.
@@ -159,7 +162,7 @@ def _carry_out(
                         return Outcome("published", None)
                     if attempt.change.listing:
                         attempt.change.listing.published_at = time.time()
-                    written = writing.write(writer, prepared, attempt.record, learnt, unfinished)
+                    written = writing.write(writer, prepared, attempt.record, learnt[repo], unfinished)
             except OvertakenError:
                 continue
             own = attempt.change.listing

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graph_model.errors import KgError
+from graph_model.whereabouts import NOWHERE
 from kg.api.base import Session
 
 if TYPE_CHECKING:
@@ -43,6 +44,9 @@ class Evaluation(Session):
         cases, refusals, roots = [], [], self.roots
         for row in self.store.rows("search/functions"):
             repo, functions = row["repo"], {(path, name) for path, name in row["functions"]}
+            if roots[repo].parent == NOWHERE:
+                refusals.append(" A published repository's commits are read only in a checkout of it.")
+                continue
             try:
                 for done, change in enumerate(islice(changes(roots[repo], repo, functions), commits), 1):
                     self.progress("Reading history", done, commits)
@@ -53,6 +57,6 @@ class Evaluation(Session):
         if not cases:
             raise KgError(
                 "No commit was found that changes a few of today's production functions and says why."
-                f"{''.join(refusals)} Give a file of questions: `kg eval FILE`."
+                f"{''.join(dict.fromkeys(refusals))} Give a file of questions: `kg eval FILE`."
             )
         return cases

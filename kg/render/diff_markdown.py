@@ -4,7 +4,7 @@ from itertools import groupby
 
 from kg.render.diff import by_cause, order_sentences, scope, subject, transition, verdict
 from kg.render.markdown import code, fenced, folded, link, verbatim, words
-from kg.render.plain import count, where
+from kg.render.plain import count, path_and_line
 from kg.render.teams import render_teams_markdown
 from kg.render.terminal import line
 from kg.render.tests import file_of, in_folder
@@ -80,7 +80,7 @@ def _change_row(change: Change) -> str:
 
 
 def _place(user: User) -> str:
-    return link(code(where(user)), user.url)
+    return link(code(path_and_line(user.repo, user.path, user.line)), user.url)
 
 
 def _rest(number: int) -> None:

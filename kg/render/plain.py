@@ -49,9 +49,13 @@ def where(place: Located) -> str:
 
 
 def location(repo: str | None, path: str | None, line: int | None = None) -> str:
-    """`path:line`, which editors and terminals can open."""
     if path and line and (links := (_links.get() or {}).get(repo or "")):
         return link_to(links, path, line)
+    return path_and_line(repo, path, line)
+
+
+def path_and_line(repo: str | None, path: str | None, line: int | None) -> str:
+    """`path:line`, which editors and terminals can open."""
     written = written_path(repo, path, with_repo=_with_repo.get())
     return f"{written}:{line}" if written and line else written
 

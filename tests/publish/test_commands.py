@@ -115,6 +115,7 @@ def test_with_no_checkout_every_question_is_answered_and_links_to_the_published_
     with Kept() as kept:
         assert f"{accounts}/app.py#L" in mcp_jobs.ask(kept, name, "impact", ("GET /billing/items",), {})
     assert "is in no repository that is published" in run("diff", "-w", name).stderr
+    assert "read only in a checkout of it. Give a file" in run("eval", "-w", name).stderr
 
 
 def test_the_edits_of_one_checkout_are_judged_against_the_others_and_nothing_is_written(
@@ -161,7 +162,9 @@ def test_the_jobs_of_the_manual_publish_and_fail_a_change_that_breaks_others(
         return subprocess.run(["bash", "-ec", script], env=variables, capture_output=True, text=True)
 
     assert job(steps["Check"]).returncode == job("\n".join(gitlab["kg-check"]["script"])).returncode == 7
-    assert "`/billing/items`" in (tmp_path / "summary.md").read_text()
+    summary = (tmp_path / "summary.md").read_text()
+    assert "`/billing/items`" in summary
+    assert "[`exports/app.py:12`](https://github.com/acme/exports/blob/" in summary
     git(without_the_route, "reset", "--hard", "origin/main")
     for script in steps["Publish"], "\n".join(gitlab["kg-publish"]["script"]):
         assert (done := job(script)).returncode == 0, done.stderr
