@@ -244,3 +244,16 @@ def test_a_program_that_many_start_does_not_bring_them_all_together(
     joined = [publish_copy(root, name, database).joined for root in roots]
     assert joined[-1] == ["gitops", "signin"]
     assert differences_from(ingested(roots), database.store(name)) == []
+
+
+def test_a_health_check_of_an_unknown_host_reaches_no_other_repository(database, new_name, tmp_path):
+    texts = {
+        "ledger": service("ledger", extra='@app.get("/health")\ndef health(): ...'),
+        "reports": service("reports", extra='def probe(base):\n    requests.get(base + "/health")'),
+    }
+    name, roots = new_name(), [write(tmp_path / repo, text) for repo, text in texts.items()]
+    graph = ingested(roots)
+    assert list(graph.edges_of_type("REQUESTS")) == []
+    for root in roots:
+        publish_copy(root, name, database)
+    assert differences_from(graph, database.store(name)) == []

@@ -11,11 +11,14 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from graph_model.place import split_key
 from ingest.link.wire.clients.index import HOLE, TEXTS_KEPT, Fit, RouteIndex, most_specific, segments
 from ingest.link.wire.clients.model import Request
 from ingest.link.wire.clients.tracing import says_path
 
 _USUAL_PREFIX = re.compile(r"(/(api|apis|rest|backend|server|proxy|v[\d.]+|v?\{\}))+")
+# Nearly every service answers these, often by a framework, so the one route that kg has read says nothing.
+_PROBE = re.compile(r"(\{\})?/(health(z|check)?|ping|info|readyz?|livez|metrics|version)/?")
 _BROWSER_LANGUAGES = ("javascript", "typescript", "tsx", "vue", "svelte", "astro")
 _LEAST_SHARE = 1 / 3  # Of a client's paths that must fit some route.
 _LEAST_OWN_SHARE = 0.6  # The same where that is unlikely: a server that asks itself, or a public host.
@@ -89,6 +92,7 @@ class Aligner:
             if (fit.route.role != "test" or (is_test and _nearness(loose, fit) > 1))
             and (fit.words or (_is_local(loose) and _nearness(loose, fit) and _may_be_wordless(loose, fit)))
             and (fit.route.file != sender.place.file or _is_local(loose))
+            and not (_PROBE.fullmatch(loose.path) and split_key(fit.route.file)[0] != sender.place.repo)
         ]
 
     def _best(self, loose: Loose, fits: list[Fit]) -> list[Fit]:
