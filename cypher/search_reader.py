@@ -84,9 +84,9 @@ class IndexReader:
         """Each `callee` of each `caller`, with how many `callers` it has in all."""
         return self._rows("links", ids=ids)
 
-    def file_links(self, ids: Sequence[str]) -> dict[str, list[tuple[str, str, float]]]:
-        """By type of edge: the key of one of these files, that of a linked file, and the link's strength."""
-        return {row["type"]: row["links"] for row in self._rows("file_links", ids=ids)}
+    def linked_files(self, id: str) -> set[str]:
+        """The keys of the files that this one shares imports or commits with."""
+        return set(self._rows("linked_files", id=id)[0]["files"])
 
     def values(self) -> dict[str, list[str]]:
         """The languages, repos and kinds that there are."""

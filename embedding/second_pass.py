@@ -1,4 +1,4 @@
-"""The default second pass: a small ONNX transformer reads the best hits' names and documentation."""
+"""The default second pass: a small ONNX transformer reads the start of each of the best hits."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
@@ -10,7 +10,7 @@ import numpy as np
 from embedding import hub
 from embedding.vectors import Floats, unit
 
-_TEXT_TOKENS = 32
+_TEXT_TOKENS = 48
 _QUESTION_TOKENS = 128
 _THREADS = 4
 

@@ -77,10 +77,11 @@ def refresh(
             update.widen()
         state, failures = _embed(update, options)
         update.finish(state)
-    try:  # Now, so that the first search does not wait for it.
+    try:  # Now, so that the first search does not wait for them.
         hub.fetch(hub.SECOND_PASS)
+        hub.fetch(hub.WORD_PIECES)
     except hub.ModelError as error:
-        failures.append(f"{error} Until then, search has no second pass.")
+        failures.append(f"{error} Until then, search ranks less well.")
     return [Problem(Place(""), "unavailable", message) for message in failures]
 
 

@@ -80,7 +80,7 @@ def read_cases(file: Path) -> list[Case]:
 def evaluate(
     store: Store, cases: Sequence[Case], options: Options, limit: int, progress: Progress
 ) -> Evaluation:
-    notes = _unknown_answers(store, cases)
+    notes = unknown_answers(store, cases)
     scores: dict[str, list[tuple[float, float, float, float | None]]] = {stage: [] for stage in STAGES}
     misses = []
     for done, case in enumerate(cases):
@@ -136,7 +136,7 @@ def _mean(stage: str, rows: list[tuple[float, float, float, float | None]]) -> S
     return Stage(stage, round(fmean(ndcg), 3), round(fmean(first), 3), round(fmean(five), 3), at_ten)
 
 
-def _unknown_answers(store: Store, cases: Sequence[Case]) -> list[str]:
+def unknown_answers(store: Store, cases: Sequence[Case]) -> list[str]:
     """A misspelt answer would otherwise look like a fault of the search."""
     paths = {path for case in cases for path in case.wanted_files}
     (row,) = store.rows("search/known_answers", paths=sorted(paths))

@@ -1,38 +1,47 @@
 """The signals that depend on one candidate alone: how its text matches, and what sort of thing it is."""
 
 import math
-import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cache
 from itertools import chain, pairwise
 
-from embedding.words import analyse, stem
+from embedding.vocabulary import Vocabulary
+from query.search.copies import copies
 from query.search.mentions import Mentions
 from query.search.pool import Candidate, Pool
 from query.search.question import Question
-from query.search.weights import WEIGHTS
+from query.search.related import Coverage, RelatedWords
+from query.search.weights import weights_for
 
 # Production code sets the scale of each score, unless something else matches far better.
 _FAR_BETTER = 1.4
-_TYPICAL_SIZE = 300
-_LARGEST_SIZE = 3_000
+_TYPICAL_LINES = 12
+_MOST_LINES = 30
 # Shares of the role's weight.
 _NOT_PRODUCTION = 2
 _UNREACHABLE = 0.3
+_ERROR_CLASS = 0.6
 _DEPLOYMENT = 0.3
 _ASKED_FOR = 0.3
-_FOLDER_MODULES = {"__init__", "index", "mod", "main", "lib"}
 
 
 class Matcher:
     """Scales are fixed by the first candidates, so that later ones are scored alike."""
 
-    def __init__(self, pool: Pool, question: Question, mentions: Mentions, wants: Collection[str]) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        question: Question,
+        mentions: Mentions,
+        wants: Collection[str],
+        vocabulary: Vocabulary | None,
+    ) -> None:
         self._pool = pool
         self._mentions = mentions
         self._wants = wants
-        self._headline = set(analyse(question.headline).terms.split())
+        self._weights = weights_for(len(question.words))
+        self._related = RelatedWords(question, pool.candidates.values(), vocabulary)
         self._keywords = self._scale(lambda each: pool.keywords.get(each.id, 0))
         self._file = self._scale(lambda each: pool.files.get(each.file, 0))
         self._question = question
@@ -42,12 +51,16 @@ class Matcher:
         self._vector = self._scale(lambda each: each.similarity or 0)
         self._exact = self._exact_ids(question)
         self._names_file = cache(mentions.names_file)
-        self._file_name = cache(self._share_of_words)
         self._named_files = len({c.path for c in pool.candidates.values() if self._names_file(c.path or "")})
 
-    def score(self, candidate: Candidate) -> None:
+    def score(self, candidates: list[Candidate]) -> None:
+        copied = copies(self._pool.candidates.values(), self._question)
+        for candidate, coverage in zip(candidates, self._related.coverage(candidates), strict=True):
+            self._score(candidate, coverage, copied.get(candidate.id))
+
+    def _score(self, candidate: Candidate, coverage: Coverage, why_copy: str | None) -> None:
         def add(name: str, share: float, why: str = "") -> None:
-            candidate.add(name, WEIGHTS[name] * share, why)
+            candidate.add(name, self._weights[name] * share, why)
 
         keywords = self._pool.keywords.get(candidate.id, 0) / self._keywords
         add("keywords", keywords)
@@ -56,15 +69,19 @@ class Matcher:
         add("file keywords", in_file)
         add("phrases", self._phrase_score(candidate) / self._phrases)
         add("vector", (candidate.similarity or 0) / self._vector, f"cosine {candidate.similarity or 0:.2f}")
+        add("related words", coverage.text)
+        add("words in name", coverage.heading)
+        add("name words", coverage.name)
         add("exact name", candidate.id in self._exact)
         add("named symbol", self._mentions.strength.get(candidate.id, 0))
         if candidate.path and self._names_file(candidate.path):
             add("named file", max(self._named_files, 1) ** -0.5)
-        if candidate.file:
-            add("file name", self._file_name(candidate.file))
-        add("name words", _share_among(candidate.title, self._question.terms))
         add("role", *self._standing(candidate))
-        add("size", math.log((min(len(candidate.terms), _LARGEST_SIZE) + 10) / _TYPICAL_SIZE))
+        if why_copy:
+            add("copy", -1, why_copy)
+        if candidate.is_code:
+            lines = (candidate.end_line or 0) - candidate.line if candidate.line else 0
+            add("size", math.log((min(max(lines, 0), _MOST_LINES) + 2) / _TYPICAL_LINES))
 
     def _shared_pairs(self, candidate: Candidate) -> set[tuple[str, str]]:
         return self._question.pairs.intersection(pairwise(candidate.terms.split()))
@@ -88,11 +105,6 @@ class Matcher:
         # A plain word that only heads a page or names a fixture is still a question about the code.
         return {each.id for each in preferred or (named if question.is_identifier else ())}
 
-    def _share_of_words(self, file: str) -> float:
-        """How much of a module's name the question holds. `index` and `__init__` go by their folder."""
-        folder, name = posixpath.split(posixpath.splitext(file)[0])
-        return _share_among(posixpath.basename(folder) if name in _FOLDER_MODULES else name, self._headline)
-
     def _standing(self, candidate: Candidate) -> tuple[float, str]:
         if not candidate.is_code and candidate.role in (None, "production"):
             if candidate.label in self._wants:
@@ -109,9 +121,11 @@ class Matcher:
             return -_UNREACHABLE, "no entry point leads to it"
         if candidate.deprecated and "legacy" not in self._wants:
             return -_UNREACHABLE, "deprecated"
+        # Its name is a sentence about a failure, so it matches better than the code that deals with one.
+        if (
+            candidate.kind == "class"
+            and candidate.name.endswith(("Error", "Exception"))
+            and "error" not in self._wants
+        ):
+            return -_ERROR_CLASS, "only names an error"
         return 0, ""
-
-
-def _share_among(name: str, terms: Collection[str]) -> float:
-    words = analyse(name).words.split()
-    return sum(stem(word) in terms for word in words) / max(len(words), 1)

@@ -1,7 +1,8 @@
 """The candidates for one question, and what the indexes say of each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, KeysView
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import msgspec
 
@@ -22,13 +23,14 @@ class Signal(msgspec.Struct):
     why: str = ""
 
 
-class Candidate(msgspec.Struct):
+class Candidate(msgspec.Struct, dict=True):
     id: str
     label: str
     name: str
     terms: str
     qualified_name: str | None = None
     kind: str | None = None
+    language: str | None = None
     role: str | None = None
     repo: str | None = None
     path: str | None = None
@@ -44,6 +46,11 @@ class Candidate(msgspec.Struct):
     similarity: float | None = None
     signals: list[Signal] = []
     score: float = 0
+
+    @cached_property
+    def distinct_terms(self) -> KeysView[str]:
+        """In the order of its text."""
+        return dict.fromkeys(self.terms.split()).keys()
 
     @property
     def is_code(self) -> bool:
@@ -61,7 +68,7 @@ class Candidate(msgspec.Struct):
     def title(self) -> str:
         return self.qualified_name or self.name
 
-    @property
+    @cached_property
     def file(self) -> str:
         """The key of its source file; empty for what is not code."""
         return f"{self.repo}/{self.path}" if self.is_code else ""

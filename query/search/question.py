@@ -24,13 +24,15 @@ _PATH = re.compile(r"[\w./\\-]+")
 
 # The words with which a question asks for what is otherwise ranked below production code.
 _ASKS_FOR = {
-    "test": r"tests|tested|specs|fixtures?|test (?:for|of|that|cases?)|(?:unit|integration|e2e|which) test",
+    "test": r"tests|tested|fixtures?|(?:test|specs?) (?:for|of|that|cases?)"
+    r"|(?:unit|integration|e2e|which) test",
     "example": r"examples?|samples?|demos?|tutorials?",
     "migration": r"migrations?",
     "generated": r"generated (?:code|files?|stubs?|clients?)|stubs?|auto-?generated",
     "vendored": r"vendored|third.party",
     "legacy": r"legacy|deprecated|obsolete|prototypes?|abandoned",
     "unreachable": r"unused|unreachable|dead code|legacy|prototypes?|abandoned",
+    "error": r"\w*(?:errors?|exceptions?)|raised?|thrown?",
     "Section": r"docs?|documentation|documented|readme|guides?|runbooks?|changelog",
     "Service": r"(?:which|what) services?|services|deployed|deployments?",
     "Resource": r"resources?|manifests?|terraform|kubernetes|k8s",
@@ -52,7 +54,7 @@ class Question(msgspec.Struct):
     pairs: set[tuple[str, str]]  # Of terms that stand next to each other.
     identifiers: list[str]  # Dotted, as in `Cart.add`.
     paths: list[str]  # What may be the path of a file or the dotted name of a module, with `/` between parts.
-    wants: set[str]  # Roles and labels.
+    wants: set[str]  # Keys of `_ASKS_FOR`.
     name: str  # The whole question, when that could be the name of something.
 
     @property

@@ -7,6 +7,7 @@ import msgspec
 from cypher.search_index import State, await_indexes, read_state
 from cypher.search_reader import IndexReader
 from cypher.store import Store
+from embedding import vocabulary
 from embedding.hub import ModelError
 from graph_model.errors import KgError, NotIngestedError
 from query import completeness, names
@@ -19,7 +20,7 @@ from query.search.matching import Matcher
 from query.search.mentions import Mentions
 from query.search.pool import Candidate, Pool, Signal
 from query.search.question import read
-from query.search.rerank import Judge, prepare, rerank
+from query.search.rerank import prepare, rerank
 
 _DEPTH = 150  # Candidates from each index.
 _DEPTH_FOR_ALL = 2_000
@@ -91,21 +92,30 @@ def rank(store: Store, text: str, options: Options, depth: int = _DEPTH) -> Rank
     except ModelError as error:
         embedding = None
         notes.append(f"This search used keywords alone. {error}")
+    try:
+        words = vocabulary.load()
+    except ModelError as error:
+        words = None
+        if embedding:
+            notes.append(f"This search did not match related words. {error}")
 
     judge = prepare(question.prose, options.reranker) if options.second_pass else None
     space = state.space.id if state.space and embedding else None
     pool = Pool(reader, question, embedding, space, depth)
     mentions = Mentions(reader, question)
     admitted = pool.admit([*pool.first_ids, *mentions.exact, *mentions.strength])
-    matcher = Matcher(pool, question, mentions, question.wants.union(options.filters.roles))
-    for candidate in admitted:
-        matcher.score(candidate)
+    matcher = Matcher(pool, question, mentions, question.wants.union(options.filters.roles), words)
+    matcher.score(admitted)
     structure.lift_callees(pool, matcher.score)
-    structure.lift_modules(pool)
     if near:
         structure.lift_near(pool, f"{near.repo}/{near.path}")
     if judge:
-        notes += _second_pass(pool, judge, options.reranker)
+        try:
+            rerank(pool.best(), judge, words, question)
+        except ModelError as error:
+            if options.reranker:
+                raise
+            notes.append(f"This search had no second pass. {error}")
     if admitted and not pool.keywords and not mentions.exact:
         notes.append(
             "No word of the query occurs in what was searched. These are only the nearest in meaning."
@@ -146,16 +156,6 @@ def _state(store: Store) -> State:
         raise NotIngestedError(f"This workspace has no search index yet. {advice}")
     await_indexes(store, state.space)
     return state
-
-
-def _second_pass(pool: Pool, judge: Judge, reranker: str | None) -> list[str]:
-    try:
-        rerank(pool.best(), judge)
-    except ModelError as error:
-        if reranker:
-            raise
-        return [f"This search had no second pass. {error}"]
-    return []
 
 
 def _hit(group: list[Candidate], explain: bool) -> Hit:

@@ -6,7 +6,7 @@ import pytest
 
 import kg
 from cypher.search_index import Space
-from embedding import hub, second_pass
+from embedding import hub, second_pass, vocabulary
 from embedding.document import Document
 from embedding.training import embed_documents
 from embedding.word_table import WordTable
@@ -108,6 +108,7 @@ def test_without_models_keywords_work_and_the_next_ingest_adds_vectors(ingested,
         offline.setattr("huggingface_hub.hf_hub_download", refuse)
         offline.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
         second_pass.load.cache_clear()
+        vocabulary.load.cache_clear()
         workspace = ingested(CODE)
         assert hub.WORD_PIECES.name in run("status", "-w", workspace.name).stdout
         found = workspace.search("total price of a cart")

@@ -2,7 +2,7 @@ UNWIND $ids AS id
 MATCH (n:Kg {workspace: $workspace, id: id}) WHERE n.embedding_key IS NOT NULL AND $accepted
 // One list reaches the client faster than a row for each node.
 RETURN collect(n {
-  .id, .name, .qualified_name, .kind, .role, .repo, .path, .line, .start_line, .end_line,
+  .id, .name, .qualified_name, .kind, .language, .role, .repo, .path, .line, .start_line, .end_line,
   .signature, .doc, .reachable, .deprecated, .environment, .service,
   label: [label IN labels(n) WHERE NOT label STARTS WITH 'Kg'][0],
   terms: left(coalesce(n.search_terms, ''), 20000),
