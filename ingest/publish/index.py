@@ -1,10 +1,11 @@
 """Which repositories have to do with each other, by the names that they offer and need."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from cypher.repositories import Holders, Repositories
 from graph_model.published import Names
+from ingest.link.deployment.guessing import rare_variables
 
 # Many repositories have a `/users` and an `api`. With more than this many, such a name tells nothing.
 MOST_OFFERING = 8
@@ -57,13 +58,22 @@ class NameIndex:
         wanted = [name for name in names if not kinds or kind_of(name) in kinds]
         self._holders |= self._repositories.holders([name for name in wanted if name not in self._holders])
         repos: set[str] = set()
-        variables: Counter[str] = Counter()
+        variables: dict[str, set[str]] = defaultdict(set)
         for name in wanted:
             pinned = self._pinned_holders.get(name, (set(), set()))
             holders = [
                 stored.difference(self.pinned) | own
                 for stored, own in zip(self._holders[name], pinned, strict=True)
             ]
-            if kind_of(name) not in _COINCIDING or len(holders[0]) <= MOST_OFFERING:
-                (variables if kind_of(name) == "variable" else repos).update(holders[side])
-        return repos | {repo for repo, count in variables.items() if count >= _FEWEST_VARIABLES}
+            if kind_of(name) in _COINCIDING and len(holders[0]) > MOST_OFFERING:
+                continue
+            if kind_of(name) != "variable":
+                repos |= holders[side]
+                continue
+            for repo in holders[side]:
+                variables[repo].add(name.partition(":")[2])
+        return repos | {
+            repo
+            for repo, shared in variables.items()
+            if len(shared) >= _FEWEST_VARIABLES and rare_variables(shared)
+        }

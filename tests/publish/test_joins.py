@@ -257,3 +257,16 @@ def test_a_health_check_of_an_unknown_host_reaches_no_other_repository(database,
     for root in roots:
         publish_copy(root, name, database)
     assert differences_from(graph, database.store(name)) == []
+
+
+@pytest.mark.parametrize(("third", "joined"), [("DB_USER", []), ("LEDGER_CURRENCY", ["jobs"])])
+def test_common_variables_alone_make_no_neighbours(database, new_name, tmp_path, third, joined):
+    name, variables = new_name(), ["DB_HOST", "DB_NAME", third]
+    given = ", ".join(f"{{name: {variable}, value: x}}" for variable in variables)
+    reads = "".join(f"os.environ['{variable}']\n" for variable in variables)
+    roots = [
+        write(tmp_path / "jobs", gitops({"restore": []}).replace("env: []", f"env: [{given}]")),
+        write(tmp_path / "ledger", service("ledger", extra=reads)),
+    ]
+    assert [publish_copy(root, name, database).joined for root in roots] == [[], joined]
+    assert differences_from(ingested(roots), database.store(name)) == []

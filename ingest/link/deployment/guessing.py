@@ -51,7 +51,7 @@ def image_name(container: Container) -> str:
     return "" if UNKNOWN in name else name
 
 
-def _rare(variables: set[str]) -> set[str]:
+def rare_variables(variables: set[str]) -> set[str]:
     return {
         name
         for name in variables
@@ -130,7 +130,7 @@ class Guesser:
             if (own := set(words(folder.rpartition("/")[2]))) and own <= set(words(service.name))
         ]
         names = {setting.name for setting in service.settings}
-        shared, rare = self._shared(names), self._shared(_rare(names))
+        shared, rare = self._shared(names), self._shared(rare_variables(names))
         # Any project may have an `index`, but `index-bigquery` is a sign of its own.
         is_distinct = len(holders) == 1 and not _COMMON_MODULE_WORDS.issuperset(words(module))
         # Functions of one system share many variables, so a common module must read most of this one's.
@@ -138,7 +138,10 @@ class Guesser:
             one
             for one in holders
             if (is_distinct and rare[one])
-            or (shared[one] >= _TELLING_VARIABLES and (is_distinct or 3 * rare[one] >= 2 * len(_rare(names))))
+            or (
+                shared[one] >= _TELLING_VARIABLES
+                and (is_distinct or 3 * rare[one] >= 2 * len(rare_variables(names)))
+            )
         ]
         return self._likeliest(named or reading, service)
 
@@ -158,7 +161,8 @@ class Guesser:
             return False
         is_named = not set(words(owner.rpartition("/")[2])).isdisjoint(words(f"{image} {service.name}"))
         return (
-            not is_named and not self._shared(_rare({setting.name for setting in service.settings}))[folder]
+            not is_named
+            and not self._shared(rare_variables({setting.name for setting in service.settings}))[folder]
         )
 
     def _repository(self, image: str, service: Service, claimed: set[str]) -> Guess | None:
@@ -214,7 +218,7 @@ class Guesser:
         is_alone = all(f"{innermost}/".startswith(folder + "/") for folder in best)
         is_telling = most >= max(_TELLING_VARIABLES, len(service.settings) / 2)
         # An image that is named like nothing here may be anyone's.
-        is_telling &= not image or self._shared(_rare(names))[innermost] > 0
+        is_telling &= not image or self._shared(rare_variables(names))[innermost] > 0
         return innermost if is_telling and is_alone else ""
 
     def _shared(self, variables: set[str]) -> Counter[str]:
