@@ -34,9 +34,9 @@ class Vocabulary:
     def vectors(self, words: Sequence[str]) -> Floats:
         """Centred and at length one, so that those of unrelated words have a product near zero."""
         pieces = list(map(self._pieces, words))
-        sums = self._layer[[first for first, *_ in pieces]] - self._centre
-        for row, (_, *others) in enumerate(pieces):
-            for piece in others:
+        sums = self._layer[[some[0] for some in pieces]] - self._centre
+        for row, some in enumerate(pieces):
+            for piece in some[1:]:
                 sums[row] += self._layer[piece] - self._centre
         return unit(sums)
 

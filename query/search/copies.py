@@ -68,6 +68,8 @@ def _version(folder: re.Match[str]) -> tuple[int, str, int]:
 def _private(groups: Collection[list[Candidate]]) -> Iterator[tuple[str, str]]:
     """Go is left out, since its programs keep all their code in `internal`."""
     for group in groups:
+        if len(group) == 1:
+            continue
         public = [each for each in group if not _PRIVATE.search(each.file)]
         for each in group:
             twin = next((other for other in public if other.language == each.language != "go"), None)

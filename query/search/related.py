@@ -3,6 +3,7 @@
 import math
 import posixpath
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ class RelatedWords:
         if not (self._words and candidates):
             return [Coverage(0, 0, 0)] * len(candidates)
         texts = [list(islice(each.distinct_terms, _MOST_TERMS)) for each in candidates]
-        headings = [analyse(f"{_module(each)} {each.title}").words.split() for each in candidates]
+        headings = [_heading(each.path or "", each.title) for each in candidates]
         terms, names = sorted(set(chain(*texts))), sorted(set(chain(*headings)))
         spelled = list(map(self._vocabulary.word_for, terms)) if self._vocabulary else terms
         in_texts = _gather(texts, terms, self._likeness(spelled, terms))
@@ -74,8 +75,9 @@ class RelatedWords:
 def _gather(texts: list[list[str]], words: list[str], rows: Floats) -> list[Floats]:
     """For each text, the rows of its words."""
     place = {word: index for index, word in enumerate(words)}
-    return [rows[[place[word] for word in text]] for text in texts]
+    return [rows.take(list(map(place.__getitem__, text)), axis=0) for text in texts]
 
 
-def _module(candidate: Candidate) -> str:
-    return posixpath.splitext(posixpath.basename(candidate.path or ""))[0]
+@lru_cache(maxsize=20_000)
+def _heading(path: str, title: str) -> list[str]:
+    return analyse(f"{posixpath.splitext(posixpath.basename(path))[0]} {title}").words.split()
