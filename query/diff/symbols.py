@@ -134,6 +134,9 @@ class _UserFinder:
         if occurrence.resolution == "outside" and imported_at and self._is_lost_import(imported_at):
             # Its module is gone, and so passes for a library.
             return "warning" if symbol.may_be_generated else "error"
+        if occurrence.resolution == "outside" and not (imported_at or occurrence.is_member):
+            # Any name that is not declared passes for one of a library whose names are all imported.
+            return "warning" if symbol.is_gone and not self._edits.is_new(place) else None
         return self._level(occurrence, place)
 
     def _is_lost_import(self, place: Place) -> bool:
@@ -159,8 +162,8 @@ class _UserFinder:
             return None
         if not symbol.holders.isdisjoint(occurrence.holders):
             return self._level(occurrence, place)
-        if symbol.is_member and occurrence.resolution == "global":
-            # A block may run with any receiver, as those of RSpec do.
+        if symbol.is_member and occurrence.resolution in ("global", "missing"):
+            # A mixin's method, or a block such as those of RSpec, may run with any receiver.
             return "warning" if symbol.is_gone and symbol.is_untyped and symbol.is_unique else None
         if occurrence.is_member or symbol.is_member or (imported_at and imported_at.file != place.file):
             return None

@@ -92,6 +92,16 @@ import "example.com/app/level"
 import "github.com/prometheus/common/version"
 
 func Show() { level.Info(version.Info()) }
+--- go/hosts/hosts.go
+package hosts
+
+func toHostname() string { return "" }
+--- go/hosts/hosts_test.go
+package hosts
+
+import . "github.com/onsi/gomega"
+
+func check() { Expect(toHostname()) }
 --- ts/lib/user.ts
 export interface User {
   name: string;
@@ -214,6 +224,18 @@ end
 module Helpers
   def upload_fixture
   end
+end
+--- rb/docker.rb
+module Images
+  def prune
+    [:prune, *filter_args]
+  end
+end
+
+class Docker
+  include Images
+
+  def filter_args = []
 end
 --- rb/registry.rb
 register rack: [:Rack, "rack"]
@@ -368,6 +390,10 @@ CASES = {
         ],
         {},
     ),
+    "Go: a function is removed, and its user imports all of a library's names": (
+        [("go/hosts/hosts.go", 'func toHostname() string { return "" }')],
+        {"warning symbol removed toHostname": ["hosts_test.go:5?"]},
+    ),
     "Go: the module is renamed": (
         [("go/go.mod", "example.com/app", "example.com/shop")],
         {
@@ -484,6 +510,10 @@ CASES = {
     "Ruby: a helper is removed, and a block calls it": (
         [("rb/adapters.rb", "  def upload_fixture\n  end\n")],
         {"warning symbol removed Helpers.upload_fixture": ["upload_spec.rb:2?"]},
+    ),
+    "Ruby: a method is removed, and a mixin calls it": (
+        [("rb/docker.rb", "  def filter_args = []\n")],
+        {"warning symbol removed Docker.filter_args": ["docker.rb:3?"]},
     ),
     "Ruby: keywords become a hash": ([("rb/cart.rb", "speed: 1", "options = {}")], {}),
     "Ruby: a block parameter is added": ([("rb/cart.rb", "total(tax)", "total(tax, &block)")], {}),
