@@ -159,6 +159,14 @@ def test_workers_with_one_image_and_like_names_fold_into_one_family():
     assert [node.folds[-1] for node in nodes] == ["app-api", *["app-celery-*"] * 3, "app-celery-exporter"]
 
 
+def test_a_secret_that_only_names_a_shared_store_is_set_aside_with_it():
+    users = [Node(name, name, "workload") for name in "abcde"]
+    nodes = [*users, Node("db", "db", "database"), *(Node(name, name, "secret") for name in ("URL", "USED"))]
+    arrows = [*(Arrow(node.id, "db") for node in nodes if node.id != "db"), Arrow("a", "USED")]
+    fold(View("prod", nodes, arrows, []))
+    assert [node.id for node in nodes if node.folds == [SHARED]] == ["db", "URL"]
+
+
 def test_a_system_of_150_services_opens_readable(picture):
     system = large_system()
     assert len(system.services) == 150

@@ -133,14 +133,16 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _shared(nodes: dict[str, Node], pairs: list[tuple[str, str]], heads: dict[str, str]) -> set[str]:
-    """What many families need, and is a store or else needs nothing itself."""
+    """What many families need, and is a store or else needs nothing itself, with the secrets that name it."""
     users = Counter(target for _, target in {(heads[source], target) for source, target in pairs})
     needing = {source for source, _ in pairs}
-    return {
+    shared = {
         id
         for id, number in users.items()
         if number >= _FEWEST_SHARERS and (id not in needing or nodes[id].kind not in (*_RUNNING, "gateway"))
     }
+    drawn = {end for pair in pairs if pair[1] not in shared for end in pair}
+    return shared | {id for id in needing - drawn if nodes[id].kind == "secret"}
 
 
 def _adopt(nodes: dict[str, Node], pairs: list[tuple[str, str]], heads: dict[str, str]) -> None:
