@@ -132,6 +132,27 @@ def time_commands(
         }
 
 
+def time_diff(run_kg: Callable[..., object], copy: Path, given: argparse.Namespace) -> None:
+    """Of a commit that makes all three edits, against the one before it."""
+
+    def commit() -> None:
+        git = ["git", "-C", str(copy), "-c", "user.name=kg", "-c", "user.email=kg@example.com"]
+        for words in ["init"], ["add", "--all"], ["commit", "--message=Edit"]:
+            subprocess.run([*git, *words], check=True, stdout=subprocess.DEVNULL)
+
+    def edit() -> None:
+        append(copy / given.edit, FUNCTIONS)
+        append(copy / (given.import_in or given.edit), IMPORTS)
+        add_file(copy / given.edit)
+        commit()
+
+    commit()
+    run_kg("ingest")
+    seconds = timed(partial(run_kg, "diff", "HEAD^", "--fail-on", "never"), given.edits, edit)
+    print(f"kg: diff of a commit, {seconds:.2f} s")
+    run_kg("ingest")
+
+
 async def time_tools(workspace: kg.Workspace, question: str) -> None:
     """Impact is asked of a seeded sample of the production functions."""
     functions = [row["id"] for row in workspace.cypher(PRODUCTION_FUNCTIONS, limit=0).rows]
@@ -198,6 +219,7 @@ def main() -> None:
         print("kg:", *(f"{work} {seconds:.2f} s;" for work, seconds in ours.items()))
         print_residents()
         if given.edits:
+            time_diff(run_kg, copy, given)
             alone = partial(run_kg, "--no-resident", "ingest")
             seconds = timed(alone, before=lambda: append(copy / given.edit, FUNCTIONS))
             print(f"kg: a function added, with no resident process, {seconds:.2f} s")
