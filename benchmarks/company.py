@@ -236,8 +236,8 @@ def main() -> None:
         if not arguments.keep:
             stack.callback(workspace.remove)
         for at, url in enumerate(last):  # Both times are of a server that is warm.
-            if commits[url] in stored:
-                workspace.remove(stored[commits[url]])
+            if commits[url] in stored:  # In another process, since a child inherits this one's peak memory.
+                subprocess.run([*KG, "remove", stored[commits[url]], "-w", name], check=True)
             root = clone(url, folder / f"last-{at}")
             print(f"{url}\n  alone: {timed_publish(root, alone)}", flush=True)
             kg.Workspace(alone, database=database).remove()
