@@ -194,7 +194,7 @@ class Modules:
             self._keys_read.add(key_of(file))
             return tree.text(file)
 
-        self._system = ModuleSystem(tree, units, [])  # It stays if the family's own fails.
+        self._system: ModuleSystem = ModuleSystem(tree, units, [])  # It stays if the family's own fails.
         with self._reads.collected(self._keys_read):
             self._system = self._family(tree.reading_with(read), units, [])
         if earlier:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from graph_model.graph import Node
 from graph_model.ids import env_var_id
 from graph_model.unseen_terms import VERSION
-from query.diff.answer import Break, User
+from query.diff.answer import Break, User, merged
 from query.diff.comparison import Comparison
-from query.diff.deployment import evidence_of, merged
+from query.diff.deployment import evidence_of
 from query.diff.version import is_exact, place_of, text, texts
 
 # The rules whose new findings are breaks, with the kind of each.
