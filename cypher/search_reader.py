@@ -1,6 +1,7 @@
 """Asks a workspace's search indexes for candidates."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ CODE = "production code"
 _GROUP = f"""CASE WHEN n:Section THEN 'documentation' WHEN n.role IS NULL THEN 'deployment'
   WHEN n.role = 'production' THEN '{CODE}' ELSE 'other code' END"""
 _NEIGHBOURS_PER_HIT = 4
+_SCANNED_PER_HIT = 5
 _FIRST_TO_DEPRECATE_QUERY_NODES = (2026, 4)
 
 _CONDITIONS = {
@@ -46,10 +48,16 @@ class IndexReader:
         self._accepted = f"({' AND '.join(_CONDITIONS[name] for name in self._bound) or 'true'})"
 
     def by_keywords(self, terms: Mapping[str, float], limit: int) -> dict[str, dict[str, float]]:
-        """For each group, BM25 scores by id, best first."""
-        return {
-            row["group"]: dict(row["hits"]) for row in self._text("by_keywords", "search_terms", terms, limit)
-        }
+        """For each group, BM25 scores by id, best first. Its cost does not grow with the weak hits."""
+        ask, scanned = (
+            partial(self._text, "by_keywords", "search_terms", terms, limit),
+            limit * _SCANNED_PER_HIT,
+        )
+        rows = ask(scanned=scanned, only=None)
+        is_cut = sum(row["scanned"] for row in rows) == scanned
+        if is_cut and all(row["scanned"] < limit for row in rows if row["group"] == CODE):
+            rows += ask(scanned=limit, only=CODE)
+        return {row["group"]: dict(row["hits"]) for row in rows}
 
     def files_by_keywords(self, terms: Mapping[str, float], limit: int) -> dict[str, float]:
         """BM25 scores of whole files, by key."""
@@ -92,12 +100,14 @@ class IndexReader:
         """The languages, repos and kinds that there are."""
         return self._rows("values")[0]
 
-    def _text(self, name: str, field: str, terms: Mapping[str, float], limit: int) -> list[Row]:
+    def _text(
+        self, name: str, field: str, terms: Mapping[str, float], limit: int, **more: object
+    ) -> list[Row]:
         if not terms:
             return []
         # A term is letters and digits in lower case, so nothing in it is Lucene's syntax.
         query = " ".join(f"{field}:{term}^{weight:.2f}" for term, weight in terms.items())
-        return self._rows(name, index=text_index_name(self.store.workspace), query=query, limit=limit)
+        return self._rows(name, index=text_index_name(self.store.workspace), query=query, limit=limit, **more)
 
     def _rows(self, name: str, **parameters: object) -> list[Row]:
         return self.store.read(self._statement(name), **self._bound, **parameters)

@@ -42,7 +42,8 @@ def test_a_path_is_no_regular_expression(portal):
     assert portal.search("card", paths=["(web|gateway)/.+"]).results == []
 
 
-def test_neither_a_filter_nor_a_crowd_of_tests_starves_the_result(ingested):
+def test_neither_a_filter_nor_a_crowd_of_tests_starves_the_result(ingested, monkeypatch):
+    monkeypatch.setattr("cypher.search_reader._SCANNED_PER_HIT", 3)  # Fewer than the crowd.
     crowd = "".join(f"def test_parcel_shipping_{n}():\n    ship_parcel(parcel, {n})\n" for n in range(3_200))
     few = "".join(f"def {name}(freight):\n    return freight\n" for name in ("load", "weigh", "deliver"))
     workspace = ingested(
@@ -54,4 +55,5 @@ def test_neither_a_filter_nor_a_crowd_of_tests_starves_the_result(ingested):
     found = workspace.search("parcel shipping", roles=["production"], explain=True).results[0]
     assert found.name == "stack"
     assert {"keywords", "vector"} <= {signal.name for signal in found.signals}
-    assert "stack" in names(workspace.search("parcel shipping", limit=100))
+    unfiltered = workspace.search("parcel shipping", limit=100, explain=True).results
+    assert "keywords" in {signal.name for one in unfiltered if one.name == "stack" for signal in one.signals}
