@@ -34,6 +34,7 @@ from ingest.state import Kept, State
 LINKING = "Linking"
 _LINKER = Kept[Linker]()
 _FRAMES = 10_000
+_earlier_limits: list[int] = []  # Shared by all threads, so that the last to leave restores the first.
 
 
 class Sources(NamedTuple):
@@ -147,12 +148,12 @@ def tidy(problems: list[Problem]) -> list[Problem]:
 @contextmanager
 def deep_stack() -> Iterator[None]:
     """The resolver bounds its own depth, but each of its steps takes many frames."""
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(before, _FRAMES))
+    _earlier_limits.append(sys.getrecursionlimit())
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
     try:
         yield
     finally:
-        sys.setrecursionlimit(before)
+        sys.setrecursionlimit(_earlier_limits.pop())
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Input past a limit is refused quickly and by name, and costs nothing but itself."""
 
 import resource
+import sys
 import time
 
 import psutil
@@ -11,6 +12,7 @@ from graph_model.place import Place
 from infra_parsers import app_config
 from infra_parsers.interpolation import expand
 from infra_parsers.terraform.language import scopes
+from ingest.build import deep_stack
 from tests.support.build import build
 from tests.support.terraform import apply
 
@@ -60,7 +62,7 @@ TERRAFORM = {
     "list": (doubling("[1]", "[@, @]"), "more than 100,000 members"),
     "number": (doubling("10", "@ * @"), "more than 100 digits"),
     "brackets": (queue("[" * DEEP + "]" * DEEP), "nested more than 50 deep"),
-    "signs": (queue("!" * DEEP + "true"), "too large"),
+    "signs": (queue("!" * DEEP + "true"), "nested more than 50 deep"),
     "operators": (queue("1" + " + 1" * DEEP), "too deep"),
     "modules": (modules(30), "nested more than 20 deep"),
     "a module in itself": ('module "m" { source = "./" }\n', "calls itself"),
@@ -74,6 +76,15 @@ def test_terraform_that_expands_too_far(name):
     found = apply(f'--- kept.tf\nresource "aws_s3_bucket" "b" {{ bucket = "kept" }}\n--- main.tf\n{text}')
     assert [problem.message for problem in found.problems if reason in problem.message], found.problems
     assert "kept" in [service.name for service in found.services]
+
+
+def test_links_that_overlap_keep_their_deep_stack_and_then_give_it_back():
+    usual, first, second = sys.getrecursionlimit(), deep_stack(), deep_stack()
+    first.__enter__()
+    with second:
+        first.__exit__(None, None, None)
+        assert sys.getrecursionlimit() > usual
+    assert sys.getrecursionlimit() == usual
 
 
 MUCH_WORK = {

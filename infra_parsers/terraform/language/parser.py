@@ -136,7 +136,10 @@ class _Reader:
     def _term(self, row: deque[Node]) -> Expression:
         first = row.popleft()
         if first.type in ("-", "!"):
-            return syntax.Operation(first.type, (self._term(row),))
+            self._descend(first)
+            operand = self._term(row)
+            self._depth -= 1
+            return syntax.Operation(first.type, (operand,))
         if first.type == "(":
             found = self._conditional(row)
             row.popleft()
