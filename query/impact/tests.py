@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from query.impact.subject import Subject
 _MOST_CASES = 500  # Past this whole files are named, since a command line has a greatest length.
 _FEW_FILES = 15  # So many are cheaper to run than to doubt.
 _CLASSES = ("class", "interface", "record", "object", "struct")
+# How each file is run whole, for one version of a graph. A wide answer would read hundreds of them again.
+_WHOLE_FILES = WeakKeyDictionary[Network, dict[int, Selection | None]]()
 
 
 class Reached(NamedTuple):
@@ -54,24 +57,34 @@ def _selected(subject: Subject, spread: Spread, reached: Numbers) -> list[tuple[
     outline, files = _Outline(network), Files(network.folders, subject.text)
     # Where the walk was cut, any other case of a file may be affected too.
     is_narrowed = not spread.is_cut and nodes.entry.among(reached, "test").sum() <= _MOST_CASES
-    selected = []
+    selected, selections = [], {} if is_narrowed else _WHOLE_FILES.setdefault(network, {})
     for file, named in _by_file(outline, reached).items():
         repo, path, first = nodes.repo.of(file), nodes.path.of(file), next(iter(named.values()))
-        key = f"{repo}/{path}"
-        classes = {nodes.title[top]: top for top in outline.parts(file) if outline.is_class(top)}
-        test = TestFile(
-            key,
-            subject.text(key),
-            outline.cases(named) if is_narrowed else [],
-            outline.has_tests(file),
-            {name: outline.has_tests(top) for name, top in classes.items()},
-            partial(_headers, files, outline, classes),
-        )
-        if selection := runners.select(test, files):
+        if file not in selections:
+            cases = outline.cases(named) if is_narrowed else []
+            selections[file] = _selection(subject, outline, files, file, cases)
+        if selection := selections[file]:
             names = [name for name, node in named.items() if nodes.entry.of(node) == "test"]
             depth, confidence = int(spread.depth[first]), CONFIDENCES[spread.confidence[first]]
             selected.append((Test(repo, path, depth, confidence, names, selection.runner or None), selection))
     return selected
+
+
+def _selection(
+    subject: Subject, outline: "_Outline", files: Files, file: int, cases: list[str]
+) -> Selection | None:
+    nodes = outline.network.nodes
+    key = f"{nodes.repo.of(file)}/{nodes.path.of(file)}"
+    classes = {nodes.title[top]: top for top in outline.parts(file) if outline.is_class(top)}
+    test = TestFile(
+        key,
+        subject.text(key),
+        cases,
+        outline.has_tests(file),
+        {name: outline.has_tests(top) for name, top in classes.items()},
+        partial(_headers, files, outline, classes),
+    )
+    return runners.select(test, files)
 
 
 def _by_file(outline: "_Outline", reached: Numbers) -> dict[int, dict[str, int]]:

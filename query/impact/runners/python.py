@@ -84,9 +84,9 @@ def _is_collected(test: TestFile, config: str) -> bool:
     if test.text is None:
         return True
     has_tests = (
-        _DEFINES_TESTS.search(test.text) or _RENAMES_TESTS.search(config) or any(test.classes.values())
+        any(test.classes.values()) or _DEFINES_TESTS.search(test.text) or _RENAMES_TESTS.search(config)
     )
-    return bool(has_tests) and not _LOAD_SCRIPT.search(test.text)
+    return bool(has_tests) and not ("locust" in test.text and _LOAD_SCRIPT.search(test.text))
 
 
 def _uses_pytest(test: TestFile, site: str, files: Files) -> bool:
