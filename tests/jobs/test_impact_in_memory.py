@@ -93,3 +93,13 @@ def test_the_tests_of_namesakes_come_last_and_are_left_out_when_they_are_many(tm
         "python -m pytest test_command2.py::test_it"
     ]
     assert not many.complete
+
+
+def test_a_wide_answer_reads_each_test_file_once_for_a_version_of_the_graph(tmp_path, monkeypatch):
+    monkeypatch.setattr("query.impact.tests._MOST_CASES", 0)
+    subject, read = in_memory(tmp_path, SYSTEM), []
+    text = subject.text
+    subject.text = lambda file, digest=None: (digest or read.append(file), text(file, digest))[1]
+    first, second = (impact_of(subject, "fee").test_commands for _ in range(2))
+    assert [command.command for command in first] == ["python -m pytest test_app.py"] and second == first
+    assert read.count("repo/api/test_app.py") == 1
