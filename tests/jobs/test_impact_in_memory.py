@@ -101,5 +101,5 @@ def test_a_wide_answer_reads_each_test_file_once_for_a_version_of_the_graph(tmp_
     text = subject.text
     subject.text = lambda file, digest=None: (digest or read.append(file), text(file, digest))[1]
     first, second = (impact_of(subject, "fee").test_commands for _ in range(2))
-    assert [command.command for command in first] == ["python -m pytest test_app.py"] and second == first
+    assert [command.command for command in first] == ["python -m pytest api/test_app.py"] and second == first
     assert read.count("repo/api/test_app.py") == 1
