@@ -48,13 +48,12 @@ class IndexReader:
         self._accepted = f"({' AND '.join(_CONDITIONS[name] for name in self._bound) or 'true'})"
 
     def by_keywords(self, terms: Mapping[str, float], limit: int) -> dict[str, dict[str, float]]:
-        """For each group, BM25 scores by id, best first. Its cost does not grow with the weak hits."""
-        ask, scanned = (
-            partial(self._text, "by_keywords", "search_terms", terms, limit),
-            limit * _SCANNED_PER_HIT,
-        )
+        """For each group, BM25 scores by id, best first. The weakest are not read."""
+        ask = partial(self._text, "by_keywords", "search_terms", terms, limit)
+        scanned = limit * _SCANNED_PER_HIT
         rows = ask(scanned=scanned, only=None)
         is_cut = sum(row["scanned"] for row in rows) == scanned
+        # Tests or docs may have crowded the code out.
         if is_cut and all(row["scanned"] < limit for row in rows if row["group"] == CODE):
             rows += ask(scanned=limit, only=CODE)
         return {row["group"]: dict(row["hits"]) for row in rows}

@@ -120,7 +120,7 @@ class _Layers:
     def _override(self, key: str) -> tuple[str, str] | None:
         """The value that is given to a key from outside, and the variable that gives it."""
         names = [self._bound[key]] if key in self._bound else variable_names(key, self._kind)
-        return self._options.get(canonical(key)) or (self._variable(names) if names else None)
+        return self._options.get(canonical(key)) or self._variable(names)
 
     def _variable(self, names: Sequence[str]) -> tuple[str, str] | None:
         spellings = (self._any_case.get(name.upper(), name) for name in names)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.diffs import Repository, told
+from tests.support.diffs import shared_repository, told
 
 FILES = """
 --- web/Dockerfile
@@ -238,9 +238,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    repository = Repository(tmp_path_factory.mktemp("diff") / "repo", FILES)
-    yield repository
-    repository.close()
+    yield from shared_repository(tmp_path_factory, FILES)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.diffs import Repository, told
+from tests.support.diffs import shared_repository, told
 
 CODE = """
 --- py/lib.py
@@ -604,9 +604,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    repository = Repository(tmp_path_factory.mktemp("diff") / "repo", CODE)
-    yield repository
-    repository.close()
+    yield from shared_repository(tmp_path_factory, CODE)
 
 
 @pytest.mark.parametrize("case", CASES)

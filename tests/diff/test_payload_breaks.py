@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from tests.support.build import build
-from tests.support.diffs import Repository, told
+from tests.support.diffs import shared_repository, told
 
 FIXTURE = """
 --- compose.yaml
@@ -142,9 +142,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    repository = Repository(tmp_path_factory.mktemp("payloads") / "repo", FIXTURE)
-    yield repository
-    repository.close()
+    yield from shared_repository(tmp_path_factory, FIXTURE)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -40,6 +40,13 @@ class Repository:
             worker.end()
 
 
+def shared_repository(tmp_path_factory, fixture):
+    """The body of a module's fixture."""
+    repository = Repository(tmp_path_factory.mktemp("diff") / "repo", fixture)
+    yield repository
+    repository.close()
+
+
 def told(diff):
     """Each break as `level kind change name`, with its users as `path:line`. A possible one ends in `?`."""
     return {
