@@ -36,16 +36,12 @@ def set_adjacency(writer: "Writer", nodes: Sequence[Node], edges: Sequence[Edge]
 
 
 def update_adjacency(
-    writer: "Writer",
-    owners: Collection[str],
-    nodes: Sequence[Node],
-    edges: Sequence[Edge],
-    most_patched: int = _MOST_NODES_IN_A_PATCH,
+    writer: "Writer", owners: Collection[str], nodes: Sequence[Node], edges: Sequence[Edge]
 ) -> None:
     """Make these all that the owners have. Call it while they are dirty."""
     if not owners and writer.store.rows("impact/adjacency", layout=LAYOUT, known=None):
         return
-    if len(nodes) <= most_patched:
+    if len(nodes) <= _MOST_NODES_IN_A_PATCH:
         data = _patch(owners, nodes, edges)
         patch = {"data": data, "size": len(data), "version": secrets.token_hex(16)}
         if writer.write(query_text("writer/patch_adjacency"), layout=LAYOUT, most=_MOST_PATCHES, **patch):
@@ -58,6 +54,13 @@ def update_adjacency(
 def read_adjacency(store: Store, known: str = "") -> Version | None:
     """None while its digest is the known one."""
     rows = store.rows("impact/adjacency", layout=LAYOUT, known=known)
+    if not rows and (record := store.record()) and record.published:
+        from cypher.segments import read_segments
+
+        # While a job writes, what was read before it stays. What is read now may have a part of its work.
+        whole = str(record.ingested_at)
+        version = whole if record.finished else f"{whole} and a part"
+        return None if known in (whole, version) else Version(version, read_segments(store, record.roots))
     if not rows:
         return Version("", _from_stored_graph(store))
     if (data := rows[0]["data"]) is None:

@@ -4,12 +4,14 @@ Each owner of its graph has a home: the repository that it is rewritten with, or
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
 
 from cypher.query_files import query_text
 from cypher.schema import EMBEDDING_PREFIX, quoted
+from cypher.storable import storable
 from cypher.store import Store
 from cypher.writer import Writer
 from graph_model.graph import Edge, Node
@@ -24,12 +26,14 @@ from graph_model.published import (
     require_known_format,
 )
 
+UNRESOLVED = "Unresolved"
 _BATCH = 2_000
 _INDEXES = {
     "kg_repository": "(n:KgRepository) ON (n.of, n.name)",
     "kg_name": "(n:KgName) ON (n.of, n.name)",
     "kg_name_repo": "(n:KgName) ON (n.of, n.repo)",
     "kg_owner_home": "(n:KgOwner) ON (n.of, n.home)",
+    "kg_owner_unresolved": "(n:KgOwner) ON (n.of, n.unresolved)",
 }
 
 
@@ -44,6 +48,11 @@ class StoredEdge(NamedTuple):
     edge: Edge
     element: str
     target_owner: str
+
+
+class StoredCalls(NamedTuple):
+    total: int = 0
+    listed: Sequence[str] = ()
 
 
 class StoredShare(NamedTuple):
@@ -68,9 +77,9 @@ class Repositories:
         data = self._property(repo, "summary", "digest" if digest else None, digest)
         return decode_summary(repo, data) if data else None
 
-    def link(self, repo: str, stamp: str) -> bytes | None:
+    def link(self, repo: str, form: str, stamp: str) -> bytes | None:
         """What linking it gave, if that was done by the same code from the same files."""
-        linked: bytes | None = self._property(repo, "link", "stamp", stamp)
+        linked: bytes | None = self._property(repo, form, "stamp", stamp)
         return linked
 
     def renderings(self, repo: str) -> bytes | None:
@@ -133,6 +142,26 @@ class Repositories:
                 )
         return shares
 
+    def walked(self, home: str, but_for: Collection[str]) -> tuple[list[Node], list[Edge]]:
+        """All of one home, with each unresolved call in the repository that makes it."""
+        owners = [row for row in self._one("home", home=home) if row[0] not in but_for]
+        shares = self.shares([owner for owner, _, calls in owners if calls is None]).values()
+        nodes = [without_calls(node) for share in shares for node in share.nodes]
+        nodes += (
+            Node(id, UNRESOLVED, owner, {"name": "", "calls": calls}) for owner, id, calls in owners if calls
+        )
+        return nodes, [one.edge for share in shares for one in share.edges]
+
+    def calls(
+        self, ids: Collection[str], but_for: Collection[str] = (), most: int | None = None
+    ) -> dict[str, StoredCalls]:
+        """Those of some Unresolved nodes. More than `most` are only counted."""
+        rows = (
+            self.store.rows("published/calls", ids=list(ids), repos=list(but_for), most=most) if ids else []
+        )
+        found = {row["id"]: StoredCalls(row["count"], list(chain(*row["calls"]))) for row in rows}
+        return dict.fromkeys(ids, StoredCalls()) | found
+
     def present(self, ids: Collection[str]) -> set[str]:
         return {id for batch in _batches(ids) for id in self._one("present", ids=batch)}
 
@@ -192,11 +221,22 @@ class RepositoryWriter:
         """Gives these owners their homes, and marks them dirty."""
         self._write("claim_owners", list(homes.items()), "Updating nodes")
 
+    def set_calls(self, nodes: Iterable[Node]) -> None:
+        """Each has one repository's unresolved calls of a name, which its owner keeps."""
+        rows = [(node.owner, node.id, storable(node.properties)["calls"]) for node in nodes]
+        self._write("set_calls", rows, "Updating nodes")
+
     def delete_edges(self, elements: Sequence[str]) -> None:
         self._write("delete_edges", elements, "Deleting edges")
 
     def _write(self, query: str, rows: Sequence[object], task: str, /, **parameters: object) -> None:
         self._writer.write_batches(query_text(f"published/{query}"), rows, 5 * _BATCH, task, **parameters)
+
+
+def without_calls(node: Node) -> Node:
+    """A node as its segment of the adjacency has it."""
+    is_listing = node.label == UNRESOLVED
+    return Node(node.id, node.label, node.owner, node.properties | {"calls": []}) if is_listing else node
 
 
 def _node(label: str, properties: dict[str, Any]) -> Node:

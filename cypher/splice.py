@@ -36,7 +36,7 @@ def spliced(
 ) -> Adjacency:
     """With these in place of all that the owners had. An edge with an absent end is left out."""
     ids = index_keys([node.id for node in nodes])
-    hashes = {owner: _hash(owner) for owner in {*owners, *(node.owner for node in nodes)}}
+    hashes = {owner: owner_hash(owner) for owner in {*owners, *(node.owner for node in nodes)}}
     order = _Order(old.nodes.ids(), np.isin(old.owners, numbers_of(hashes.values()), invert=True), ids)
     return Adjacency(
         _nodes(old.nodes, nodes, ids, order.places),
@@ -62,7 +62,7 @@ class _Order:
         return numbers_of(map(self._numbers.get, index_keys(ids), repeat(NONE)))
 
 
-def _hash(owner: str) -> int:
+def owner_hash(owner: str) -> int:
     return int(digest_of(index_key(owner).encode())[:15], 16)
 
 
@@ -89,7 +89,7 @@ def _nodes(old: Nodes, added: Sequence[Node], ids: list[str], places: Numbers) -
     return Nodes(
         title=list(map((old.title + titles).__getitem__, places.tolist())),
         line=np.append(old.line, _lines(held))[places],
-        **{key: _taken(getattr(old, key).extended(values), places) for key, values in texts.items()},
+        **{key: taken(getattr(old, key).extended(values), places) for key, values in texts.items()},
     )
 
 
@@ -105,7 +105,13 @@ def _steps(old: Steps, added: Sequence[Edge], order: _Order) -> Steps:
     type = Column(old.types, old.way[kept] >> 1).extended(added_types)
     confidence = np.append(old.confidence[kept], numbers_of(_DOUBTS[own["confidence"]] for own in held))
     line = np.append(old.line[kept], _lines(held))
+    return steps_of(len(order.places), source, target, type, confidence, line)
 
+
+def steps_of(
+    size: int, source: Numbers, target: Numbers, type: Column, confidence: Numbers, line: Numbers
+) -> Steps:
+    """From the edges between so many nodes."""
     inward = np.flatnonzero((source != NONE) & (target != NONE))
     outward = inward[~type.among(inward, *INWARD_ONLY)]
     both = np.append(inward, outward)
@@ -113,8 +119,8 @@ def _steps(old: Steps, added: Sequence[Edge], order: _Order) -> Steps:
     way = 2 * type.map(both, types.index, np.int16)
     way[: len(inward)] += 1
     origin, node = np.append(target[inward], source[outward]), np.append(source[inward], target[outward])
-    line, confidence, size = line[both], confidence[both], len(order.places)
-    ranks = _ranks(origin * size + node, way >> 1, line, ~way, confidence)
+    line, confidence = line[both], confidence[both]
+    ranks = _ranks(origin.astype(np.int64, copy=False) * size + node, way >> 1, line, ~way, confidence)
     first = np.append(0, np.bincount(origin, minlength=size).cumsum())
     return Steps(types, first, node[ranks], way[ranks], confidence[ranks], line[ranks])
 
@@ -129,10 +135,13 @@ def _calls(old: Calls, nodes: Sequence[Node], order: _Order) -> Calls:
     called = np.append(np.where(order.is_kept, order.renumbered, NONE)[old.called], called)
     caller = np.append(order.renumbered[old.caller], order.numbers([entry[0] for entry in entries]))
     line = np.append(old.line, numbers_of(int(place[0]) for place in places))
+    return calls_of(called, caller, line, old.reason.extended(valid_texts([place[2] for place in places])))
+
+
+def calls_of(called: Numbers, caller: Numbers, line: Numbers, reason: Column) -> Calls:
     kept = np.flatnonzero((called != NONE) & (caller != NONE))
-    kept = kept[np.argsort(called[kept], kind="stable")]
-    reason = old.reason.extended(valid_texts([place[2] for place in places]))
-    return Calls(called[kept], caller[kept], line[kept], _taken(reason, kept))
+    kept = kept[np.lexsort((caller[kept], called[kept]))]
+    return Calls(called[kept], caller[kept], line[kept], taken(reason, kept))
 
 
 def _lines(held: Iterable[dict[str, Any]]) -> Numbers:
@@ -149,7 +158,7 @@ def _ranks(key: np.ndarray, *further: np.ndarray) -> Numbers:
     return ranks
 
 
-def _taken(column: Column, places: Numbers) -> Column:
+def taken(column: Column, places: Numbers) -> Column:
     """With only the values that these places have, in the order in which they come."""
     codes = column.codes[places]
     first = np.full(len(column.values), len(codes))

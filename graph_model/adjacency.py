@@ -1,6 +1,7 @@
 """The graph as arrays, for a walk that would take too many round trips. Nodes are numbered by their ids."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import count
 from typing import Any, TypeAlias
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 Numbers: TypeAlias = NDArray[np.signedinteger[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
-LAYOUT = 2  # Raise it when the packed bytes or their patches change their meaning.
+LAYOUT = 3  # Raise it when the packed bytes or their patches change their meaning.
 CONFIDENCES = ("observed", "exact", "inferred", "ambiguous")
 PARTLY = " partly"  # After the type of an edge that uses only some columns of a table.
 # Most edges are these, and no change flows along them.
@@ -52,6 +53,12 @@ class Column(msgspec.Struct):
         codes: dict[str | None, int] = dict(zip(self.values, count()))
         added = numbers_of(codes.setdefault(value, len(codes)) for value in values)
         return Column(list(codes), np.append(self.codes, added))
+
+    @staticmethod
+    def chained(columns: Iterable["Column"]) -> "Column":
+        codes: dict[str | None, int] = defaultdict(count().__next__)
+        recoded = [numbers_of(map(codes.__getitem__, one.values)).take(one.codes) for one in columns]
+        return Column(list(codes), np.concatenate(recoded))
 
 
 class Nodes(msgspec.Struct):

@@ -150,6 +150,12 @@ class Service(msgspec.Struct):
     registered_names: list[str] = []  # By which service discovery knows it, besides its own.
     object_labels: dict[str, str] = {}  # Of its Kubernetes object. `labels` are those of its pods.
 
+    def repos(self) -> set[str]:
+        """Those whose files declare it or give it a setting."""
+        places = [self.place, *(place for one in self.settings for place in (one.place, *one.via))]
+        places += (container.place for container in self.containers if container.place)
+        return {place.repo for place in places}
+
 
 class PathRule(msgspec.Struct):
     """Where a gateway sends the requests for some paths of a host."""

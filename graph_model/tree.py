@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from fnmatch import translate
 from functools import cached_property, lru_cache
@@ -29,6 +29,17 @@ class Enclosing(NamedTuple):
 
     prefix: str  # The root's path in it.
     codeowners: Mapping[str, str]  # The text of each such file, by its path there.
+
+
+class _Listed(dict[str, str]):
+    """The digests of some files. Those of the others are given only when they are asked for by key."""
+
+    def __init__(self, digests: Mapping[str, str], files: Iterable[str]) -> None:
+        super().__init__((file, digests[file]) for file in files)
+        self._all = digests
+
+    def __missing__(self, file: str) -> str:
+        return self._all[file]
 
 
 class Tree:
@@ -56,6 +67,11 @@ class Tree:
         twin = copy(self)
         twin._read = read
         return twin
+
+    def listing_only(self, files: Iterable[str]) -> "Tree":
+        """The others can still be read by their keys."""
+        digests = _Listed(self.digests, files)
+        return Tree(self.roots, digests, self._read, self._checkout, self._read_bytes, self.enclosing)
 
     def __contains__(self, file: object) -> bool:
         return file in self.digests

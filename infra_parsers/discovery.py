@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -17,6 +18,7 @@ from infra_parsers.entry_points import undriven
 from infra_parsers.naming import STAGES, is_scaffolding, is_tooling, stage_of, telling_words, words_in
 
 MAX_SCAFFOLDING = 5
+_MOST_SHARING_A_NAME = 8
 
 _REGION = re.compile(r"(?:us|eu|ap|sa|ca|af|me|europe|asia)(?:-?(?:north|south|east|west|central)[\w-]*)?")
 _ON_A_LAPTOP = ("", "local", "dev")
@@ -87,11 +89,33 @@ def environments_of(candidates: list[Candidate], problems: list[Problem]) -> dic
             peers.append(group := [unit])
             groups.append(group)
     unqualified = Counter(head.format for head, *_ in groups if not head.qualifier)
-    named: dict[str, list[Part]] = {}
-    for group in _with_cloud(groups):
-        name = next(name for name in _names(group, unqualified) if name and name not in named)
-        named[name] = [unit.candidate.part for unit in group]
-    return named
+    groups = _with_cloud(groups)
+    names = _named(groups, unqualified)
+    return {names[at]: [unit.candidate.part for unit in group] for at, group in enumerate(groups)}
+
+
+def _named(groups: list[list[_Unit]], unqualified: Counter[str]) -> dict[int, str]:
+    """Where many repositories each have a `local` or a `dev`, it is the name of what most of them share.
+
+    The others get the name of their repository, so that one more repository renames nothing.
+    """
+    roots = [list(dict.fromkeys(unit.folders[0] for unit in group)) for group in groups]
+    plainest = [next(filter(None, _names(group, unqualified))) for group in groups]
+    wanting = Counter(
+        name for name, _ in {(name, r) for name, own in zip(plainest, roots, strict=True) for r in own}
+    )
+    is_crowded = [wanting[name] > _MOST_SHARING_A_NAME for name in plainest]
+    taken: dict[str, int] = {}
+    for at in sorted(range(len(groups)), key=lambda at: -len(roots[at]) if is_crowded[at] else -1):
+        names = filter(None, _names(groups[at], unqualified))
+        if is_crowded[at] and (len(roots[at]) == 1 or plainest[at] in taken):
+            names = map(partial(_after, roots[at][0]), names)
+        taken[next(name for name in names if name not in taken)] = at
+    return {at: name for name, at in taken.items()}
+
+
+def _after(root: str, name: str) -> str:
+    return _join(name, root.lower())
 
 
 def _without_common_words(candidates: list[Candidate]) -> list[Candidate]:

@@ -1,6 +1,7 @@
 """What the path of a deployment says about it: its stage, and a name that a person would choose."""
 
 import re
+from functools import lru_cache
 
 from graph_model.place import split_key
 
@@ -37,6 +38,7 @@ def words_in(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", joined)
 
 
+@lru_cache(maxsize=1 << 14)
 def stage_of(*texts: str) -> str:
     """The stage that these paths or names speak of, the last one first. Empty when there is none."""
     words = [word for text in texts for word in words_in(text)]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from cypher.repositories import Repositories
 from cypher.store import Store
 from graph_model.ids import file_id, unresolved_access_id, unresolved_id
 
@@ -91,10 +92,12 @@ def unresolved_calls(store: Store, names: Iterable[str], of_fields: bool = False
     """
     makers = (unresolved_id, unresolved_access_id) if of_fields else (unresolved_id,)
     wanted = {make(name): name for name in names for make in makers}
+    found = properties(store, wanted, "calls", "omitted")
+    omitted = Repositories(store).calls([id for id in found if "omitted" in found[id]])
     entries = [
         (wanted[id], *entry.split(" ", 1))
-        for id, found in properties(store, wanted, "calls").items()
-        for entry in found["calls"]
+        for id in found
+        for entry in (omitted[id].listed if id in omitted else found[id]["calls"])
     ]
     callers = nodes(store, (id for _, id, _ in entries))
     calls = [

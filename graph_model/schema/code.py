@@ -64,6 +64,7 @@ NODES = [
         "unresolved:save",
         {
             "calls": "The first such call or access in each symbol, as `id line:reason`.",
+            "omitted": "How many there are, where a published workspace has over 500 and so lists none.",
             "kind": "`access` for accesses, whose id is like `unresolved:field:total`.",
         },
     ),

@@ -5,9 +5,7 @@ Helm names only the template of each document, so lines are matched by the text 
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from functools import cached_property
-from glob import escape
 
 from graph_model.place import Place
 from graph_model.tree import Tree
@@ -32,10 +30,13 @@ class Template:
         self.lines = [line.strip() for line in tree.text(file).split("\n")] if file in tree else []
 
     @cached_property
-    def _patterns(self) -> list[str]:
-        """Each line as a glob. One that is all actions has none, since it would match anything."""
-        pieces = (_ACTION.split(line) for line in self.lines)
-        return ["*".join(escape(p.strip()) for p in each) if "".join(each).strip() else "" for each in pieces]
+    def _patterns(self) -> dict[str, list[tuple[int, list[str]]]]:
+        """The texts around each line's actions, by its first letter. A line of only actions is left out."""
+        patterns: dict[str, list[tuple[int, list[str]]]] = {}
+        for at, line in enumerate(self.lines, 1):
+            if any(pieces := [piece.strip() for piece in _ACTION.split(line)]):
+                patterns.setdefault(pieces[0][:1], []).append((at, pieces))
+        return patterns
 
     @cached_property
     def _emitting(self) -> list[int]:
@@ -53,18 +54,15 @@ class Template:
 
     def _fits(self, line: str) -> list[int]:
         if line not in self._fitting:
-            fitting = [
-                at
-                for at, glob in enumerate(self._patterns, 1)
-                if glob and glob[0] in ("*", "[", line[:1]) and fnmatchcase(line, glob)
-            ]
+            patterns = (pattern for start in {"", line[:1]} for pattern in self._patterns.get(start, ()))
+            fitting = sorted(at for at, pieces in patterns if _is_made_of(line, pieces))
             # A line with a fixed value beats `name: {{ x }}`, which fits too many.
             self._fitting[line] = [at for at in fitting if self.lines[at - 1] == line] or fitting
         return self._fitting[line]
 
     def naming(self, name: str) -> list[int]:
-        pattern = re.compile(rf"""(- +)?(name: +["']?{re.escape(name)}["']?$|["']?{re.escape(name)}["']?:)""")
-        return [at for at, line in enumerate(self.lines, 1) if name in line and pattern.match(line)]
+        pattern = rf"""(- +)?(name: +["']?{re.escape(name)}["']?$|["']?{re.escape(name)}["']?:)"""
+        return [at for at, line in enumerate(self.lines, 1) if name in line and re.match(pattern, line)]
 
     def values_at(self, line: int) -> Iterator[Keys]:
         """The values that a line reads, directly or through the `with` around it."""
@@ -167,6 +165,18 @@ class TemplateOrigin(Origin):
 
     def _sees(self, leaf: Leaf) -> bool:
         return leaf.keys[: len(self._scope)] == self._scope or leaf.keys[0] == "global"
+
+
+def _is_made_of(line: str, pieces: list[str]) -> bool:
+    """In this order, with anything between them."""
+    if len(pieces) == 1 or not line.startswith(pieces[0]):
+        return pieces == [line]
+    at = len(pieces[0])
+    for piece in pieces[1:-1]:
+        if (at := line.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return line.endswith(pieces[-1], at)
 
 
 def _files_by_text(tree: Tree, folder: str) -> dict[str, str]:

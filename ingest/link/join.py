@@ -13,7 +13,7 @@ from graph_model.snapshot import Snapshot
 from graph_model.tree import Tree
 from ingest.link.calls import UNRESOLVED_CALLS
 from ingest.link.code_graph import CodeGraph
-from ingest.link.deployment import NotUsed
+from ingest.link.deployment import Backdrop, NotUsed
 from ingest.link.doubts import DOUBTS
 from ingest.link.finders import Contributions
 from ingest.link.imports import PACKAGES
@@ -39,6 +39,7 @@ class Workspace(NamedTuple):
     history: Mapping[str, list[list[str]]]  # The files of each root's commits.
     observations: Sequence[Observation]
     unread: Unread
+    backdrop: Backdrop = Backdrop()
 
 
 class Joiner:
@@ -118,6 +119,7 @@ def _inputs_of(
         workspace.settings,
         workspace.environments,
         NotUsed(workspace.undiscovered, list(workspace.unread.skipped)),
+        workspace.backdrop,
         workspace.history,
         workspace.observations,
         scripts,

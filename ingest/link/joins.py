@@ -14,7 +14,7 @@ from graph_model.unseen import ANY, Scope
 from graph_model.usage import CodeUsage
 from ingest.link.address_literals import ADDRESSES
 from ingest.link.cochange import link_cochange
-from ingest.link.deployment import NotUsed, Topology, add_findings, link_deployment
+from ingest.link.deployment import Backdrop, NotUsed, Topology, add_findings, link_deployment
 from ingest.link.entry_points import mark_scripts
 from ingest.link.env_reads import ENV_READS, add_env_reads
 from ingest.link.finders import Contributions
@@ -33,6 +33,7 @@ class Inputs(NamedTuple):
     settings: Settings
     environments: list[Environment]
     not_used: NotUsed
+    backdrop: Backdrop
     history: Mapping[str, list[list[str]]]
     observations: Sequence[Observation]
     scripts: list[tuple[str, str]]
@@ -95,5 +96,12 @@ def _join(graph: Graph, tree: Tree, inputs: Inputs, stages: Stages) -> None:
 
     with stage("deployments"):
         stages.problems += link_deployment(
-            graph, tree, inputs.environments, usage, settings, across_services, inputs.not_used
+            graph,
+            tree,
+            inputs.environments,
+            usage,
+            settings,
+            across_services,
+            inputs.not_used,
+            inputs.backdrop,
         )

@@ -50,10 +50,10 @@ def _settled(work: Work, scans: Sequence[Scan]) -> tuple[Prepared, Prepared]:
             for summary in summaries
         )
         try:
-            after = settle(work, listings, later)
-            before = settle(work, listings, earlier, context=after.context)
+            after = settle(work, listings, later, is_whole=True)
+            before = settle(work, listings, earlier, least=after.scope, is_whole=True)
             if before.context != after.context:
-                after = settle(work, listings, later, context=before.context)
+                after = settle(work, listings, later, least=before.scope, is_whole=True)
         except OvertakenError:
             continue
         return before, after

@@ -9,8 +9,10 @@ from ingest.link.deployment.guessing import rare_variables
 
 # Many repositories have a `/users` and an `api`. With more than this many, such a name tells nothing.
 MOST_OFFERING = 8
-_COINCIDING = ("project", "route", "table", "variable", "graphql", "proto")
+_COINCIDING = ("project", "route", "ending", "table", "variable", "graphql", "proto")
 _FEWEST_VARIABLES = 3
+
+Ties = dict[str, set[str]]  # For each repository, the kinds of the names that lead to it.
 
 
 def kind_of(name: str) -> str:
@@ -46,34 +48,37 @@ class NameIndex:
 
     def neighbours(self, repo: str, names: Names | None = None) -> set[str]:
         names = names or self.names(repo)
-        return (self.offering(names.needs) | self.needing(names.offers)) - {repo}
+        return (self.offering(names.needs).keys() | self.needing(names.offers).keys()) - {repo}
 
-    def offering(self, names: Iterable[str], kinds: Collection[str] = ()) -> set[str]:
+    def offering(self, names: Iterable[str], kinds: Collection[str] = ()) -> Ties:
         return self._repos(names, kinds, 0)
 
-    def needing(self, names: Iterable[str], kinds: Collection[str] = ()) -> set[str]:
+    def needing(self, names: Iterable[str], kinds: Collection[str] = ()) -> Ties:
         return self._repos(names, kinds, 1)
 
-    def _repos(self, names: Iterable[str], kinds: Collection[str], side: int) -> set[str]:
+    def _repos(self, names: Iterable[str], kinds: Collection[str], side: int) -> Ties:
         wanted = [name for name in names if not kinds or kind_of(name) in kinds]
         self._holders |= self._repositories.holders([name for name in wanted if name not in self._holders])
-        repos: set[str] = set()
-        variables: dict[str, set[str]] = defaultdict(set)
+        shared: dict[tuple[str, str], set[str]] = defaultdict(set)
         for name in wanted:
             pinned = self._pinned_holders.get(name, (set(), set()))
             holders = [
                 stored.difference(self.pinned) | own
                 for stored, own in zip(self._holders[name], pinned, strict=True)
             ]
-            if kind_of(name) in _COINCIDING and len(holders[0]) > MOST_OFFERING:
-                continue
-            if kind_of(name) != "variable":
-                repos |= holders[side]
-                continue
-            for repo in holders[side]:
-                variables[repo].add(name.partition(":")[2])
-        return repos | {
-            repo
-            for repo, shared in variables.items()
-            if len(shared) >= _FEWEST_VARIABLES and rare_variables(shared)
-        }
+            kind, _, rest = name.partition(":")
+            if kind not in _COINCIDING or len(holders[0]) <= MOST_OFFERING:
+                for repo in holders[side]:
+                    shared[repo, kind].add(rest)
+        ties: Ties = {}
+        for (repo, kind), own in shared.items():
+            if _are_enough(kind, own):
+                ties.setdefault(repo, set()).add(kind)
+        return ties
+
+
+def _are_enough(kind: str, names: set[str]) -> bool:
+    """The join believes these kinds only where several agree."""
+    if kind == "variable":
+        return len(names) >= _FEWEST_VARIABLES and bool(rare_variables(names))
+    return kind != "ending" or len({name.partition(" ")[2] for name in names}) > 1

@@ -1,7 +1,7 @@
 """Runs the linker's join over the repositories of a context, and gives each owner of the result its home."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from graph_model.snapshot import Snapshot
 from graph_model.tree import Tree
 from ingest.assemble import Plan, assemble
 from ingest.build import deep_stack, tidy
+from ingest.link.deployment import Backdrop
 from ingest.link.join import Joiner, Workspace
 from ingest.link.linked_file import LinkedFile
 from ingest.link.mentions import Unread
@@ -23,6 +24,7 @@ from ingest.link.state import LinkState
 from ingest.publish.census import Planned, Planner
 from ingest.publish.company import Company
 from ingest.publish.linking import Link, with_uses
+from ingest.publish.outlines import Depth
 from ingest.publish.summaries import PublishedScan
 from ingest.search.documents import Part, searchable_part
 from ingest.write.plan import Share, shares_of
@@ -41,6 +43,7 @@ class Joined:
     links: Mapping[str, Link] = field(default_factory=dict)
     environments: list[Environment] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    whole: Set[str] = frozenset()  # The repositories of which it has more than an outline.
 
     @cached_property
     def graph(self) -> Graph:
@@ -75,11 +78,16 @@ class Joined:
         return self.searchable(own).documents
 
 
-def join(company: Company, planner: Planner, planned: Planned) -> Joined:
-    work, tree = company.work, planner.tree
-    links = {repo: company.link(repo) for repo in tree.roots}
+def join(
+    company: Company, planner: Planner, planned: Planned, depths: Mapping[str, Depth], backdrop: Backdrop
+) -> Joined:
+    work = company.work
+    links = {repo: company.link(repo, depths[repo]) for repo in planner.tree.roots}
+    judgements = {file: judgement for link in links.values() for file, judgement in link.judgements.items()}
+    tree = planner.tree.listing_only(judgements)
     summaries = list(map(company.summary, tree.roots))
-    scan, plan = PublishedScan(tree, work.scratch), Plan(planned.parts, planned.problems)
+    whole = {repo for repo in links if depths[repo] == Depth.WHOLE}
+    scan, plan = PublishedScan(planner.tree, work.scratch), Plan(planned.parts, planned.problems)
     # Settings go into the key of what is kept, and each part has its holes already.
     assembly = assemble(scan, Settings(), work.renderings, work.assembled, work.progress, plan)
     workspace = Workspace(
@@ -90,15 +98,16 @@ def join(company: Company, planner: Planner, planned: Planned) -> Joined:
         {
             one.repo: [[f"{one.repo}/{path}" for path in commit] for commit in one.history]
             for one in summaries
+            if one.repo in whole
         },
         (),
         Unread(
             {file: mentions for link in links.values() for file, mentions in link.mentions.items()},
             [problem for summary in summaries for problem in summary.skipped],
         ),
+        backdrop,
     )
     work.progress("Joining", 0, 0)
-    judgements = {file: judgement for link in links.values() for file, judgement in link.judgements.items()}
     with deep_stack():
         graph, problems = Joiner().join(workspace, _state_of(links), judgements)
     # Where several repositories have a kg.toml, the join cannot tell in which one an idle setting is.
@@ -110,7 +119,7 @@ def join(company: Company, planner: Planner, planned: Planned) -> Joined:
         *(problem for link in links.values() for problem in link.problems),
         *(problem for summary in summaries for problem in summary.problems),
     ]
-    return Joined(graph, tree, planner.settings, links, assembly.environments, tidy(problems))
+    return Joined(graph, tree, planner.settings, links, assembly.environments, tidy(problems), whole)
 
 
 def _state_of(links: Mapping[str, Link]) -> LinkState:

@@ -27,6 +27,7 @@ from ingest.link.join import Workspace
 from ingest.link.linked_file import NO_OUTPUT, LinkedFile, Output
 from ingest.link.linker import link_files
 from ingest.link.mentions import Unread
+from ingest.link.parsed_files import SavedParses, restore_parses, saved_parses
 from ingest.link.roles import Judgement
 from ingest.link.sources import Facts, Sources
 from ingest.link.state import LinkState
@@ -47,19 +48,22 @@ class Link(msgspec.Struct):
     # What the files of its libraries have only because of it, such as a request that a shared client sends.
     in_libraries: dict[str, Any]
     judgements: dict[str, Judgement]
-    symbol_ids: dict[str, list[str]]
-    texts: dict[str, SearchText]
-    mentions: dict[str, Mentions]
-    problems: list[Problem]
-    failures: list[str]
-    packages: Names
+    symbol_ids: dict[str, list[str]] = {}
+    texts: dict[str, SearchText] = {}
+    mentions: dict[str, Mentions] = {}
+    problems: list[Problem] = []
+    failures: list[str] = []
+    packages: Names = Names()
+    parses: SavedParses = {}  # Filled only while it is encoded.
 
     def encode(self) -> bytes:
+        """Once it has been joined, so that what the join has parsed goes with it."""
         files, in_libraries = (
             {file: bytes(encoding.encode(linked)) for file, linked in group.items()}
             for group in (self.files, self.in_libraries)
         )
-        packed = msgspec.structs.replace(self, files=files, in_libraries=in_libraries)
+        parses = saved_parses(self.judgements)
+        packed = msgspec.structs.replace(self, files=files, in_libraries=in_libraries, parses=parses)
         return zlib.compress(msgspec.msgpack.encode(packed), 1)
 
     @classmethod
@@ -67,7 +71,8 @@ class Link(msgspec.Struct):
         link = msgspec.msgpack.decode(zlib.decompress(data), type=cls)
         for group in link.files, link.in_libraries:
             group.update({file: encoding.decode(msgspec.Raw(packed)) for file, packed in group.items()})
-        return link
+        restore_parses(link.parses)
+        return msgspec.structs.replace(link, parses={})
 
 
 class Parsed:

@@ -6,10 +6,10 @@ both, for want of a repository, cancels out.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Set
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from typing import NamedTuple, cast
 
-from cypher.repositories import Repositories, StoredShare
+from cypher.repositories import UNRESOLVED, Repositories, StoredCalls, StoredShare
 from graph_model.deployment import Part
 from graph_model.graph import Edge, Graph, Node
 from graph_model.ids import environment_id
@@ -28,6 +28,8 @@ class Patch(NamedTuple):
     stored: dict[str, StoredShare]  # What they have, by owner.
     homes: dict[str, str]
     digests: dict[str, str]  # Of those that stay.
+    calls: list[Node]  # What those have that keep unresolved calls.
+    extended: dict[str, list[Edge]]  # Other owners, which only gain these edges.
 
 
 class Merger:
@@ -36,23 +38,40 @@ class Merger:
     ) -> None:
         """`complete` are the repositories whose part `after` has. With no `before`, it is all of them."""
         self._repositories, self._after, self._before, self._complete = repositories, after, before, complete
-        self._patch = Patch(Graph(), {}, {}, {})
+        self._patch = Patch(Graph(), {}, {}, {}, [], {})
         self._own: set[str] = set()  # The owners that are or were at home in a complete repository.
+        self._calls: dict[str, StoredCalls] = {}  # Those of the other repositories.
 
     def patch(self, environments: Mapping[str, list[Part]], is_healing: bool) -> Patch:
         after, before, patch = self._after, self._before or Joined(), self._patch
         known = self._repositories.owners([*self._complete, *[SHARED] * is_healing])
         replaced = self._replace({owner: (home, digest) for owner, home, digest in known if home})
         others = (after.shares.keys() | before.shares.keys()) - self._own if self._before else set()
-        self._merge({owner for owner in others if differ(before.shares.get(owner), after.shares.get(owner))})
+        others = {owner for owner in others if differ(before.shares.get(owner), after.shares.get(owner))}
+        patch.extended.update(self._extensions(others))
+        self._merge(others - patch.extended.keys())
         left_dirty = [owner for owner, home, _ in known if home == SHARED]
         self._merge({*left_dirty, *filter(None, map(unresolved.node_of, replaced))})
         self._merge(self._bound_topics())
         self._settle_environments(environments)
         self._merge_ends()
-        self._settle_packages()
+        self._settle_packages(is_healing)
         self._drop_unused()
+        for owner in patch.extended.keys() & patch.stored.keys():
+            del patch.extended[owner]
+        patch.digests.update(dict.fromkeys(patch.extended, _MERGED))
         return patch
+
+    def _extensions(self, owners: Iterable[str]) -> Iterator[tuple[str, list[Edge]]]:
+        """A file that yet another service runs gains an edge, and need not be read with all its others."""
+        after, before, patch = self._after, self._before or Joined(), self._patch
+        new = patch.graph.nodes.keys() - {node.id for share in patch.stored.values() for node in share.nodes}
+        for owner in filter(_is_code, owners):
+            was, now = before.shares.get(owner), after.shares.get(owner)
+            if was and now:
+                added = [edge for edge in now.edges if edge.target in new]
+                if not differ(was, Share(now.nodes, [edge for edge in now.edges if edge.target not in new])):
+                    yield owner, added
 
     def _replace(self, known: Mapping[str, tuple[str, str]]) -> set[str]:
         """Gives the owners of the complete repositories that change. `known` has their homes and digests."""
@@ -80,12 +99,16 @@ class Merger:
                 patch.digests[owner] = digests[owner]
             if owner in shares and owner in after.shares:
                 self._add(shares[owner].nodes, shares[owner].edges)
+            elif owner in shares:
+                patch.calls.extend(shares[owner].nodes)
         return changed
 
     def _merge(self, owners: Collection[str], forced: Set[str] = frozenset()) -> None:
         """The nodes with `forced` ids are to exist, whatever the earlier join had."""
         after, before, patch = self._after, self._before or Joined(), self._patch
         stored = self._repositories.shares([owner for owner in owners if owner not in patch.stored])
+        listing = [owner for owner in stored if owner.startswith("unresolved:")]
+        self._calls |= self._repositories.calls(listing, self._complete, unresolved.MOST_LISTED)
         for owner, share in stored.items():
             home = after.homes.get(owner, share.home if share.nodes else before.homes.get(owner, SHARED))
             patch.stored[owner], patch.homes[owner], patch.digests[owner] = share, home, _MERGED
@@ -98,8 +121,8 @@ class Merger:
         self._add((after.graph.nodes[id] for id in forced if id not in patch.graph.nodes), ())
 
     def _node(self, stored: Node | None, was: Node | None, now: Node | None, home: str) -> Node | None:
-        if (known := stored or now) and known.label == unresolved.LABEL:
-            return unresolved.with_calls_of(self._complete, stored, now)
+        if (known := stored or now) and known.label == UNRESOLVED:
+            return unresolved.with_calls_of(self._complete, stored, now, self._calls[known.id])
         if home == SHARED and (stored is None or now is None):
             return stored or now  # It goes when nothing uses it.
         if stored is None or now is None:
@@ -175,13 +198,18 @@ class Merger:
             absent = doubtful - self._repositories.present(doubtful)
             self._merge({owners[id] for id in absent}, absent)
 
-    def _settle_packages(self) -> None:
-        nodes = self._patch.graph.nodes
+    def _settle_packages(self, is_healing: bool) -> None:
+        """Asking what all repositories import is dear, and is needed only where a version may have gone."""
+        nodes, stored = self._patch.graph.nodes, self._patch.stored
         packages = {id for id, node in nodes.items() if node.label == "Package"}
-        versions = defaultdict(list, self._repositories.versions(packages, self._complete))
-        for edge in self._after.graph.edges.values():
-            if edge.target in packages and "version" in edge.properties:
-                versions[edge.target].append(str(edge.properties["version"]))
+        asked = _versions(one.edge for share in stored.values() for one in share.edges)
+        lapsed = {id for id, _ in asked - _versions(self._patch.graph.edges.values())}
+        doubted = packages if is_healing else packages & lapsed
+        versions = defaultdict(list, self._repositories.versions(doubted, self._complete))
+        for node in (node for id in packages - doubted for node in stored[id].nodes):
+            versions[node.id] += cast(list[str], node.properties.get("versions", []))
+        for id, version in _versions(self._after.graph.edges.values()):
+            versions[id].append(version)
         for id in packages:
             properties = {name: value for name, value in nodes[id].properties.items() if name != "versions"}
             properties |= {"versions": sorted(set(versions[id]))} if versions[id] else {}
@@ -196,7 +224,7 @@ class Merger:
         shared = {
             id
             for id, node in graph.nodes.items()
-            if patch.homes[node.owner] == SHARED and node.label not in ("Environment", unresolved.LABEL)
+            if patch.homes[node.owner] == SHARED and node.label not in ("Environment", UNRESOLVED)
         }
         unused = shared - _used(edges, graph.nodes)
         # The join may have such a node for its own sake, as a table has a column that no code uses.
@@ -218,6 +246,10 @@ class Merger:
         graph.nodes.update((node.id, node) for node in nodes)
         for edge in edges:
             graph.edges[edge.source, edge.type, edge.target, str(len(graph.edges))] = edge
+
+
+def _versions(edges: Iterable[Edge]) -> set[tuple[str, str]]:
+    return {(edge.target, str(edge.properties["version"])) for edge in edges if "version" in edge.properties}
 
 
 def _used(edges: Iterable[Edge], nodes: Mapping[str, Node]) -> set[str]:

@@ -7,12 +7,11 @@ only time. Their spelling is part of the stored format.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from graph_model.deployment import Container, Environment, Service
 from graph_model.graph import Edge, Node
 from graph_model.holes import unnamed
-from graph_model.ids import service_id
+from graph_model.ids import file_id, service_id
 from graph_model.place import split_key
 from graph_model.published import Listing, Names
 from graph_model.usage import CodeUsage
@@ -20,20 +19,21 @@ from infra_parsers import FORMATS, Platform, images, skaffold
 from ingest.link.address_literals import ADDRESSES
 from ingest.link.deployment.addresses import addresses_in
 from ingest.link.deployment.code import Code
-from ingest.link.deployment.guessing import Guesser, image_name
+from ingest.link.deployment.guessing import BY_VARIABLES, Guesser, image_name
 from ingest.link.deployment.projects import Projects, cores_of
 from ingest.link.deployment.vendors import READ_BY_LIBRARIES
 from ingest.link.finders import Contributions
 from ingest.link.wire.clients import REQUESTS
-from ingest.link.wire.clients.index import HOLE, segments
+from ingest.link.wire.clients.index import HOLE
 from ingest.link.wire.graphql import DOCUMENTS
 from ingest.link.wire.graphql.model import key_of
+from ingest.link.wire.servers import ROUTES
 from ingest.publish.joining import Joined
-from ingest.publish.sources import source_names
+from ingest.publish.route_names import requested_names, served_names
 
 FLAGS = "flags:"  # A flag file is for every environment, unless its name says otherwise.
-_USUAL_PREFIX = re.compile(r"api|apis|rest|v[\d.]+")
 _LONGEST = 300
+_WITHIN_CODE = ("CALLS", "CONTAINS", "REFERENCES", "IMPORTS", "EXTENDS", "READS_FIELD", "WRITES_FIELD")
 
 
 def names_of(joined: Joined, listings: dict[str, Listing]) -> dict[str, Names]:
@@ -57,6 +57,11 @@ class _Namer:
             output.contributed for linked in files for output in linked.outputs
         )
         self._built_from = self._targets("BUILT_FROM")
+        self._known_by_name = {
+            edge.source
+            for edge in self._edges["BUILT_FROM"]
+            if BY_VARIABLES not in str(edge.properties["via"])
+        }
         self._settings = self._targets("HAS_SETTING")
         self._depends_on = self._targets("DEPENDS_ON")
         self._literals: dict[str, set[str]] = defaultdict(set)  # The hosts in the code of each repository.
@@ -65,14 +70,13 @@ class _Namer:
 
     def names(self) -> dict[str, Names]:
         self._projects()
+        self._routes()
         self._requests()
         self._wire()
         for environment in self._joined.environments:
             self._environment(environment)
         return {
-            repo: link.packages
-            | source_names(self._joined.tree, repo)
-            | Names(_short(self._offers[repo]), _short(self._needs[repo]))
+            repo: link.packages | Names(_short(self._offers[repo]), _short(self._needs[repo]))
             for repo, link in self._joined.links.items()
         }
 
@@ -157,9 +161,7 @@ class _Namer:
         id = service_id(environment, service.address)
         settings = self._settings[id]
         sources = {str(folder.properties["repo"]) for folder in self._built_from[id]}
-        places = [service.place, *(place for one in service.settings for place in (one.place, *one.via))]
-        places += (container.place for container in service.containers if container.place)
-        repos = sources | {place.repo for place in places}
+        repos = sources | service.repos()
         if len(repos) > 1:
             self._offer(repos, [f"part:{environment}:{service.address}"], also_need=True)
         self._offer([service.place.repo], [f"address:{environment}:{service.address}"], also_need=True)
@@ -184,17 +186,27 @@ class _Namer:
             if container.context:
                 self._offer([split_key(container.context)[0]], _project_names(image_name(container), False))
             elif not images.classify(container.image) and not images.is_telemetry(container.image):
-                self._need(
-                    repos - sources or repos, (*_wanted_projects(service, container), *_variables(settings))
-                )
+                variables = () if id in self._known_by_name else _variables(settings)
+                self._need(repos - sources or repos, (*_wanted_projects(service, container), *variables))
         return repos
+
+    def _routes(self) -> None:
+        """An operation that nothing serves, in a repository with routes, is in a client's copy of a file."""
+        routes = [
+            node
+            for node in self._joined.graph.labelled("Route")
+            if node.properties["kind"] == "http" and node.properties.get("role") != "test"
+        ]
+        handled = {edge.target for edge in self._edges["HANDLES"]}
+        serving = {route.properties["repo"] for route in routes if route.id in handled}
+        projects = {file_id(file.file): file.project for file in self._contributions.of(ROUTES)}
+        for route in routes:
+            repo, method, path = (str(route.properties[key]) for key in ("repo", "method", "template"))
+            if route.id in handled or repo not in serving:
+                self._offer([repo], served_names(method, path, projects.get(route.owner, repo)))
 
     def _requests(self) -> None:
         """Of a request that a route of its own repository serves, nothing is needed."""
-        for node in self._nodes.values():
-            properties: dict[str, Any] = node.properties
-            if node.label == "Route" and properties["kind"] == "http" and properties.get("role") != "test":
-                self._offer([properties["repo"]], _route_names(properties["template"], is_served=True))
         served = {
             (edge.source, edge.properties.get("line"))
             for edge in self._edges["REQUESTS"]
@@ -206,14 +218,14 @@ class _Namer:
             if (sender.id, sender.place.line) not in served:
                 url = "".join(part if isinstance(part, str) else HOLE for part in request.url)
                 path = re.sub(r"^[^/]*//[^/]*|[?#].*", "", url)
-                self._need([sender.place.repo], _route_names(path, is_served=False))
+                self._need([sender.place.repo], requested_names(request.method, path))
         for document in self._contributions.of(DOCUMENTS):
             fields = (one.field for definition in document.definitions for one in definition.selection.inner)
             self._need([document.place.repo], (f"graphql:{key_of(field)}" for field in fields if field))
 
     def _wire(self) -> None:
         for type, edges in self._edges.items():
-            for edge in edges if type not in ("CALLS", "CONTAINS", "REFERENCES", "IMPORTS") else ():
+            for edge in edges if type not in _WITHIN_CODE else ():
                 target, repo = self._nodes[edge.target], self._repo(edge.source)
                 name, kind = str(target.properties["name"]).lower(), target.properties.get("kind")
                 if target.label == "Topic":
@@ -265,12 +277,3 @@ def _host_keys(host: str) -> list[str]:
     labels = unnamed(host).lower().split(".")
     is_inner = len(labels) < 3 or not {"svc", "local", "internal"}.isdisjoint(labels)
     return [".".join(labels), *(cores_of(labels[0], False) if is_inner else ())]
-
-
-def _route_names(path: str, is_served: bool) -> list[str]:
-    """Either side may lack a prefix. So their last two words agree, or the last if one has no other."""
-    words = [word for word in segments(path) if HOLE not in word and not _USUAL_PREFIX.fullmatch(word)]
-    if not words:
-        return []
-    is_long = len(words) > 1
-    return [f"route:{'/'.join(words[-2:])}", f"route:{'*/' if is_long == is_served else ''}{words[-1]}"]

@@ -36,8 +36,7 @@ def changed_records(
         properties: dict[str, object] = (
             {"problems": msgspec.json.encode(sorted(problems)).decode()} if problems != old_problems else {}
         )
-        if (stamp := company.stamp(repo)) in work.unstored_links and repo in prepared.complete:
-            properties |= {"link": work.unstored_links[stamp], "stamp": stamp}
+        properties |= work.unstored_links.get(company.stamp(repo), {})
         if repo in prepared.complete and renderings:
             properties["renderings"] = renderings
         if repo == prepared.change.repo:

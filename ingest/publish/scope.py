@@ -1,4 +1,4 @@
-"""Decides which repositories a change has to be joined with, and joins them.
+"""Joins a change with the repositories that it touches, until the result names no other.
 
 The targets are those whose parts are replaced in any case. The context is all that are joined.
 """
@@ -7,27 +7,23 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from graph_model.ids import file_id
 from graph_model.published import Listing, Names
 from ingest.publish.census import Planned, Planner
 from ingest.publish.company import Company, OvertakenError, Work
-from ingest.publish.index import MOST_OFFERING, kind_of
+from ingest.publish.index import kind_of
 from ingest.publish.joining import Joined, join
 from ingest.publish.names import names_of
+from ingest.publish.neighbours import Scope, scope_of
 from ingest.publish.packages import LIBRARY, PROTO
-from ingest.publish.sources import CHART, SOURCE, source_names
-from ingest.publish.summaries import tree_of
 
 _NO_PLAN = Planned({}, {}, [], {}, set())
+_NOTHING = Scope()
 
 
 class Change(NamedTuple):
     repo: str
     listing: Listing | None  # None withdraws it.
-
-
-class Scope(NamedTuple):
-    near: set[str]  # The targets and their neighbours.
-    context: set[str]  # With what deploys those, and what they are linked or rendered with.
 
 
 @dataclass
@@ -36,7 +32,10 @@ class Prepared:
     stored: Company  # Before the change.
     company: Company  # After it.
     targets: set[str]  # The repositories whose parts are to be replaced, whatever else is.
-    context: set[str] = field(default_factory=set)
+    scope: Scope = _NOTHING  # Of the last join.
+    renamed: set[str] = field(
+        default_factory=set
+    )  # Those that are targets only for their environments' sake.
     complete: set[str] = field(default_factory=set)  # The targets, and others whose neighbours are all near.
     planner: Planner | None = None
     planned: Planned = _NO_PLAN
@@ -45,52 +44,84 @@ class Prepared:
     before: Joined | None = None  # Needed only if some of the context is not complete.
     names_before: dict[str, Names] = field(default_factory=dict)
 
+    @property
+    def context(self) -> set[str]:
+        return set(self.scope.depths)
+
+    def needed(self) -> Scope:
+        """By the names that are known by now."""
+        return scope_of(self.stored, self.company, self.targets, self.renamed, self.change.repo)
+
 
 def settle(
     work: Work,
     listings: dict[str, Listing],
     change: Change,
     also: Set[str] = frozenset(),
-    context: Set[str] = frozenset(),
+    least: Scope = _NOTHING,
+    is_whole: bool = False,
 ) -> Prepared:
-    """Joins until the result names no repository that it lacks. `also` are more targets."""
+    """`also` are more targets. With `is_whole`, no repository is only outlined."""
     stored = Company(work, listings)
     company = Company(work, _changed(listings, change))
-    prepared, repo = Prepared(change, stored, company, {change.repo, *also}, set(context)), change.repo
+    prepared, repo = Prepared(change, stored, company, {change.repo, *also}, least), change.repo
     # What it no longer offers or needs matters to the join, and must not bring a library into its link.
     lapsed = stored.index.stored(repo)
-    company.index.pin(repo, Names(*(_but_libraries(side) for side in (lapsed.offers, lapsed.needs))))
+    company.index.pin(repo, Names(*(_but(side, LIBRARY, PROTO) for side in (lapsed.offers, lapsed.needs))))
     if change.listing:
         is_same = repo in listings and listings[repo].content == change.listing.content
-        kept = lapsed if is_same else company.parsed(repo).packages
-        company.index.pin(repo, kept | source_names(tree_of([company.summary(repo)]), repo))
+        company.index.pin(
+            repo, (lapsed if is_same else company.parsed(repo).packages) | company.sources(repo)
+        )
     prepared.targets |= _relinked(stored, company, repo)
+
+    def needed() -> Scope:
+        scope = prepared.scope | prepared.needed()
+        return scope.whole(set(scope.depths)) if is_whole else scope
+
     while True:
-        context = prepared.context | scope_of(prepared).context
-        links = prepared.after.links
-        # Names that a job left unwritten may bring in a library only now.
-        if context and links.keys() == context and all(links[one] is company.link(one) for one in context):
-            return prepared
-        prepared.context = context
-        if not context:
+        scope = prepared.scope = needed()
+        if not scope.depths:
             return _settle_alone(prepared)
-        prepared.planner = Planner(company, context)
+        prepared.planner = Planner(company, scope.depths)
         prepared.planned = prepared.planner.plan(company)
-        prepared.targets |= prepared.planned.unsettled
-        if scope_of(prepared).context <= context:
-            prepared.after = join(company, prepared.planner, prepared.planned)
-            prepared.names = names_of(prepared.after, company.listings)
-            for target in prepared.targets & context:
-                company.index.pin(target, company.index.names(target) | prepared.names[target])
+        prepared.renamed |= prepared.planned.unsettled - prepared.targets
+        prepared.targets |= prepared.renamed
+        if not scope.covers(needed()):
+            continue
+        backdrop = scope.backdrop(prepared.targets)
+        prepared.after = join(company, prepared.planner, prepared.planned, scope.depths, backdrop)
+        prepared.names = _names(prepared.after, company)
+        # A container is known by its variables only if no repository that comes in has its image's name.
+        for kinds in ["variable"], []:
+            for target in prepared.targets & scope.depths.keys():
+                names = prepared.names[target]
+                company.index.pin(target, Names(names.offers, _but(names.needs, *kinds)))
+            if not scope.covers(needed()):
+                break
+        else:
+            # Names that a job left unwritten may bring in a library only now.
+            links = prepared.after.links
+            if all(links[one] is company.link(one, depth) for one, depth in scope.depths.items()):
+                return prepared
 
 
-def prepare(work: Work, listings: dict[str, Listing], change: Change, also: Set[str]) -> Prepared:
-    prepared = settle(work, listings, change, also)
+def prepare(
+    work: Work, listings: dict[str, Listing], change: Change, also: Set[str], least: Scope = _NOTHING
+) -> Prepared:
+    prepared = settle(work, listings, change, also, least)
     prepared.complete = _complete(prepared)
     if prepared.context - prepared.complete:
-        planner = Planner(prepared.stored, (prepared.context | {change.repo}) & listings.keys())
-        prepared.before = join(prepared.stored, planner, planner.plan(prepared.stored))
-        prepared.names_before = names_of(prepared.before, listings)
+        stored, scope = prepared.stored, prepared.scope.whole({change.repo})
+        planner = Planner(stored, scope.depths.keys() & listings.keys())
+        prepared.before = join(
+            stored, planner, planner.plan(stored), scope.depths, scope.backdrop(prepared.targets)
+        )
+        if restarted := _restarted(prepared.before, prepared.after):
+            return prepare(work, listings, change, also, prepared.scope.whole(restarted))
+        prepared.names_before = _names(prepared.before, stored)
+    for repo in prepared.context:
+        prepared.company.encode_new_link(repo)
     return prepared
 
 
@@ -110,39 +141,31 @@ def confirm(prepared: Prepared, listings: dict[str, Listing]) -> None:
         if earlier.parts != prepared.planned.parts or prepared.planned.unsettled - prepared.targets:
             raise OvertakenError
     prepared.complete &= _complete(prepared)
-    if scope_of(prepared).context - prepared.context or (
+    if not prepared.scope.covers(prepared.needed()) or (
         prepared.context - prepared.complete and not prepared.before
     ):
         raise OvertakenError
 
 
-def scope_of(prepared: Prepared) -> Scope:
-    company, targets = prepared.company, prepared.targets
-    near = targets.union(
-        *map(company.index.neighbours, targets), prepared.stored.index.neighbours(prepared.change.repo)
-    )
-    context = near & company.listings.keys()
-    needs = (name for target in targets for name in company.index.names(target).needs)
-    environments = {name.partition(":")[2] for name in needs if kind_of(name) == "environment"}
-    for repo in [repo for repo in context if not company.listings[repo].is_deployment]:
-        context |= _deployers(company, repo, environments)
-    added = context
-    while added:
-        deploying = company.providers(added, (SOURCE, CHART, "environment", "flags"))
-        added = {repo for repo in deploying if company.listings[repo].is_deployment}
-        added = (added | company.providers(context, (LIBRARY, PROTO))) - context
-        context |= added
-    return Scope(near, context)
+def _names(joined: Joined, company: Company) -> dict[str, Names]:
+    """What an outline's own files name is the same in any join, and so is left out."""
+    names = names_of(joined, company.listings)
+    return {repo: own | company.sources(repo) if repo in joined.whole else own for repo, own in names.items()}
 
 
-def _deployers(company: Company, repo: str, environments: Set[str]) -> set[str]:
-    """Everyone's Compose file may start the sign-in service. Then only these environments count."""
-    deployers = company.users([repo], ("project", "service", "part"))
-    if len(deployers) <= MOST_OFFERING:
-        return deployers
-    parts = tuple(f"part:{environment}:" for environment in environments)
-    sharing = company.index.needing(one for one in company.index.names(repo).offers if one.startswith(parts))
-    return {one for one in deployers if one in sharing or company.listings[one].is_deployment}
+def _restarted(before: Joined, after: Joined) -> set[str]:
+    """The outlined repositories whose entry points change. What those reach takes all their code."""
+    entries = [
+        {
+            (id, node.properties["entry"], node.properties["repo"])
+            for repo in joined.links.keys() - joined.whole
+            for file in joined.links[repo].files
+            for id, node in joined.linked.share(file_id(file)).nodes.items()
+            if "entry" in node.properties
+        }
+        for joined in (before, after)
+    ]
+    return {str(repo) for _, _, repo in entries[0] ^ entries[1]}
 
 
 def _settle_alone(prepared: Prepared) -> Prepared:
@@ -156,7 +179,9 @@ def _settle_alone(prepared: Prepared) -> Prepared:
 
 
 def _complete(prepared: Prepared) -> set[str]:
-    index, near = prepared.company.index, scope_of(prepared).near
+    if prepared.context - prepared.after.whole or prepared.context - prepared.scope.concerned:
+        return set(prepared.targets)
+    index, near = prepared.company.index, prepared.needed().near
     return prepared.targets | {
         repo
         for repo in near & prepared.names.keys()
@@ -183,8 +208,8 @@ def _changed(listings: dict[str, Listing], change: Change) -> dict[str, Listing]
     return others | {change.repo: change.listing}
 
 
-def _but_libraries(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(name for name in names if not name.startswith((f"{LIBRARY}:", f"{PROTO}:")))
+def _but(names: Iterable[str], *kinds: str) -> frozenset[str]:
+    return frozenset(name for name in names if kind_of(name) not in kinds)
 
 
 def _deploying(listings: dict[str, Listing]) -> object:

@@ -1,7 +1,7 @@
 """Carries the difference between two joins over to what is stored."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from graph_model.graph import Edge, Property
 from ingest.write.plan import Share
@@ -27,14 +27,14 @@ def by_ends(edges: Iterable[Edge]) -> dict[Ends, list[Edge]]:
 def merged_properties(
     stored: Mapping[str, Property], was: Mapping[str, Any], now: Mapping[str, Any]
 ) -> dict[str, Property]:
-    """A stored list may have items that neither join knows of, and they stay."""
+    """Of a list, an item that both joins or neither has stays as it is stored."""
     properties = dict(stored)
     for name in was.keys() | now.keys():
         old, new, kept = was.get(name), now.get(name), stored.get(name)
         if old == new:
             continue
-        if isinstance(kept, list) and kept != old:
-            old, new = old or [], new or []
+        if (isinstance(kept, list) or isinstance(old, list)) and kept != old:
+            old, new, kept = (cast(list[Any], one or []) for one in (old, new, kept))
             staying = [item for item in kept if item in new or item not in old]
             new = [*staying, *(item for item in new if item not in old and item not in kept)] or None
         properties.pop(name, None)

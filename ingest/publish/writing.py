@@ -4,12 +4,13 @@ The repositories whose parts it changes are noted first. If it is cut short, the
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 import msgspec
 
-from cypher.adjacency import set_adjacency, update_adjacency
-from cypher.repositories import RepositoryWriter, StoredShare
+from cypher.repositories import RepositoryWriter, StoredShare, without_calls
 from cypher.search_index import IndexWriter
+from cypher.segments import update_segment
 from cypher.storable import storable
 from cypher.writer import Known, Writer
 from graph_model.content import digest_of
@@ -27,9 +28,6 @@ from ingest.search.documents import Part
 from ingest.search.spaces import WordEmbedder
 from ingest.write.plan import Share, shares_of
 
-# Packing anew costs as much as the company is large, so a whole repository is still a patch.
-_MOST_NODES_IN_A_PATCH = 50_000
-
 
 def write(
     writer: Writer,
@@ -40,7 +38,6 @@ def write(
 ) -> int:
     """`own` is for the record of the changed repository. Gives the number of owners that were written."""
     repositories, records = prepared.company.work.repositories, RepositoryWriter(writer)
-    is_first = not (prepared.stored.listings or pending)
     if not prepared.stored.listings:
         records.create_indexes()
     writer.progress("Comparing", 0, 0)
@@ -61,26 +58,31 @@ def write(
     updates = changed_records(prepared, own)
 
     listings = prepared.company.listings
-    changing = {*pending, *prepared.targets, *updates, *owners.values()} - {SHARED}
+    claimed = owners | {owner: prepared.after.homes[owner] for owner in patch.extended}
+    left = {owner: patch.stored[owner].home for owner in owners if patch.stored[owner].nodes}
+    left = {owner: home for owner, home in left.items() if home != owners[owner]}
+    changing = {*pending, *prepared.targets, *updates, *claimed.values(), *left.values()} - {SHARED}
     provenances = {repo: listings[repo].provenance for repo in sorted(listings)}
     roots = {repo: Whereabouts(one.links, one.identity).encode() for repo, one in provenances.items()}
     writer.begin(roots, {PENDING_NOTE: _json(sorted(changing))})
-    records.claim(owners)
+    # While its old home still has it, so that the next job would redo it there.
+    writer.mark_dirty(left)
+    for home, leaving in _by_home(left).items():
+        update_segment(writer, home, leaving, [], [])
+    records.claim(claimed)
+    records.set_calls(patch.calls)
     for repo, (listing, names, properties) in updates.items():
         records.save(listing, **properties)
         records.change_names(repo, prepared.stored.index.stored(repo), names)
-    for repo in prepared.targets - listings.keys():
-        records.change_names(repo, prepared.stored.index.stored(repo), Names())
-        records.forget(repo)
 
     obsolete, new = _edge_changes([patch.stored[owner] for owner in owners], edges)
     records.delete_edges(obsolete)
     writer.replace_nodes(owners, nodes, Known(stored, stored.keys()))
-    if is_first:
-        set_adjacency(writer, nodes, edges)
-    else:
-        update_adjacency(writer, owners, nodes, edges, _MOST_NODES_IN_A_PATCH)
-    writer.add_edges(new)
+    _update_segments(writer, claimed, shares, patch)
+    writer.add_edges([*new, *chain(*patch.extended.values())])
+    for repo in prepared.targets - listings.keys():
+        records.change_names(repo, prepared.stored.index.stored(repo), Names())
+        records.forget(repo)
     documents = [document for document in searchable.documents if document.owner in owners]
     unindexed = vectors.embed(IndexWriter(writer), documents, owners.keys() & shares.keys(), learnt)
 
@@ -92,8 +94,27 @@ def write(
         digest = digest_of(notes[UNSEEN_NOTE].encode())
     listings = listings | {repo: listing for repo, (listing, _, _) in updates.items()}
     notes[SUMMARY_NOTE] = _json(workspace_summary(listings, list(prepared.planned.whole), digest))
-    writer.finish({owner: patch.digests[owner] for owner in owners.keys() & patch.digests.keys()}, notes)
-    return len(owners)
+    writer.finish({owner: patch.digests[owner] for owner in claimed.keys() & patch.digests.keys()}, notes)
+    return len(claimed)
+
+
+def _update_segments(
+    writer: Writer, homes: Mapping[str, str], shares: Mapping[str, Share], patch: Patch
+) -> None:
+    for home, owners in _by_home(homes).items():
+        replaced = owners - patch.extended.keys()
+        nodes = [without_calls(node) for owner in replaced & shares.keys() for node in shares[owner].nodes]
+        nodes += (node for node in patch.calls if node.owner in replaced)
+        edges = [edge for owner in replaced & shares.keys() for edge in shares[owner].edges]
+        edges += (edge for owner in owners - replaced for edge in patch.extended[owner])
+        update_segment(writer, home, replaced, nodes, edges)
+
+
+def _by_home(homes: Mapping[str, str]) -> dict[str, set[str]]:
+    owners: dict[str, set[str]] = {}
+    for owner, home in homes.items():
+        owners.setdefault(home, set()).add(owner)
+    return owners
 
 
 def _searchable(prepared: Prepared, patch: Patch) -> Part:

@@ -1,3 +1,4 @@
+import gc
 from typing import IO, Any
 
 import click
@@ -55,6 +56,7 @@ def command(
     from kg.api.publishing import publish
     from kg.render.published import render_published
 
+    gc.disable()  # The process ends with it.
     with progress_bar() as progress:
         published = publish(path or top_of(Path.cwd()) or ".", progress=progress, **options)
     (print_json if as_json else render_published)(published)

@@ -6,7 +6,7 @@ import pytest
 
 import kg
 from infra_parsers import programs
-from ingest.publish import scope
+from ingest.publish import neighbours
 from tests.support.companies import (
     cut_shop,
     differences_from,
@@ -232,7 +232,7 @@ services:
 def test_a_program_that_many_start_does_not_bring_them_all_together(
     database, new_name, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(scope, "MOST_OFFERING", 1)
+    monkeypatch.setattr(neighbours, "MOST_OFFERING", 1)
     name = new_name()
     roots = [
         write(tmp_path / "gitops", gitops({"signin": []})),

@@ -6,10 +6,10 @@ from unittest.mock import Mock
 from graph_model.graph import Graph
 from graph_model.place import Place
 from ingest.link.deployment import Topology
+from ingest.link.parsed_files import ParsedFiles
 from ingest.link.wire.clients.index import Target
 from ingest.link.wire.clients.join import link_requests
 from ingest.link.wire.clients.model import Request, Sender
-from ingest.link.wire.parsed_files import ParsedFiles
 from tests.support.build import build, named_edges
 from tests.support.trees import tree_of
 

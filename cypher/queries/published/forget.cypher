@@ -1,2 +1,3 @@
 MATCH (r:KgRepository {of: $workspace, name: $repo})
-DELETE r
+OPTIONAL MATCH (note:KgNote {of: $workspace, name: 'adjacency of ' + $repo})
+DELETE r, note

@@ -9,6 +9,7 @@ from graph_model.settings import Settings
 from graph_model.tree import Tree
 from graph_model.usage import AddressLiteral, CodeUsage
 from ingest.link.deployment.awareness import Awareness
+from ingest.link.deployment.backdrop import Backdrop
 from ingest.link.deployment.checks import check_deployment
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.configuration import Configuration
@@ -32,7 +33,7 @@ from ingest.link.deployment.sources import Sources
 from ingest.link.deployment.unseen import NotUsed, record_unseen
 from ingest.link.deployment.variables import add_reads, respell_reads
 
-__all__ = ["Deployed", "NotUsed", "Topology", "add_findings", "link_deployment"]
+__all__ = ["Backdrop", "Deployed", "NotUsed", "Topology", "add_findings", "link_deployment"]
 
 
 def link_deployment(
@@ -43,6 +44,7 @@ def link_deployment(
     settings: Settings,
     before_checks: Callable[[Topology], None],
     not_used: NotUsed,
+    backdrop: Backdrop,
 ) -> list[Problem]:
     """The graph must hold the files and symbols, with their roles, imports and reads of variables."""
     problems: list[Problem] = []
@@ -64,18 +66,20 @@ def link_deployment(
         services = list(site.services.values())
         for deployed, own in zip(services, sources.of([d.service for d in services]), strict=True):
             deployed.sources = own
+            deployed.is_backdrop = backdrop.holds(deployed)
+        examined = [deployed for deployed in services if not deployed.is_backdrop]
         footprints.assign(site)
         for deployed in services:
             deployed.libraries = libraries.of(deployed)
-            deployed.exclusions = exclusions_in(deployed, code)
         configuration.apply(services)
         add_proxy_rules(site)
-        for deployed in services:
+        for deployed in examined:
+            deployed.exclusions = exclusions_in(deployed, code)
             deployed.leads = Leads(deployed, code, awareness, literals).find()
             drop_unselected_stores(deployed)
             deployed.leads += leads_by_name(deployed, literals)
-        sharing.narrow(services)
-        OwnTemplates(code).narrow(services)
+        sharing.narrow(examined)
+        OwnTemplates(code).narrow(examined)
         add_product_leads(services)
         add_leads_to_registered(services)
         add_dubbo_leads(services, code)
@@ -85,7 +89,7 @@ def link_deployment(
 
     for folder in sources.projects.folders:
         add_reads(graph, configuration.reads_under(folder))
-    for deployed in topology.services:
+    for deployed in topology.examined:
         add_reads(graph, (read for read in deployed.reads if not code.is_source(read.place.file)))
     respell_reads(graph, topology)
     before_checks(topology)

@@ -11,6 +11,7 @@ from graph_model.place import Place
 from graph_model.tree import Tree
 from ingest.languages import language_of
 from ingest.link.deployment.names import relax
+from ingest.link.parsed_files import ParsedFiles
 
 
 class Code:
@@ -18,7 +19,7 @@ class Code:
         self.graph = graph
         self.tree = tree
         self.role, self.is_source = cache(self._role), cache(self._is_source)
-        self._words: dict[str, frozenset[str]] = {}
+        self.is_program = cache(self._is_program)
 
     def node(self, file: str) -> Node:
         return self.graph.nodes[file_id(file)]
@@ -67,7 +68,7 @@ class Code:
     def _is_source(self, file: str) -> bool:
         return file in self.tree and (language := language_of(file)) is not None and not language.is_auxiliary
 
-    def is_program(self, file: str) -> bool:
+    def _is_program(self, file: str) -> bool:
         """Whether it can be started: a script, or a file with a main function."""
         nodes = self.graph.owned_by(file_id(file)) if file in self.tree else []
         return any(node.properties.get("entry") in ("main", "script") for node in nodes)
@@ -91,7 +92,12 @@ class Code:
 
     def words(self, file: str) -> frozenset[str]:
         """Its identifiers and dotted keys, in upper case and without separators."""
-        if file not in self._words:
-            keys = set(re.findall(r"\w+(?:[.:-]\w+)*", self.tree.text(file)))
-            self._words[file] = frozenset(map(relax, {*keys, *re.findall(r"\w+", " ".join(keys))}))
-        return self._words[file]
+        return _WORDS.of(self.tree, file, [])
+
+
+def _words_in(file: str, text: str, problems: object) -> frozenset[str]:
+    keys = set(re.findall(r"\w+(?:[.:-]\w+)*", " ".join(set(text.split()))))
+    return frozenset(map(relax, {*keys, *re.findall(r"\w+", " ".join(keys))}))
+
+
+_WORDS = ParsedFiles(_words_in)

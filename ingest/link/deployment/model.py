@@ -88,6 +88,7 @@ class Deployed:
     exclusions: set[str] = field(default_factory=set)  # The auto-configurations that its code turns off.
     follows_imports: bool = False  # It runs only what its entries lead to.
     is_implied: bool = False  # No file declares it. It exists because something needs it.
+    is_backdrop: bool = False  # See `Backdrop`.
 
     @property
     def id(self) -> str:
@@ -226,6 +227,10 @@ class Topology:
     @property
     def services(self) -> list[Deployed]:
         return [deployed for site in self.sites for deployed in site.services.values()]
+
+    @property
+    def examined(self) -> list[Deployed]:
+        return [deployed for deployed in self.services if not deployed.is_backdrop]
 
     def running(self, file: str) -> list[Deployed]:
         """The services that run the file with this key, in every environment."""

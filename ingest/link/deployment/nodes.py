@@ -30,6 +30,10 @@ class SiteNodes:
         for deployed in self._site.services.values():
             self._service(deployed)
             self._source(deployed)
+            self._mark_entries(deployed)
+            if deployed.is_backdrop:
+                continue
+            self._files(deployed)
             self._settings(deployed)
             for dependency in dependencies_of(deployed):
                 add_dependency(self._graph, dependency)
@@ -78,6 +82,8 @@ class SiteNodes:
                     deployed.id, "BUILT_FROM", folder_id(source.home), source.confidence, distinct="",
                     via=source.via, **where,
                 )  # fmt: skip
+
+    def _files(self, deployed: Deployed) -> None:
         configuring = {
             step.place.file for lead in deployed.leads for step in lead.steps if step.step == "config"
         }
@@ -89,7 +95,6 @@ class SiteNodes:
                 self._graph.add_edge(
                     file_id(file), "RUNS_IN", deployed.id, confidence, entry=is_entry or None
                 )
-        self._mark_entries(deployed)
 
     def _mark_entries(self, deployed: Deployed) -> None:
         for file in filter(self._code.is_source, deployed.entries):

@@ -9,6 +9,7 @@ from ingest.link.deployment.code import Code
 from ingest.link.deployment.libraries import Libraries
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import words
+from ingest.link.parsed_files import ParsedFiles
 
 _TEMPLATE = re.compile(r"\.(erb|ejs|njk|j2|jinja2?|twig|hbs|html?|vue|svelte|template|tmpl|sh|bash)$")
 _SETTINGS_FILE = re.compile(
@@ -42,6 +43,7 @@ _FRAMEWORK_WORDS = {
 }
 # A whole text such as "SHOP" or "SHOP_", or the fixed start of one such as `SHOP_${key}`.
 _PREFIX_LITERAL = re.compile(r"""["'`]\^?([A-Z][A-Z\d_]+)(?:["'`]|(?<=_)[{$%#*])""")
+_PREFIXES = ParsedFiles(lambda _, text, __: {one.rstrip("_") for one in _PREFIX_LITERAL.findall(text)})
 _SHORTEST_TOOL = 5  # Whose name may start a word, as in PYLINTHOME.
 _JVM_OWNER = re.compile(r"/src/main/(?:java|kotlin|scala)/[a-z]{2,3}/(?:(?:gov|co|ac|org|com)/)?(\w+)/")
 
@@ -50,23 +52,19 @@ class OtherReaders:
     def __init__(self, code: Code, libraries: Libraries) -> None:
         self._code, self._libraries = code, libraries
         self._has_library: dict[Deployed, bool] = {}
-        self._prefixes: dict[str, set[str]] = {}
 
     def mention(self, name: str) -> bool:
         """Whether any source or template has the name. A test that sets it shows that something needs it."""
-        return name in self._words
+        word = re.compile(rf"\b{re.escape(name)}\b")
+        return name in self._placeholders or (
+            name.isidentifier() and any(name in text and word.search(text) for text in self._texts)
+        )
 
     def has_prefix_of(self, deployed: Deployed, name: str) -> bool:
         """Whether its source has the start of the name as a text, to which a library may add the rest."""
         starts = {name[: separator.start()] for separator in re.finditer("_", name)}
         sources = filter(self._code.is_source, deployed.files)
-        return any(not starts.isdisjoint(self._prefixes_in(file)) for file in sources)
-
-    def _prefixes_in(self, file: str) -> set[str]:
-        if file not in self._prefixes:
-            literals = _PREFIX_LITERAL.findall(self._code.tree.text(file))
-            self._prefixes[file] = {literal.rstrip("_") for literal in literals}
-        return self._prefixes[file]
+        return any(not starts.isdisjoint(_PREFIXES.of(self._code.tree, file, [])) for file in sources)
 
     def is_for_dependency(self, deployed: Deployed, name: str) -> bool:
         """Libraries and tools start the names of their variables with their own."""
@@ -88,13 +86,18 @@ class OtherReaders:
         return self._has_library[deployed]
 
     @cached_property
-    def _words(self) -> set[str]:
+    def _texts(self) -> list[str]:
         tree = self._code.tree
-        files = (file for file in tree.files if self._code.is_source(file) or _TEMPLATE.search(file))
-        names = {word for file in files for word in re.findall(r"\w+", tree.text(file))}
-        # A file of settings may set a name as well as read it, so only its placeholders count.
+        return [
+            tree.text(file) for file in tree.files if self._code.is_source(file) or _TEMPLATE.search(file)
+        ]
+
+    @cached_property
+    def _placeholders(self) -> set[str]:
+        """A file of settings may set a name as well as read it, so only these count."""
+        tree = self._code.tree
         settings = map(tree.text, filter(_SETTINGS_FILE.search, tree.files))
-        return names.union(
+        return set[str]().union(
             *(re.findall(r"(?:\$\{\??(?:env[.:])?|%env\(|ENV\[.)(\w+)", text) for text in settings)
         )
 

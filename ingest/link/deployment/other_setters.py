@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from graph_model.place import Place
 from graph_model.usage import EnvRead
@@ -14,6 +14,7 @@ from ingest.link.deployment.entries import command_of
 from ingest.link.deployment.libraries import Libraries
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import relax
+from ingest.link.parsed_files import ParsedFiles
 
 # Libraries that load a `.env` file, and frameworks that do so unasked.
 _DOTENV_LOADERS = re.compile(
@@ -44,13 +45,31 @@ _LAUNCHER = re.compile(
 )
 _ASSIGNMENT = re.compile(r"""(?:^|[\s"';])([A-Za-z_][\w.-]*) ?=""", re.MULTILINE)
 _ASSIGNING_FILE = re.compile(r"\.(sh|bash|properties|ini|conf)$|/(package\.json|Procfile)$")
+# Each write has one of these, which are found many times faster.
+_OF_WRITES = ("env", "Env", "ENV", "set_var", "setProperty")
+
+
+def _written_in(file: str, text: str, problems: object) -> set[str]:
+    writes = _NAMED_WRITE.findall(text) if any(word in text for word in _OF_WRITES) else ()
+    return {"".join(groups) for groups in writes}
+
+
+def _first(pattern: re.Pattern[str], file: str, text: str, problems: object) -> Place | None:
+    match = pattern.search(text)
+    return Place(file, text.count("\n", 0, match.end()) + 1) if match else None
+
+
+_FIRST = {
+    one: ParsedFiles(partial(_first, one)) for one in (_LAUNCHER, _ANY_WRITE, _KEY_STORE, _MOUNTED_KEYS)
+}
+_WRITTEN = ParsedFiles(_written_in)
+_ASSIGNED = ParsedFiles(lambda _, text, __: set(_ASSIGNMENT.findall(text)))
 
 
 class OtherSetters:
     def __init__(self, code: Code, libraries: Libraries) -> None:
         self._code, self._libraries = code, libraries
         self._assigned_in = cache(self._assigned_in_file)
-        self._search = cache(self._search_file)
         self._dotenv_files = cache(self._dotenv_files_under)
         self._assigned = cache(self._assigned_by)
         self._loadable = cache(self._loadable_by)
@@ -89,7 +108,10 @@ class OtherSetters:
             for setting in deployed.settings.values():
                 if _KEY_STORE.search(setting.value or "") or _MOUNTED_KEYS.search(setting.value or ""):
                     return setting.place
-        return next(filter(None, (self._search(*one) for one in self._searches(deployed, read))), None)
+        places = (
+            _FIRST[pattern].of(self._code.tree, file, []) for pattern, file in self._searches(deployed, read)
+        )
+        return next(filter(None, places), None)
 
     def _searches(self, deployed: Deployed, read: EnvRead) -> Iterator[tuple[re.Pattern[str], str]]:
         yield from ((_LAUNCHER, file) for file in deployed.entries if not self._code.is_source(file))
@@ -102,11 +124,6 @@ class OtherSetters:
                 yield _KEY_STORE, file
                 if not deployed.service.is_sealed:
                     yield _MOUNTED_KEYS, file
-
-    def _search_file(self, pattern: re.Pattern[str], file: str) -> Place | None:
-        text = self._code.tree.text(file)
-        match = pattern.search(text)
-        return Place(file, text.count("\n", 0, match.end()) + 1) if match else None
 
     def _assigned_by(self, deployed: Deployed) -> set[str]:
         commands = " ".join(word for source in deployed.sources for word in command_of(source))
@@ -122,10 +139,7 @@ class OtherSetters:
         return set(_ASSIGNMENT.findall(commands)).union(*map(self._assigned_in, files))
 
     def _assigned_in_file(self, file: str) -> set[str]:
-        text = self._code.tree.text(file)
-        if self._code.is_source(file):
-            return {"".join(groups) for groups in _NAMED_WRITE.findall(text)}
-        return set(_ASSIGNMENT.findall(text))
+        return (_WRITTEN if self._code.is_source(file) else _ASSIGNED).of(self._code.tree, file, [])
 
     def _dotenv_files_under(self, home: str) -> list[str]:
         files = self._code.tree.inside(home)

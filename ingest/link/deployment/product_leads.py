@@ -17,7 +17,7 @@ _EMBEDDED_DATABASE = ("jdbc:h2", "jdbc:hsqldb", "jdbc:derby", "jdbc:sqlite", "sq
 
 
 def add_product_leads(services: list[Deployed]) -> None:
-    clients = [deployed for deployed in services if deployed.libraries]
+    clients = [deployed for deployed in services if deployed.libraries and not deployed.is_backdrop]
     # An address left over from a developer's machine still tells which of Compose's servers it needs.
     left = {one: local_servers(one) for one in clients if one.site.is_local and not one.service.on_host}
     for product in PRODUCTS.values() if clients else ():

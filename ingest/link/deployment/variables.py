@@ -21,7 +21,7 @@ def add_reads(graph: Graph, reads: Iterable[EnvRead]) -> None:
 def respell_reads(graph: Graph, topology: Topology) -> None:
     """Let a read meet the variable that is really set, however its framework lets that be spelled."""
     spellings: dict[EnvRead, set[str]] = {}
-    for deployed in topology.services:
+    for deployed in topology.examined:
         for read in deployed.reads:
             for setting in deployed.settings_for(read) if read.relaxed or read.prefix else ():
                 if setting.origin != "config":

@@ -13,8 +13,8 @@ from graph_model.payloads import NO_PAYLOAD, Payload, as_properties
 from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree
 from infra_parsers import documents
+from ingest.link.parsed_files import ParsedFiles
 from ingest.link.wire.clients.index import RouteIndex, Target, most_specific, segments
-from ingest.link.wire.parsed_files import ParsedFiles
 from ingest.link.wire.paths import ANY, VERBS, normal
 from ingest.link.wire.payloads.openapi import of_operation
 
@@ -85,7 +85,7 @@ def _read(file: str, text: str, problems: list[Problem]) -> Contract | None:
     return Contract(file, hosts, operations, normal(servers[0][2]), frozenset(referred), payloads)
 
 
-_CONTRACTS = ParsedFiles(_read)
+_CONTRACTS = ParsedFiles(_read, Contract | None)
 
 
 def link_contracts(

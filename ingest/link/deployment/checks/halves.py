@@ -13,13 +13,9 @@ def other_halves(site: Site, topology: Topology) -> Iterator[Site]:
         return
     workloads = _workloads(site)
     for other in topology.sites:
-        is_same_stage = len({stage_of(site.name), stage_of(other.name)} - {""}) < 2
-        if (
-            other is not site
-            and is_same_stage
-            and _is_cluster(other)
-            and workloads.isdisjoint(_workloads(other))
-        ):
+        if other is site or len({stage_of(site.name), stage_of(other.name)} - {""}) > 1:
+            continue
+        if _is_cluster(other) and workloads.isdisjoint(_workloads(other)):
             yield other
 
 

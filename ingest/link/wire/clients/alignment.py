@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from graph_model.place import split_key
 from ingest.link.wire.clients.index import HOLE, TEXTS_KEPT, Fit, RouteIndex, most_specific, segments
-from ingest.link.wire.clients.model import Request
+from ingest.link.wire.clients.model import Request, Sender
 from ingest.link.wire.clients.tracing import says_path
 
 _USUAL_PREFIX = re.compile(r"(/(api|apis|rest|backend|server|proxy|v[\d.]+|v?\{\}))+")
 # Nearly every service answers these, often by a framework, so the one route that kg has read says nothing.
-_PROBE = re.compile(r"(\{\})?/(health(z|check)?|ping|info|readyz?|livez|metrics|version)/?")
+PROBE = re.compile(r"(\{\})?/(health(z|check)?|ping|info|readyz?|livez|metrics|version)/?")
 _BROWSER_LANGUAGES = ("javascript", "typescript", "tsx", "vue", "svelte", "astro")
 _LEAST_SHARE = 1 / 3  # Of a client's paths that must fit some route.
 _LEAST_OWN_SHARE = 0.6  # The same where that is unlikely: a server that asks itself, or a public host.
@@ -92,7 +92,7 @@ class Aligner:
             if (fit.route.role != "test" or (is_test and _nearness(loose, fit) > 1))
             and (fit.words or (_is_local(loose) and _nearness(loose, fit) and _may_be_wordless(loose, fit)))
             and (fit.route.file != sender.place.file or _is_local(loose))
-            and not (_PROBE.fullmatch(loose.path) and split_key(fit.route.file)[0] != sender.place.repo)
+            and may_answer(fit, loose.path, sender)
         ]
 
     def _best(self, loose: Loose, fits: list[Fit]) -> list[Fit]:
@@ -143,6 +143,11 @@ class Aligner:
         return bool(_USUAL_PREFIX.fullmatch(prefix)) or (
             loose.request.sender.role != "test" and max(votes, fit.words) > 1 and votes * 2 >= sent
         )
+
+
+def may_answer(fit: Fit, path: str, sender: Sender) -> bool:
+    """For a request whose host is not known."""
+    return not PROBE.fullmatch(path) or split_key(fit.route.file)[0] == sender.place.repo
 
 
 def is_decided(path: str, fits: list[Fit]) -> bool:

@@ -12,7 +12,7 @@ from graph_model.payloads import as_properties
 from graph_model.place import Place
 from graph_model.secrets import redact_text
 from ingest.link.deployment import Deployed, Topology
-from ingest.link.wire.clients.alignment import Aligner, Loose, has_word, is_decided
+from ingest.link.wire.clients.alignment import Aligner, Loose, has_word, is_decided, may_answer
 from ingest.link.wire.clients.destinations import Destination, Destinations
 from ingest.link.wire.clients.index import HOLE, Fit, RouteIndex, Target, most_specific
 from ingest.link.wire.clients.model import BaseUrl, Request
@@ -227,5 +227,6 @@ class _Join:
             unmatched = cast(list[str], properties.setdefault("unmatched_requests", []))
             if (entry := f"{title}:{sender.place.line}") not in unmatched:
                 unmatched.append(entry)
-                alike = (fit.route for fit in self._index.fits(request.method, path, True) if fit.words)
+                fits = self._index.fits(request.method, path, True)
+                alike = (fit.route for fit in fits if fit.words and may_answer(fit, path, sender))
                 add_unjoined_request(self._graph, sender.place, title, alike)

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from graph_model.place import Place, Problem
 from infra_parsers import documents
+from ingest.link.parsed_files import ParsedFiles
 from ingest.link.wire.database import ddl
 from ingest.link.wire.database.records import Action, Change, Column, Migration
-from ingest.link.wire.parsed_files import ParsedFiles
 
 CHANGELOG_PATH = re.compile(r"liquibase|change-?(log|set)|/(db|database|schema|migrations?)/", re.IGNORECASE)
 
@@ -115,4 +115,4 @@ def _column(element: _Element, file: str) -> Column:
     )
 
 
-CHANGELOGS = ParsedFiles(_changelog)
+CHANGELOGS = ParsedFiles(_changelog, Migration)

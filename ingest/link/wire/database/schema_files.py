@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from graph_model.ids import file_id
 from graph_model.place import Place, Problem
 from ingest.languages.markup import Lines
+from ingest.link.parsed_files import ParsedFiles
 from ingest.link.wire.database import ddl, sql
 from ingest.link.wire.database.records import Change, Column, Migration, Model, Query, Statements
-from ingest.link.wire.parsed_files import ParsedFiles
 
 _DOWN = re.compile(
     r"--\s*(?:\+goose |\+migrate |migrate:|!)downs?\b|^-+ create above / drop below", re.I | re.M
@@ -77,6 +77,6 @@ def _created_names(file: str, text: str, problems: list[Problem]) -> set[str]:
     return set(_CREATED.findall(lowered)) if "table" in lowered else set()
 
 
-SCRIPTS = ParsedFiles(_script)
+SCRIPTS = ParsedFiles(_script, Statements)
 PRISMA_SCHEMAS = ParsedFiles(_prisma)
 CREATED_NAMES = ParsedFiles(_created_names)

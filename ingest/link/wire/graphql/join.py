@@ -9,6 +9,7 @@ from graph_model.graph import Graph, located
 from graph_model.ids import file_id, make_id
 from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree
+from ingest.link.parsed_files import ParsedFiles
 from ingest.link.wire.graphql.model import (
     ROOTS,
     Definition,
@@ -22,7 +23,6 @@ from ingest.link.wire.graphql.model import (
 )
 from ingest.link.wire.graphql.operations import EXTENSIONS
 from ingest.link.wire.graphql.parsing import parse_document
-from ingest.link.wire.parsed_files import ParsedFiles
 
 _Key = tuple[str, str]  # Of a type and its field.
 _LEAST_SHARE = 0.25  # Of a folder's operations that must be served, or else they are for another API.

@@ -1,0 +1,3 @@
+MATCH (note:KgNote {of: $workspace, name: 'adjacency of ' + $home})
+WHERE note.layout = $layout
+RETURN note.data AS data

@@ -1,0 +1,102 @@
+"""Which repositories some targets have to be joined with, and how much of each the join needs."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Set
+from typing import NamedTuple
+
+from ingest.link.deployment import Backdrop
+from ingest.publish.company import Company
+from ingest.publish.index import MOST_OFFERING, Ties, kind_of
+from ingest.publish.outlines import Depth
+from ingest.publish.packages import LIBRARY, PROTO
+from ingest.publish.sources import CHART, SOURCE
+
+_CALLING = {"host", "route", "ending"}
+_STARTING = {"project", "variable", "part", "service", SOURCE, CHART}
+
+
+class Scope(NamedTuple):
+    near: Set[str] = frozenset()  # The targets and their neighbours.
+    # The context: those, with what deploys them and what they are linked or rendered with.
+    depths: Mapping[str, Depth] = {}
+    concerned: Set[str] = frozenset()  # Those whose services the targets may have a bearing on.
+
+    def __or__(self, other: "Scope") -> "Scope":
+        depths = dict(self.depths) | {
+            repo: max(depth, self.depths.get(repo, depth)) for repo, depth in other.depths.items()
+        }
+        return Scope(other.near, depths, self.concerned | other.concerned)
+
+    def covers(self, other: "Scope") -> bool:
+        return (self | other)[1:] == self[1:]
+
+    def whole(self, repos: Set[str]) -> "Scope":
+        return self | Scope(self.near, dict.fromkeys(repos, Depth.WHOLE), repos)
+
+    def backdrop(self, targets: Set[str]) -> Backdrop:
+        return Backdrop(frozenset(self.depths.keys() - self.concerned), frozenset(targets))
+
+
+def scope_of(stored: Company, company: Company, targets: Set[str], renamed: Set[str], changed: str) -> Scope:
+    """`stored` is the company before the change.
+
+    Of the targets, the `renamed` only have an environment with a new name, which is nothing to callers.
+    """
+    providers: Ties = defaultdict(set)
+    users: Ties = defaultdict(set)
+    for index, repo in (stored.index, changed), *((company.index, target) for target in targets):
+        names = index.names(repo)
+        offers = [name for name in names.offers if repo not in renamed or kind_of(name) not in _CALLING]
+        for ties, found in (providers, index.offering(names.needs)), (users, index.needing(offers)):
+            for other, kinds in found.items():
+                ties[other] |= kinds
+    near = {*targets, *providers, *users}
+    context = _context(company, near, targets)
+    listings = stored.listings | company.listings
+    # What deploys code decides where it starts, and so which of it is reached.
+    if any(listings[target].is_deployment for target in targets & listings.keys()):
+        return Scope(near).whole(context)
+    depths, concerned = dict.fromkeys(context, Depth.SURFACE), set(targets)
+    libraries = company.providers(context, (LIBRARY, PROTO))
+    own_libraries = {
+        library
+        for side in (stored, company)
+        for target in targets & side.listings.keys()
+        for kind in side.libraries(target)
+        for library in kind
+    }
+    for repo in context:
+        kinds = providers[repo] | users[repo]
+        if repo in targets or repo in own_libraries or listings[repo].is_deployment or "table" in kinds:
+            depths[repo] = Depth.WHOLE
+        elif repo in libraries or users[repo] or kinds - _CALLING:
+            depths[repo] = Depth.OUTLINE
+        if users[repo] - {"part"} or kinds - _CALLING - _STARTING:
+            concerned.add(repo)
+    # What another release linked is linked whole in any case, and its part of the graph may be as old.
+    return Scope(near, depths, concerned).whole(set(filter(company.is_stale, context)))
+
+
+def _context(company: Company, near: Set[str], targets: Set[str]) -> set[str]:
+    context = near & company.listings.keys()
+    needs = (name for target in targets for name in company.index.names(target).needs)
+    environments = {name.partition(":")[2] for name in needs if kind_of(name) == "environment"}
+    for repo in [repo for repo in context if not company.listings[repo].is_deployment]:
+        context |= _deployers(company, repo, environments)
+    added = context
+    while added:
+        deploying = company.providers(added, (SOURCE, CHART, "environment", "flags"))
+        added = {repo for repo in deploying if company.listings[repo].is_deployment}
+        added = (added | company.providers(context, (LIBRARY, PROTO))) - context
+        context |= added
+    return set(context)
+
+
+def _deployers(company: Company, repo: str, environments: Set[str]) -> set[str]:
+    """Everyone's Compose file may start the sign-in service. Then only these environments count."""
+    deployers = company.users([repo], ("project", "service", "part"))
+    if len(deployers) <= MOST_OFFERING:
+        return deployers
+    parts = tuple(f"part:{environment}:" for environment in environments)
+    sharing = company.index.needing(one for one in company.index.names(repo).offers if one.startswith(parts))
+    return {one for one in deployers if one in sharing or company.listings[one].is_deployment}
