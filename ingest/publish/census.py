@@ -42,8 +42,10 @@ class Planner:
         self._problems: list[Problem] = []
         self._listed = {repo: dict(self._listed_by(repo)) for repo in self._settings}
 
-    def plan(self, company: Company) -> Planned:
-        census, problems = _CompanyCensus(company, self.tree, self._discovered, self._listed), self._problems
+    def plan(self, company: Company, as_stored: bool = False) -> Planned:
+        """With `as_stored`, it is the plan of the stored graph, though this context may show another."""
+        census = _CompanyCensus(company, self.tree, self._discovered, self._listed, as_stored)
+        problems = self._problems
         whole = environments.plan(
             self.tree, self.settings, problems, company.work.renderings.of_discovery, census
         )
@@ -53,7 +55,9 @@ class Planner:
             for part in all:
                 for key in (*part.paths, *part.value_files):
                     if part.format != PROJECTS or company.listings[split_key(key)[0]].has_programs:
-                        placed.get(split_key(key)[0], set()).add((name, part.format, key))
+                        # Compose projects that are started together are one part.
+                        keys = part.paths if part.format == "compose" else [key]
+                        placed.get(split_key(key)[0], set()).update((name, part.format, one) for one in keys)
         deploying = {
             repo: replace(census.deploying[repo], placement=fingerprints.fingerprint(sorted(placed[repo])))
             for repo in placed
@@ -94,7 +98,9 @@ class _CompanyCensus(Census):
         tree: Tree,
         discovered: dict[str, list[Candidate]],
         listed: dict[str, dict[str, list[Part]]],
+        as_stored: bool,
     ) -> None:
+        self._as_stored = as_stored
         self._listings, self._discovered = company.listings, discovered
         self._outside = company.listings.keys() - tree.roots.keys()
         self.wanted: set[str] = set()
@@ -119,7 +125,8 @@ class _CompanyCensus(Census):
         for repo in self.deploying.keys() - self._outside:
             own = [one for one in self._discovered[group] if split_key(one.folder)[0] == repo]
             stored = self._listings[repo].deploying.candidates.get(group, [])
-            self.deploying[repo].candidates[group] = self._with_what_is_outside(own, stored)
+            planned = stored if self._as_stored else self._with_what_is_outside(own, stored)
+            self.deploying[repo].candidates[group] = planned
         listed = {key for parts in self.listed().values() for part in parts for key in part.paths}
         return [
             candidate

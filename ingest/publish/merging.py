@@ -114,6 +114,9 @@ class Merger:
             patch.stored[owner], patch.homes[owner], patch.digests[owner] = share, home, _MERGED
             was, now = before.shares.get(owner, Share()), after.shares.get(owner, Share())
             old, earlier, later = ({node.id: node for node in one.nodes} for one in (share, was, now))
+            # What only another repository gave a service goes with the service.
+            if earlier and not later and home != SHARED:
+                continue
             merged = (
                 self._node(old.get(id), earlier.get(id), later.get(id), home) for id in old | earlier | later
             )

@@ -128,6 +128,8 @@ class _Namer:
                 self._offer(repos, [FLAGS])
             elif part.format != "projects":
                 self._need(repos, [FLAGS, f"environment:{name}"])
+                if part.format == "compose" and len(repos) > 1:
+                    self._offer(repos, [f"network:{name}"], also_need=True)
                 self._offer(
                     (repo for repo in repos if self._listings[repo].is_deployment), [f"environment:{name}"]
                 )
@@ -138,13 +140,15 @@ class _Namer:
             repos = {endpoint.place.repo}.union(*(involved.get(target, ()) for target in targets))
             self._offer(repos, (f"host:{name}:{host}" for host in hosts))
         # What two repositories give one address is one thing, or has to be told apart.
+        of_services = {one.rpartition("/")[2] for one in involved} | involved.keys()
         for resource in deployment.resources:
             address = (
                 resource.address.rpartition("/")[2]
                 if "." in resource.address and resource.type.islower()
                 else resource.address
             )
-            self._offer([resource.place.repo], [f"address:{name}:{address}"], also_need=True)
+            kind = "address" if address in of_services else "resource"
+            self._offer([resource.place.repo], [f"{kind}:{name}:{address}"], also_need=True)
             if resource.type in ("Secret", "ConfigMap"):
                 self._offer([resource.place.repo], [f"stored:{name}:{resource.name}"])
         for stored in deployment.stored:

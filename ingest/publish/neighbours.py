@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
+from graph_model.place import split_key
+from infra_parsers.environments import DEPLOYMENTS
 from ingest.link.deployment import Backdrop
 from ingest.publish.company import Company
 from ingest.publish.index import MOST_OFFERING, Ties, kind_of
@@ -37,26 +39,26 @@ class Scope(NamedTuple):
         return Backdrop(frozenset(self.depths.keys() - self.concerned), frozenset(targets))
 
 
-def scope_of(stored: Company, company: Company, targets: Set[str], renamed: Set[str], changed: str) -> Scope:
+def scope_of(stored: Company, company: Company, targets: Set[str], moved: Set[str], changed: str) -> Scope:
     """`stored` is the company before the change.
 
-    Of the targets, the `renamed` only have an environment with a new name, which is nothing to callers.
+    The `moved` only have a part in another environment than before, which is nothing to those that call them.
     """
     providers: Ties = defaultdict(set)
     users: Ties = defaultdict(set)
-    for index, repo in (stored.index, changed), *((company.index, target) for target in targets):
+    for index, repo in (stored.index, changed), *((company.index, one) for one in targets | moved):
         names = index.names(repo)
-        offers = [name for name in names.offers if repo not in renamed or kind_of(name) not in _CALLING]
+        offers = [name for name in names.offers if repo not in moved or kind_of(name) not in _CALLING]
         for ties, found in (providers, index.offering(names.needs)), (users, index.needing(offers)):
             for other, kinds in found.items():
                 ties[other] |= kinds
-    near = {*targets, *providers, *users}
-    context = _context(company, near, targets)
+    near = {*targets, *moved, *providers, *users}
+    context = _context(company, near, targets | moved)
     listings = stored.listings | company.listings
     # What deploys code decides where it starts, and so which of it is reached.
     if any(listings[target].is_deployment for target in targets & listings.keys()):
         return Scope(near).whole(context)
-    depths, concerned = dict.fromkeys(context, Depth.SURFACE), set(targets)
+    depths, concerned = dict.fromkeys(context, Depth.SURFACE), {*targets, *moved}
     libraries = company.providers(context, (LIBRARY, PROTO))
     own_libraries = {
         library
@@ -66,12 +68,14 @@ def scope_of(stored: Company, company: Company, targets: Set[str], renamed: Set[
         for library in kind
     }
     for repo in context:
-        kinds = providers[repo] | users[repo]
+        # A resource that gets another address is renamed in any join.
+        needed = users[repo] - {"resource"}
+        kinds = providers[repo] - {"resource"} | needed
         if repo in targets or repo in own_libraries or listings[repo].is_deployment or "table" in kinds:
             depths[repo] = Depth.WHOLE
-        elif repo in libraries or users[repo] or kinds - _CALLING:
+        elif repo in libraries or repo in moved or needed or kinds - _CALLING:
             depths[repo] = Depth.OUTLINE
-        if users[repo] - {"part"} or kinds - _CALLING - _STARTING:
+        if needed - {"part"} or kinds - _CALLING - _STARTING:
             concerned.add(repo)
     # What another release linked is linked whole in any case, and its part of the graph may be as old.
     return Scope(near, depths, concerned).whole(set(filter(company.is_stale, context)))
@@ -83,13 +87,25 @@ def _context(company: Company, near: Set[str], targets: Set[str]) -> set[str]:
     environments = {name.partition(":")[2] for name in needs if kind_of(name) == "environment"}
     for repo in [repo for repo in context if not company.listings[repo].is_deployment]:
         context |= _deployers(company, repo, environments)
-    added = context
+    added, systems = context, _compose_systems(company)
     while added:
         deploying = company.providers(added, (SOURCE, CHART, "environment", "flags"))
         added = {repo for repo in deploying if company.listings[repo].is_deployment}
-        added = (added | company.providers(context, (LIBRARY, PROTO))) - context
+        added |= company.providers(context, (LIBRARY, PROTO))
+        added = added.union(*(system for system in systems if system & context)) - context
         context |= added
     return set(context)
+
+
+def _compose_systems(company: Company) -> list[set[str]]:
+    """The repositories whose Compose projects share a network. Without one, the others would seem apart."""
+    systems = (
+        {split_key(path)[0] for path in candidate.part.paths} & company.listings.keys()
+        for listing in company.listings.values()
+        for candidate in listing.deploying.candidates.get(DEPLOYMENTS, ())
+        if candidate.part.format == "compose"
+    )
+    return [system for system in systems if len(system) > 1]
 
 
 def _deployers(company: Company, repo: str, environments: Set[str]) -> set[str]:

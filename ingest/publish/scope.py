@@ -33,9 +33,7 @@ class Prepared:
     company: Company  # After it.
     targets: set[str]  # The repositories whose parts are to be replaced, whatever else is.
     scope: Scope = _NOTHING  # Of the last join.
-    renamed: set[str] = field(
-        default_factory=set
-    )  # Those that are targets only for their environments' sake.
+    moved: set[str] = field(default_factory=set)  # Others, with a part that changes its environment.
     complete: set[str] = field(default_factory=set)  # The targets, and others whose neighbours are all near.
     planner: Planner | None = None
     planned: Planned = _NO_PLAN
@@ -48,9 +46,13 @@ class Prepared:
     def context(self) -> set[str]:
         return set(self.scope.depths)
 
+    @property
+    def changing(self) -> set[str]:
+        return self.targets | self.moved
+
     def needed(self) -> Scope:
         """By the names that are known by now."""
-        return scope_of(self.stored, self.company, self.targets, self.renamed, self.change.repo)
+        return scope_of(self.stored, self.company, self.targets, self.moved, self.change.repo)
 
 
 def settle(
@@ -85,16 +87,15 @@ def settle(
             return _settle_alone(prepared)
         prepared.planner = Planner(company, scope.depths)
         prepared.planned = prepared.planner.plan(company)
-        prepared.renamed |= prepared.planned.unsettled - prepared.targets
-        prepared.targets |= prepared.renamed
+        prepared.moved |= prepared.planned.unsettled - prepared.targets
         if not scope.covers(needed()):
             continue
-        backdrop = scope.backdrop(prepared.targets)
+        backdrop = scope.backdrop(prepared.changing)
         prepared.after = join(company, prepared.planner, prepared.planned, scope.depths, backdrop)
         prepared.names = _names(prepared.after, company)
         # A container is known by its variables only if no repository that comes in has its image's name.
         for kinds in ["variable"], []:
-            for target in prepared.targets & scope.depths.keys():
+            for target in prepared.changing & scope.depths.keys():
                 names = prepared.names[target]
                 company.index.pin(target, Names(names.offers, _but(names.needs, *kinds)))
             if not scope.covers(needed()):
@@ -115,7 +116,11 @@ def prepare(
         stored, scope = prepared.stored, prepared.scope.whole({change.repo})
         planner = Planner(stored, scope.depths.keys() & listings.keys())
         prepared.before = join(
-            stored, planner, planner.plan(stored), scope.depths, scope.backdrop(prepared.targets)
+            stored,
+            planner,
+            planner.plan(stored, as_stored=True),
+            scope.depths,
+            scope.backdrop(prepared.changing),
         )
         if restarted := _restarted(prepared.before, prepared.after):
             return prepare(work, listings, change, also, prepared.scope.whole(restarted))
@@ -138,7 +143,7 @@ def confirm(prepared: Prepared, listings: dict[str, Listing]) -> None:
         raise OvertakenError
     if prepared.planner and _deploying(seen) != _deploying(listings):
         earlier, prepared.planned = prepared.planned, prepared.planner.plan(prepared.company)
-        if earlier.parts != prepared.planned.parts or prepared.planned.unsettled - prepared.targets:
+        if earlier.parts != prepared.planned.parts or prepared.planned.unsettled - prepared.changing:
             raise OvertakenError
     prepared.complete &= _complete(prepared)
     if not prepared.scope.covers(prepared.needed()) or (

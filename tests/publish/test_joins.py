@@ -5,8 +5,9 @@ import random
 import pytest
 
 import kg
+from cypher.writer import Writer
 from infra_parsers import programs
-from ingest.publish import neighbours
+from ingest.publish import neighbours, scope, unresolved
 from tests.support.companies import (
     cut_shop,
     differences_from,
@@ -269,4 +270,106 @@ def test_common_variables_alone_make_no_neighbours(database, new_name, tmp_path,
         write(tmp_path / "ledger", service("ledger", extra=reads)),
     ]
     assert [publish_copy(root, name, database).joined for root in roots] == [[], joined]
+    assert differences_from(ingested(roots), database.store(name)) == []
+
+
+def depths_of(monkeypatch):
+    """Fills with how much of each repository the last join took."""
+    taken, join = {}, scope.join
+
+    def noting(company, planner, planned, depths, backdrop):
+        taken.update({repo: depth.name for repo, depth in depths.items()})
+        return join(company, planner, planned, depths, backdrop)
+
+    monkeypatch.setattr(scope, "join", noting)
+    return taken
+
+
+def test_neighbours_are_joined_by_no_more_than_their_outlines(database, new_name, tmp_path, monkeypatch):
+    calls, name = {"accounts": ["billing"], "catalog": [], "billing": ["catalog"]}, new_name()
+    roots = [write(tmp_path / "gitops", gitops(calls))]
+    roots += (write(tmp_path / repo, service(repo, others)) for repo, others in calls.items())
+    for root in roots[:-1]:
+        publish_copy(root, name, database)
+    taken = depths_of(monkeypatch)
+    publish_copy(roots[-1], name, database)
+    assert taken == {"billing": "WHOLE", "gitops": "WHOLE", "accounts": "OUTLINE", "catalog": "SURFACE"}
+    assert differences_from(ingested(roots), database.store(name)) == []
+
+
+@pytest.mark.parametrize(
+    ("sent", "joined"),
+    [
+        ('get(base + f"/ledger/{id}/entries")', ["ledger"]),
+        ('post(base + f"/ledger/{id}/entries")', []),
+        ('get(base + f"/ledger/entries/{id}")', []),
+        ('get(base + "/entries")', []),
+    ],
+)
+def test_a_path_makes_neighbours_only_with_its_method_and_parameters(
+    database, new_name, tmp_path, sent, joined
+):
+    texts = {
+        "ledger": service("ledger", route="<id>/entries"),
+        "reports": service("reports", extra=f"def read(base, id):\n    requests.{sent}"),
+    }
+    name, roots = new_name(), [write(tmp_path / repo, text) for repo, text in texts.items()]
+    assert [publish_copy(root, name, database).joined for root in roots] == [[], joined]
+    assert len(ingested(roots).edges_of_type("REQUESTS")) == len(joined)
+
+
+ON_A_NETWORK = """
+--- compose.yaml
+services:
+  NAME: {build: ., environment: {LOG_STYLE: plain}}
+networks: {default: {name: NETWORK, external: true}}
+--- models.py
+"""
+
+
+def test_a_repository_whose_environment_is_renamed_is_only_outlined(
+    database, new_name, tmp_path, monkeypatch
+):
+    name, roots, taken = new_name(), [], depths_of(monkeypatch)
+    networks = {"signin": "own", "billing": "shared", "catalog": "shared", "accounts": "other"}
+    for repo, network in networks.items():
+        extra = ON_A_NETWORK.replace("NAME", repo).replace("NETWORK", network)
+        roots.append(write(tmp_path / repo, service(repo, ["billing"] * (repo == "catalog"), extra=extra)))
+    roots.insert(0, write(tmp_path / "gitops", gitops({"other": []})))
+    for count, root in enumerate(roots, 1):
+        publish_copy(root, name, database)
+        assert differences_from(ingested(roots[:count]), database.store(name)) == [], root.name
+    assert (taken["accounts"], taken["signin"]) == ("WHOLE", "OUTLINE")
+
+
+def test_a_name_with_many_unresolved_calls_lists_none_and_is_still_answered(
+    database, new_name, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(unresolved, "MOST_LISTED", 1)
+    name, text = (
+        new_name(),
+        "--- a.py\nclass Card:\n    def charge(self): ...\ndef pay(card): card.charge()\n",
+    )
+    roots = [write(tmp_path / repo, text) for repo in ("accounts", "billing")]
+    for root in roots:
+        publish_copy(root, name, database)
+    workspace, charge = kg.Workspace(name, database=database), "sym:accounts:a.py:Card.charge"
+    query = "MATCH (n:Unresolved {workspace: $workspace}) RETURN n.calls AS calls, n.omitted AS omitted"
+    assert workspace.cypher(query).rows == [{"calls": [], "omitted": 2}]
+    for calls in workspace.callers(charge).possible_callers, workspace.impact(charge).unresolved:
+        assert sorted(call.repo for call in calls) == ["accounts", "billing"]
+    workspace.remove("billing")
+    assert differences_from(ingested(roots[:1]), workspace.store) == []
+
+
+def test_the_segments_of_another_layout_are_made_anew(database, new_name, tmp_path):
+    name = new_name()
+    roots = [write(tmp_path / repo, service(repo, ["billing"])) for repo in ("billing", "accounts")]
+    publish_copy(roots[0], name, database)
+    with Writer(database.store(name)) as writer:
+        writer.write(
+            "MATCH (note:KgNote {of: $workspace}) WHERE note.layout > 0 SET note.layout = 0, note.data = 1"
+        )
+    assert differences_from(ingested(roots[:1]), database.store(name)) == []
+    publish_copy(roots[1], name, database)
     assert differences_from(ingested(roots), database.store(name)) == []
