@@ -43,7 +43,7 @@ def ensure_schema(channel: Channel) -> None:
 
 def stored_format(channel: Channel) -> int:
     """0 in a database that is new to kg. `cypher.upgrade` brings an earlier one up to date."""
-    return checked_format(channel.read(query_text("store/versions"))[0]["format"])
+    return checked_format(channel.read(query_text("store/format"))[0]["format"])
 
 
 def record_format(channel: Channel) -> None:

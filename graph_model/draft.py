@@ -34,6 +34,7 @@ class DraftReads:
     def __init__(self) -> None:
         self.nodes, self.edges = _Lookups(), _Lookups()
         self.roles: set[str] = set()  # The ids of the nodes whose role was asked for.
+        self.file_roles: set[str] = set()  # The roles whose files were listed.
         self.labels: set[str] = set()
         self.owners: set[str] = set()
         self.edge_parts: dict[int, set[str]] = defaultdict(set)
@@ -49,6 +50,7 @@ class DraftReads:
             self.nodes.seen_in(share.nodes),
             self.edges.seen_in(share.edges),
             {id: share.role_of(id) for id in self.roles.intersection(share.nodes)},
+            {role: share.files_of_role(role) for role in self.file_roles},
             [
                 id
                 for id, node in share.nodes.items()
@@ -89,6 +91,10 @@ class Draft(Graph):
         self.reads.labels.add(label)
         added = (node for node in self.nodes.own.values() if node.label == label)
         return self._present(node.id for node in chain(self._base.labelled(label), added))
+
+    def files_of_role(self, role: str) -> list[str]:
+        self.reads.file_roles.add(role)
+        return self._base.files_of_role(role)
 
     def owned_by(self, owner: str) -> list[Node]:
         self.reads.owners.add(owner)

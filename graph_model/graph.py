@@ -96,6 +96,14 @@ class Graph:
     def labelled(self, label: str) -> list[Node]:
         return [node for node in self.nodes.values() if node.label == label]
 
+    def files_of_role(self, role: str) -> list[str]:
+        """Their keys."""
+        files = (node.properties for node in self._files() if node.properties["role"] == role)
+        return sorted(f"{file['repo']}/{file['path']}" for file in files)
+
+    def _files(self) -> list[Node]:
+        return self.labelled("File")
+
     def owned_by(self, owner: str) -> list[Node]:
         return [node for node in self.nodes.values() if node.owner == owner]
 

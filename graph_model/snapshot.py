@@ -68,6 +68,9 @@ class Snapshot(Graph):
         shares = self._in_order(self._owners_by_kind.get(label, ()))
         return [node for share in shares for node in share.labelled(label)]
 
+    def _files(self) -> list[Node]:
+        return [self.nodes[owner] for owner in self.shares if owner.startswith("file:")]
+
     def owned_by(self, owner: str) -> list[Node]:
         return list(self.share(owner).nodes.values())
 

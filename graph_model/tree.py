@@ -103,6 +103,10 @@ class Tree:
         """The files whose own name matches one of these lower-case globs, in any letter case."""
         return sorted(file for name in _globs(patterns).among(self._names) for file in self._by_name[name])
 
+    def matching(self, pattern: str) -> list[str]:
+        """The files in whose key a regular expression finds something."""
+        return sorted(_searcher(pattern).among(self._keys))
+
     def join(self, folder: str, relative: str) -> str | None:
         """The key that a path leads to from a folder, in whichever root. None when it leaves them all."""
         repo, path = split_key(folder)
@@ -123,6 +127,10 @@ class Tree:
         return found
 
     @cached_property
+    def _keys(self) -> frozenset[str]:
+        return frozenset(self.files)
+
+    @cached_property
     def _names(self) -> frozenset[str]:
         return frozenset(self._by_name)
 
@@ -133,11 +141,11 @@ def folders_above(key: str) -> Iterator[str]:
         yield key
 
 
-class _Globs:
+class _Matcher:
     """It tries only the names that the last tree lacked, since one update's tree is much like the next."""
 
-    def __init__(self, patterns: tuple[str, ...]) -> None:
-        self._matches = re.compile("|".join(map(translate, patterns))).fullmatch
+    def __init__(self, matches: Callable[[str], object]) -> None:
+        self._matches = matches
         self._last: tuple[frozenset[str], frozenset[str]] = frozenset(), frozenset()  # Tried, and matched.
 
     def among(self, names: frozenset[str]) -> frozenset[str]:
@@ -148,4 +156,11 @@ class _Globs:
         return matched
 
 
-_globs = lru_cache(maxsize=1024)(_Globs)
+@lru_cache(maxsize=1024)
+def _globs(patterns: tuple[str, ...]) -> _Matcher:
+    return _Matcher(re.compile("|".join(map(translate, patterns))).fullmatch)
+
+
+@lru_cache(maxsize=16)
+def _searcher(pattern: str) -> _Matcher:
+    return _Matcher(re.compile(pattern).search)

@@ -77,14 +77,15 @@ def print_json(result: object) -> None:
 
 def answer(workspace: "Workspace", result: Result, as_json: bool, render: Callable[[Result], None]) -> None:
     """Print a result, and warn when the graph is unfinished or older than a file that the result names."""
-    links = {repo: one.links for repo, one in workspace.published.items()}
-    with naming_repos(workspace.store.roots(), workspace.links_of_absent if links else None):
-        if as_json:
-            print_json(with_urls(result, links) if links else result)
-        else:
-            render(result)
-        for warning in staleness_warnings(workspace, result):
-            warn(warning)
+    with workspace.store.snapshot():
+        links = {repo: one.links for repo, one in workspace.published.items()}
+        with naming_repos(workspace.store.roots(), workspace.links_of_absent if links else None):
+            if as_json:
+                print_json(with_urls(result, links) if links else result)
+            else:
+                render(result)
+            for warning in staleness_warnings(workspace, result):
+                warn(warning)
 
 
 def staleness_warnings(workspace: "Workspace", result: object) -> list[str]:

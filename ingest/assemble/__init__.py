@@ -105,7 +105,7 @@ class _Results:
         self._stamp = fingerprints.fingerprint(fingerprints.of_assembly(), settings, roots)
         self._results: dict[str, _Result] = {}
         self._earlier = earlier.results if earlier and earlier.stamp == self._stamp else {}
-        self._listings = earlier.listings if earlier and earlier.files == scan.tree.files else {}
+        self._listings = _still_true(earlier, scan.tree.files) if earlier else {}
         self._passing: set[str] = set()  # The keys of results that are not to be used again.
         self._fresh: dict[str, bytes] = {}
         self._renderings: dict[str, bytes] = {}
@@ -156,6 +156,20 @@ class _Results:
     def _rendering(self, name: str) -> bytes | None:
         stamps = {name: fingerprints.of_assembly()}
         return self._renderings.get(name) or self._cache.load("renderings", stamps).get(name)
+
+
+def _still_true(earlier: Assembled, files: list[str]) -> dict[Question, Any]:
+    """Of the listings, those that no file can have changed by coming or going."""
+    if earlier.files == files:
+        return earlier.listings
+    paths = {path for file in {*earlier.files} ^ {*files} for path in (file, *folders_above(file))}
+    marks = set(map(_mark, paths))
+    return {
+        question: answer
+        for question, answer in earlier.listings.items()
+        if (question[0] == "marked" and question[1] not in marks)
+        or (question[0] in _ABOUT_A_PATH and question[1] not in paths)
+    }
 
 
 def _answer(tree: Tree, lookup: str, *arguments: str) -> Any:

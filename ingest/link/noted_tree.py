@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from graph_model.tree import Checkout, Tree, folders_above
-from ingest.resolve.reads import Key, Questions, Reads, key_of, presence_key
+from ingest.resolve.reads import Key, Question, Questions, Reads, key_of, presence_key
 
 _LISTING = key_of("\0listing")
+_EXPRESSION = "/"  # Starts a question that is no list of globs: a name has no slash.
 
 
 def listing_keys(came_or_went: Iterable[str]) -> Iterator[Key]:
@@ -41,7 +42,7 @@ class NotedTree(Tree):
     def __init__(self, reads: Reads) -> None:
         self._reads = reads
         self.checkouts: dict[str, Checkout] = {}  # They have no keys, so only the joins may ask for them.
-        self.questions = Questions(reads, "named", lambda patterns: self._tree.named(*patterns))
+        self.questions = Questions(reads, "named", self._files_for)
 
     def show(self, tree: Tree) -> None:
         self._tree = tree
@@ -74,3 +75,9 @@ class NotedTree(Tree):
 
     def named(self, *patterns: str) -> list[str]:
         return self.questions.ask(patterns)  # type: ignore[return-value]
+
+    def matching(self, pattern: str) -> list[str]:
+        return self.questions.ask((_EXPRESSION, pattern))  # type: ignore[return-value]
+
+    def _files_for(self, question: Question) -> list[str]:
+        return self._tree.matching(question[1]) if question[0] == _EXPRESSION else self._tree.named(*question)

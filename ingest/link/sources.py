@@ -123,7 +123,7 @@ class Sources:
                 with self._surviving(
                     f"the modules of {' and '.join(sorted({unit.language for unit in units}))}"
                 ):
-                    modules.load(tree, units)
+                    modules.load(tree, units, changed)
 
     def _interface(self, unit: Unit | None) -> Interface | None:
         return (self._interfaces.get(unit) or Interface(unit)) if unit else None

@@ -98,7 +98,8 @@ class ModuleSystem:
     def names_changed_since(self, earlier: "ModuleSystem") -> Collection[str] | None:
         """`resolve` and `child` answer as before for a spec or name with none of these in it.
 
-        None if any answer may differ, or if those methods can find problems.
+        It is asked only while no file that was read has changed. None if any answer may differ. If those
+        methods can find problems, it must take over the earlier ones.
         """
         return None
 
@@ -182,7 +183,7 @@ class Modules:
     def has_read(self, keys: Collection[Key]) -> bool:
         return not (self._keys_read.isdisjoint(keys) and self._keys_behind_library.isdisjoint(keys))
 
-    def load(self, tree: Tree, units: Sequence[Unit]) -> None:
+    def load(self, tree: Tree, units: Sequence[Unit], changed: Collection[Key]) -> None:
         """The answers of the last system stand until `ask_again`."""
         earlier = self._system if self._units else None
         self._problems_behind_answers = self.problems if earlier else set()
@@ -197,7 +198,7 @@ class Modules:
         self._system: ModuleSystem = ModuleSystem(tree, units, [])  # It stays if the family's own fails.
         with self._reads.collected(self._keys_read):
             self._system = self._family(tree.reading_with(read), units, [])
-        if earlier:
+        if earlier and self._keys_read.isdisjoint(changed):
             self._changed_names = self._system.names_changed_since(earlier)
 
     def ask_again(self, changed: Collection[Key], is_wide: bool) -> set[Key]:

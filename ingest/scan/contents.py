@@ -4,6 +4,7 @@ import codecs
 import os
 import time
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -35,7 +36,7 @@ class Contents:
             "all": fingerprints.fingerprint(fingerprints.of_scan(), list(map(str, roots.values())))
         }
         saved = cache.load("contents", self._stamps).get("all")
-        self._known = msgspec.msgpack.decode(saved, type=dict[str, Content]) if saved else {}
+        self._known = _decoded(saved) if saved else {}
         self._settled: dict[str, Content] = {}
         self._started = time.time_ns()
 
@@ -55,6 +56,11 @@ class Contents:
     def save(self) -> None:
         if self._settled != self._known:
             self._cache.save("contents", self._stamps, {"all": msgspec.msgpack.encode(self._settled)})
+
+
+@lru_cache(maxsize=1)
+def _decoded(saved: bytes) -> Mapping[str, Content]:
+    return msgspec.msgpack.decode(saved, type=dict[str, Content])
 
 
 def nature_of(path: str, data: bytes) -> Nature:

@@ -176,4 +176,5 @@ def _entries(done: subprocess.CompletedProcess[bytes]) -> list[str]:
 
 
 def _stays_inside(path: str) -> bool:
-    return not _ESCAPING.search(path.replace(os.sep, "/"))
+    path = path.replace(os.sep, "/")
+    return not (("/." in path or path[:1] in "./") and _ESCAPING.search(path))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from graph_model.change import OldSide
 from graph_model.errors import KgError
 from graph_model.ids import file_id
 from graph_model.place import split_key
+from graph_model.summary import SUMMARY_NOTE
 from kg.api.base import Session
 from query.freshness import remedy
 
@@ -33,6 +35,12 @@ class Changes(Session):
         """
         if bool(names) == (diff is not None):
             raise KgError("Give either names or a revision to compare the working tree with.")
+        with self.store.snapshot(SUMMARY_NOTE):
+            return self._impact(names, diff, environment, depth, limit)
+
+    def _impact(
+        self, names: Sequence[str], diff: str | None, environment: str | None, depth: int, limit: int
+    ) -> Impact:
         from query.impact import report, targets
         from query.impact.network import network_of
         from query.impact.subject import Stored

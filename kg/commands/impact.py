@@ -66,8 +66,8 @@ def command(
     renderers: dict[str, Callable[[Any], None]] = {
         "text": partial(impact.render_impact, paths=paths, is_listed=not limit),
         "markdown": render_markdown,
-        "commands": partial(tests.render_commands, roots=workspace.roots),
-        "tests": partial(tests.render_tests, roots=workspace.roots),
+        "commands": lambda found: tests.render_commands(found, roots=workspace.roots),
+        "tests": lambda found: tests.render_tests(found, roots=workspace.roots),
         "html": partial(_draw, workspace, ask, environment),
     }
     answer(workspace, found, as_json, renderers[form])

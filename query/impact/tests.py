@@ -57,13 +57,13 @@ def _selected(subject: Subject, spread: Spread, reached: Numbers) -> list[tuple[
     outline, files = _Outline(network), Files(network.folders, subject.text)
     # Where the walk was cut, any other case of a file may be affected too.
     is_narrowed = not spread.is_cut and nodes.entry.among(reached, "test").sum() <= _MOST_CASES
-    selected, selections = [], {} if is_narrowed else _WHOLE_FILES.setdefault(network, {})
+    selected, whole = [], _WHOLE_FILES.setdefault(network, {})
     for file, named in _by_file(outline, reached).items():
         repo, path, first = nodes.repo.of(file), nodes.path.of(file), next(iter(named.values()))
-        if file not in selections:
-            cases = outline.cases(named) if is_narrowed else []
-            selections[file] = _selection(subject, outline, files, file, cases)
-        if selection := selections[file]:
+        cases = outline.cases(named) if is_narrowed else []
+        if not cases and file not in whole:
+            whole[file] = _selection(subject, outline, files, file, [])
+        if selection := _selection(subject, outline, files, file, cases) if cases else whole[file]:
             names = [name for name, node in named.items() if nodes.entry.of(node) == "test"]
             depth, confidence = int(spread.depth[first]), CONFIDENCES[spread.confidence[first]]
             selected.append((Test(repo, path, depth, confidence, names, selection.runner or None), selection))

@@ -136,6 +136,21 @@ def test_a_new_python_module_puts_only_the_imports_of_its_name_in_doubt(tmp_path
         assert specs_resolved(project, PythonModules, monkeypatch) == specs
 
 
+def test_a_new_node_module_puts_imports_in_doubt_only_if_one_looked_for_its_name(tmp_path, monkeypatch):
+    project = Project(tmp_path, {"a.ts": "import './b'\nimport '@/c'\n"})
+    for path, text, specs in [
+        ("d.ts", "", set()),
+        ("NOTES.md", "# Notes", set()),
+        ("b/index.ts", "", {"./b", "@/c"}),
+        ("e.ts", "", set()),
+        ("tsconfig.json", '{"compilerOptions": {"paths": {"@/c": ["./f"]}}}', {"./b", "@/c"}),
+        ("f.ts", "", {"./b", "@/c"}),
+        ("b/index.ts", None, {"./b", "@/c"}),
+    ]:
+        project.write(path, text)
+        assert specs_resolved(project, NodeModules, monkeypatch) - {""} == specs
+
+
 def test_an_edit_to_a_barrel_changes_the_library_and_resolves_nothing_again(tmp_path, monkeypatch):
     sources = {f"{name}.ts": f"export function {name}() {{}}" for name in "ab"}
     manifest = '{"name": "ab", "main": "index.ts"}'

@@ -90,7 +90,26 @@ class NodeModules(ModuleSystem):
         self._config_of = cache(self._configs.owning)
         self._nuxt_projects = {posixpath.dirname(file) for file in tree.named("nuxt.config.*")}
         self._bundled = bundler_aliases(tree)
-        self._found = cache(self._find)
+        self._known: dict[tuple[str, str], str | Outside | None] = {}
+        self._tried: set[str] = set()  # The stems of the paths that were looked for.
+
+    def names_changed_since(self, earlier: ModuleSystem) -> set[str] | None:
+        """A file changes no answer if none looked for its name, unless it configures something."""
+        if not isinstance(earlier, NodeModules) or self._layout() != earlier._layout():
+            return None
+        sources, files = (
+            self._sources ^ earlier._sources,
+            self.tree.digests.keys() ^ earlier.tree.digests.keys(),
+        )
+        stems = {_stem(path) for file in sources for path in (file, file.rpartition("/index.")[0] or file)}
+        if stems & earlier._tried or any(file.endswith(".json") for file in files):
+            return None
+        self._known, self._tried = earlier._known, earlier._tried
+        self.problems += set(earlier.problems).difference(self.problems)
+        return {COMPONENT_FILE}
+
+    def _layout(self) -> object:
+        return self._nuxt_projects, self._bundled
 
     def project_of(self, unit: Unit) -> str:
         return owner(unit.file, self._manifests)
@@ -98,9 +117,14 @@ class NodeModules(ModuleSystem):
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
         return self._found(unit.file, spec) if spec else unit.file
 
-    def _find(self, file: str, spec: str) -> str | Outside | None:
+    def _found(self, file: str, spec: str) -> str | Outside | None:
         if spec == COMPONENT_FILE:
             return self._component_of(file)
+        if (file, spec) not in self._known:
+            self._known[file, spec] = self._find(file, spec)
+        return self._known[file, spec]
+
+    def _find(self, file: str, spec: str) -> str | Outside | None:
         if spec.startswith("."):
             found = self._first([self.tree.join(posixpath.dirname(file), spec)])
             return found or (Outside(spec) if _ASSET.search(spec) else None)
@@ -187,9 +211,11 @@ class NodeModules(ModuleSystem):
         return None
 
     def _first(self, paths: Iterable[str | None]) -> str | None:
-        return next(
-            (file for path in paths if path for file in _spellings(path) if file in self._sources), None
-        )
+        for path in filter(None, paths):
+            self._tried.add(_stem(path))
+            if found := next(filter(self._sources.__contains__, _spellings(path)), None):
+                return found
+        return None
 
     def library_files(self) -> set[str]:
         """What a published package's entry files export, through any barrels."""
@@ -222,6 +248,10 @@ class NodeModules(ModuleSystem):
 def _exports(manifest: dict[str, object]) -> dict[str, object]:
     listed = table(manifest, "exports")
     return listed if any(key.startswith(".") for key in listed) else {".": manifest.get("exports")}
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
 
 
 def _spellings(path: str) -> Iterator[str]:

@@ -11,11 +11,13 @@ from graph_model.ids import file_id
 from graph_model.tree import Tree
 from ingest.languages import language_of
 from ingest.link.deployment import Topology
+from ingest.link.parsed_files import ParsedFiles
 from ingest.link.wire.clients.index import HOLE, Target, segments
 from ingest.link.wire.contracts import Contract
 from ingest.link.wire.paths import ANY
 
-_SCHEMA_FILE = re.compile(r"migrat|schema|changelog|liquibase|flyway|alembic", re.IGNORECASE)
+_SCHEMA_FILE = r"(?i)migrat|schema|changelog|liquibase|flyway|alembic"
+_QUOTED = ParsedFiles(lambda _, text, __: set(re.findall(r"""["'`:]([\w-]+)""", text.lower())))
 _BINDINGS = re.compile(r"/(application|bootstrap|appsettings)[\w.-]*\.(ya?ml|properties|json)$")
 # Libraries serve these, and a folder of static files serves the last kind, with no route in the source.
 _SERVED_BY_LIBRARIES = re.compile(
@@ -57,14 +59,13 @@ class Refutations:
 
     def _may_be_made(self, finding: Finding) -> bool:
         """kg reads all of SQL that makes a table, but not every call of every migration library."""
-        name = re.compile(rf"""["'`:]{re.escape(finding.subject.lower())}(?![\w-])""")
-        return any(
-            file != finding.place.file and name.search(self._text(file)) for file in self._schema_files
-        )
+        name = re.split(r"[^\w-]", finding.subject.lower())[0]
+        others = (file for file in self._schema_files if file != finding.place.file)
+        return any(name in _QUOTED.of(self._tree, file, []) for file in others)
 
     @cached_property
     def _schema_files(self) -> list[str]:
-        files = filter(_SCHEMA_FILE.search, self._tree.files)
+        files = self._tree.matching(_SCHEMA_FILE)
         return [file for file in files if not file.endswith(".sql") and self._is_live(file)]
 
     def _may_have_other_side(self, finding: Finding) -> bool:

@@ -116,9 +116,9 @@ def _in_other_files(graph: Graph, tree: Tree, problems: list[Problem]) -> Iterat
 
 def _made_by_tests(graph: Graph, tree: Tree) -> Iterator[str]:
     """It reads every test, so it is asked only when there is a finding to withdraw."""
-    data = tree.named("*.sql", "*.ddl", "*.sh", "*.yml", "*.yaml", "*.xml")
-    for file in (*data, *filter(language_of, tree.files)):
-        yield from CREATED_NAMES.of(tree, file, []) if _is_test(graph, file) else ()
+    for file in graph.files_of_role("test"):
+        if language_of(file) or file.lower().endswith((".sql", ".ddl", ".sh", ".yml", ".yaml", ".xml")):
+            yield from CREATED_NAMES.of(tree, file, [])
 
 
 def _add_tables(graph: Graph, topology: Topology, schema: Schema, uses: Uses) -> None:
