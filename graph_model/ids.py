@@ -87,6 +87,7 @@ def service_id(environment: str, address: str) -> str:
     return make_id("svc", environment, address)
 
 
+@lru_cache(maxsize=1 << 16)  # Each join asks again, and quoting an address is slow.
 def resource_id(environment: str, address: str) -> str:
     return make_id("res", environment, address)
 

@@ -55,7 +55,7 @@ class Company:
     ) -> None:
         self.work = work
         self.listings = listings
-        self.index = NameIndex(work.repositories, pinned or {})
+        self.index = NameIndex(work.repositories, len(listings), pinned or {})
 
     def summary(self, repo: str) -> RepositorySummary:
         digest, summaries = self.listings[repo].digest, self.work.summaries

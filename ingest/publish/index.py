@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from cypher.repositories import Holders, Repositories
 from graph_model.published import Names
 from ingest.link.deployment.guessing import rare_variables
+from ingest.publish.route_names import has_two_words
 
 # Many repositories have a `/users` and an `api`. With more than this many, such a name tells nothing.
 MOST_OFFERING = 8
@@ -22,7 +23,9 @@ def kind_of(name: str) -> str:
 class NameIndex:
     """The stored index, in which the repositories of `pinned` have other names."""
 
-    def __init__(self, repositories: Repositories, pinned: Mapping[str, Names] = {}) -> None:
+    def __init__(self, repositories: Repositories, count: int, pinned: Mapping[str, Names] = {}) -> None:
+        """`count` is the number of repositories."""
+        self._is_crowded = count > MOST_OFFERING
         self.pinned: dict[str, Names] = {}
         self._repositories = repositories
         self._stored: dict[str, Names] = {}
@@ -72,13 +75,16 @@ class NameIndex:
                     shared[repo, kind].add(rest)
         ties: Ties = {}
         for (repo, kind), own in shared.items():
-            if _are_enough(kind, own):
+            if self._are_enough(
+                kind, own, shared.get((repo, "route"), set()) | shared.get((repo, "ending"), set())
+            ):
                 ties.setdefault(repo, set()).add(kind)
         return ties
 
-
-def _are_enough(kind: str, names: set[str]) -> bool:
-    """The join believes these kinds only where several agree."""
-    if kind == "variable":
-        return len(names) >= _FEWEST_VARIABLES and bool(rare_variables(names))
-    return kind != "ending" or len({name.partition(" ")[2] for name in names}) > 1
+    def _are_enough(self, kind: str, names: set[str], paths: set[str]) -> bool:
+        """Some names count only where several agree. Among many repositories, `/search` is one."""
+        if kind == "variable":
+            return len(names) >= _FEWEST_VARIABLES and bool(rare_variables(names))
+        if kind == "ending" or (kind == "route" and self._is_crowded and not any(map(has_two_words, names))):
+            return len({path.partition(" ")[2] for path in paths}) > 1
+        return True

@@ -1,5 +1,6 @@
 """Publishes or withdraws one repository. It joins without the lease, and again if it was overtaken."""
 
+import re
 import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -32,6 +33,10 @@ from ingest.search.spaces import WordEmbedder
 from ingest.update import upgrade_store
 
 _MOST_TRIES = 100
+# A tool's settings, translations and the data of tests.
+_NOT_DEPLOYING = re.compile(
+    r"^\.|\.json$|(^|/)(_?locales?|i18n|l10n|translations?|fixtures|cassettes|testdata)/"
+)
 
 Result = Literal["published", "unchanged", "superseded"]
 
@@ -106,9 +111,7 @@ def listed(work: Work, summary: RepositorySummary, provenance: Provenance, data:
         language for file in tree.files if (language := language_of(file)) and not language.is_auxiliary
     ]
     deploying = [
-        path
-        for path in summary.files
-        if path.endswith(HCL + YAML) and not path.endswith(".json") and path[0] != "."
+        path for path in summary.files if path.endswith(HCL + YAML) and not _NOT_DEPLOYING.search(path)
     ]
     projects = format_named("projects")
     assert isinstance(projects, Format)

@@ -37,6 +37,10 @@ def requested_names(method: str, path: str) -> list[str]:
     return []
 
 
+def has_two_words(name: str) -> bool:
+    return sum(step != HOLE for step in name.partition(" ")[2].split("/")) > 1
+
+
 def _tails(path: str) -> list[str]:
     """The path from each of its words on. A query or a base may stand next to a word."""
     steps = [

@@ -1,7 +1,6 @@
 """The code that uses what changes, with the source of each use."""
 
 from collections import defaultdict
-from functools import lru_cache
 
 import numpy as np
 
@@ -18,9 +17,6 @@ from query.source_lines import use_at
 
 # Code that reads what the changed code writes depends on it, and does not use it.
 _DATA_FLOWS = ("PUBLISHES", "WRITES_TABLE", "WRITES_COLUMN")
-
-# The next question is often about the same files.
-_redacted = lru_cache(maxsize=64)(redact_file)
 
 
 class Users:
@@ -132,4 +128,4 @@ def _sources(subject: Subject, files: set[str]) -> dict[str, list[str]]:
     stored = subject.node_properties(map(file_id, files), "digest") if files else {}
     digests = {file: stored[file_id(file)].get("digest") for file in files if file_id(file) in stored}
     texts = {file: subject.text(file, digest) for file, digest in digests.items()}
-    return {file: _redacted(file, text).split("\n") for file, text in texts.items() if text is not None}
+    return {file: redact_file(file, text).split("\n") for file, text in texts.items() if text is not None}

@@ -252,12 +252,13 @@ class TestTheLocalServerFails:
         assert_heals(root, "killed")
 
     @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process.")
-    def test_its_disk_is_full(self, root):
+    def test_its_disk_is_full(self, root, monkeypatch):
         def fill(server):
             server.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
 
         message = self.fail_during_a_write(root, "full", fill)
         assert "disk space" in message
         assert "`kg db stop`" in message
+        monkeypatch.setattr("cypher.local.server._STOP_SECONDS", 3)  # It cannot shut down, and is killed.
         LocalServer().stop()
         assert_heals(root, "full")

@@ -5,9 +5,10 @@ import random
 import pytest
 
 import kg
+from cypher.repositories import Repositories
 from cypher.writer import Writer
 from infra_parsers import programs
-from ingest.publish import neighbours, scope, unresolved
+from ingest.publish import index, neighbours, scope, unresolved
 from tests.support.companies import (
     cut_shop,
     differences_from,
@@ -316,6 +317,30 @@ def test_a_path_makes_neighbours_only_with_its_method_and_parameters(
     name, roots = new_name(), [write(tmp_path / repo, text) for repo, text in texts.items()]
     assert [publish_copy(root, name, database).joined for root in roots] == [[], joined]
     assert len(ingested(roots).edges_of_type("REQUESTS")) == len(joined)
+
+
+@pytest.mark.parametrize(("paths", "joined"), [(["search"], []), (["search", "suggest"], ["finder"])])
+def test_among_many_repositories_one_word_makes_no_neighbour(
+    database, new_name, tmp_path, monkeypatch, paths, joined
+):
+    monkeypatch.setattr(index, "MOST_OFFERING", 1)
+    served = '@app.get("/search")\ndef search(): ...\n@app.get("/suggest")\ndef suggest(): ...'
+    sent = "".join(f'def {path}(base):\n    requests.get(base + "/{path}")\n' for path in paths)
+    name, texts = (
+        new_name(),
+        {"finder": service("finder", extra=served), "reports": service("reports", extra=sent)},
+    )
+    roots = [write(tmp_path / repo, text) for repo, text in texts.items()]
+    assert [publish_copy(root, name, database).joined for root in roots] == [[], joined]
+
+
+def test_translations_make_no_deployment_repository(database, new_name, tmp_path):
+    name, locales = (
+        new_name(),
+        "".join(f"\n--- config/locales/{one}.yml\nhello: x" for one in ("cy", "de", "fr")),
+    )
+    publish_copy(write(tmp_path / "site", service("site", extra=locales)), name, database)
+    assert not Repositories(database.store(name)).listings()["site"].is_deployment
 
 
 ON_A_NETWORK = """

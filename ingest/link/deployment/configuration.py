@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from graph_model.content import digest_of
 from graph_model.deployment import UNKNOWN, Mount, Setting
 from graph_model.ids import file_id
 from graph_model.place import Place, Problem
@@ -36,6 +37,8 @@ _REMOTE_CONFIGURATION = "*-nacos-config *-consul-config *-zookeeper-config"
 _TRANSLATIONS = re.compile(r"/(_?locales?|i18n|l10n|lang|translations?)/|/messages(_\w+)?\.properties$")
 _PROXY_FOLDER = re.compile(r"(/usr/local)?/etc/(nginx|caddy|haproxy|envoy|traefik)\b")
 _SERVICE_NAME_KEYS = ("spring.application.name", "quarkus.application.name", "micronaut.application.name")
+# What was last mounted from each place, by its digest. Dashboards are large, and each join meets them again.
+_MOUNTS: dict[object, tuple[str, list[ConfigFile], list[Problem]]] = {}
 
 
 class Configuration:
@@ -160,7 +163,15 @@ class Configuration:
     def _in_mount(self, mount: Mount) -> list[ConfigFile]:
         key = (mount.target, mount.place, mount.text)
         if key not in self._mounted:
-            self._mounted[key] = self._redacted(app_config.read_mount(self._tree, mount, self._problems))
+            text = self._tree.text(mount.place.file) if mount.text is None else mount.text
+            place = mount.target, mount.place, mount.text is None
+            digest = digest_of(text.encode(errors="replace"))
+            if _MOUNTS.get(place, ("",))[0] != digest:
+                problems: list[Problem] = []
+                files = self._redacted(app_config.read_mount(self._tree, mount, problems))
+                _MOUNTS[place] = digest, files, problems
+            _, self._mounted[key], problems = _MOUNTS[place]
+            self._problems += problems
         return self._mounted[key]
 
     def _redacted(self, files: list[ConfigFile]) -> list[ConfigFile]:

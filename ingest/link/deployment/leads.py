@@ -121,14 +121,13 @@ class Leads:
                 if literal.kind != "address" or (file, literal.text) in defaults or TALKING_CALL.search(call):
                     continue
                 is_called = bool(CONNECTING_CALL.search(call)) or (not call and _names_api(literal.context))
-                step = Step(
-                    "literal", literal.context or literal.callee, literal.place, redact_text(literal.text)
-                )
                 for address, match in matches(self._deployed, literal.text, name, is_called):
                     # Like an outside host, the system's own public one is often just a link for a person.
                     if not is_called and self._is_public(match):
                         continue
                     if not self._is_unused_constant(literal) and not self._is_page(literal, match):
+                        via, text = literal.context or literal.callee, redact_text(literal.text)
+                        step = Step("literal", via, literal.place, text)
                         yield Lead(
                             address, doubted(match) if address.form == "word" else match, "code", [step]
                         )

@@ -44,6 +44,10 @@ _FRAMEWORK_WORDS = {
 # A whole text such as "SHOP" or "SHOP_", or the fixed start of one such as `SHOP_${key}`.
 _PREFIX_LITERAL = re.compile(r"""["'`]\^?([A-Z][A-Z\d_]+)(?:["'`]|(?<=_)[{$%#*])""")
 _PREFIXES = ParsedFiles(lambda _, text, __: {one.rstrip("_") for one in _PREFIX_LITERAL.findall(text)})
+_IN_CAPITALS = re.compile(r"[A-Z][A-Z\d_]+")
+# Nearly every variable is in capitals, and those words are few and quick to find.
+_CAPITAL_WORDS = ParsedFiles(lambda _, text, __: set(re.findall(r"[A-Z](?<!\w.)[A-Z\d_]+\b", text)))
+_ALL_WORDS = ParsedFiles(lambda _, text, __: set(re.findall(r"\w+", text)))
 _SHORTEST_TOOL = 5  # Whose name may start a word, as in PYLINTHOME.
 _JVM_OWNER = re.compile(r"/src/main/(?:java|kotlin|scala)/[a-z]{2,3}/(?:(?:gov|co|ac|org|com)/)?(\w+)/")
 
@@ -52,13 +56,15 @@ class OtherReaders:
     def __init__(self, code: Code, libraries: Libraries) -> None:
         self._code, self._libraries = code, libraries
         self._has_library: dict[Deployed, bool] = {}
+        self._words: dict[ParsedFiles[set[str]], set[str]] = {}
 
     def mention(self, name: str) -> bool:
         """Whether any source or template has the name. A test that sets it shows that something needs it."""
-        word = re.compile(rf"\b{re.escape(name)}\b")
-        return name in self._placeholders or (
-            name.isidentifier() and any(name in text and word.search(text) for text in self._texts)
-        )
+        tree, kind = self._code.tree, _CAPITAL_WORDS if _IN_CAPITALS.fullmatch(name) else _ALL_WORDS
+        if kind not in self._words:
+            files = (file for file in tree.files if self._code.is_source(file) or _TEMPLATE.search(file))
+            self._words[kind] = set[str]().union(*(kind.of(tree, file, []) for file in files))
+        return name in self._placeholders or name in self._words[kind]
 
     def has_prefix_of(self, deployed: Deployed, name: str) -> bool:
         """Whether its source has the start of the name as a text, to which a library may add the rest."""
@@ -84,13 +90,6 @@ class OtherReaders:
                 for package, _ in self._code.packages.get(file, ())
             )
         return self._has_library[deployed]
-
-    @cached_property
-    def _texts(self) -> list[str]:
-        tree = self._code.tree
-        return [
-            tree.text(file) for file in tree.files if self._code.is_source(file) or _TEMPLATE.search(file)
-        ]
 
     @cached_property
     def _placeholders(self) -> set[str]:
