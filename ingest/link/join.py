@@ -1,10 +1,12 @@
 """Puts the linked files together into one graph, with all that is joined to them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from graph_model.deployment import Environment
 from graph_model.draft import Draft
+from graph_model.graph import Graph
+from graph_model.ids import file_id
 from graph_model.observation import Observation
 from graph_model.patches import Layer
 from graph_model.place import Place, Problem
@@ -83,9 +85,10 @@ class Joiner:
                 for doubts in file.outputs[-1].contributed.get(DOUBTS.name, ())
                 if file.graph.nodes
             }
-            records, mentioned = self._mentions.update(joined, tree, workspace.unread, doubts)
+            judged, listed = _without(workspace.backdrop.outlined, joined, tree)
+            records, mentioned = self._mentions.update(judged, listed, workspace.unread, doubts)
             # What a failed stage would have joined may be in use.
-            marks = self._reachability.update(joined, doubts, joined.nodes.keys() if failed else mentioned)
+            marks = self._reachability.update(judged, doubts, joined.nodes.keys() if failed else mentioned)
             graph = self._recorded.update(self._marked.update(joined, marks), records)
         if len(stages.failures) > failed:
             stages.mend(draft := Draft(joined))
@@ -100,6 +103,16 @@ class Joiner:
         )
         problems += (problem for output in outputs for problem in output.problems)
         return graph, problems + self._teams.problems + stages.failures
+
+
+def _without(repos: Set[str], graph: Snapshot, tree: Tree) -> tuple[Snapshot, Tree]:
+    """Without their files."""
+    if not repos:
+        return graph, tree
+    files = {file for repo in repos for file in tree.under(repo)}
+    return graph.replaced({file_id(file): Graph() for file in files}), tree.listing_only(
+        {*tree.files} - files
+    )
 
 
 def _inputs_of(

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping
 from cypher.repositories import Holders, Repositories
 from graph_model.published import Names
 from ingest.link.deployment.guessing import rare_variables
-from ingest.publish.route_names import has_two_words
+from ingest.publish.route_names import words_of
 
 # Many repositories have a `/users` and an `api`. With more than this many, such a name tells nothing.
 MOST_OFFERING = 8
 _COINCIDING = ("project", "route", "ending", "table", "variable", "graphql", "proto")
-_FEWEST_VARIABLES = 3
+_FEWEST_VARIABLES = _FEWEST_WORDS = 3
 
 Ties = dict[str, set[str]]  # For each repository, the kinds of the names that lead to it.
 
@@ -85,6 +85,8 @@ class NameIndex:
         """Some names count only where several agree. Among many repositories, `/search` is one."""
         if kind == "variable":
             return len(names) >= _FEWEST_VARIABLES and bool(rare_variables(names))
-        if kind == "ending" or (kind == "route" and self._is_crowded and not any(map(has_two_words, names))):
-            return len({path.partition(" ")[2] for path in paths}) > 1
-        return True
+        if kind not in ("route", "ending") or any(len(words_of(name)) > 1 for name in names):
+            return True
+        if self._is_crowded:
+            return len({word for path in paths for word in words_of(path)}) >= _FEWEST_WORDS
+        return kind == "route" or len({path.partition(" ")[2] for path in paths}) > 1

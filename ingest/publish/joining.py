@@ -103,7 +103,7 @@ def join(
         (),
         Unread(
             {file: mentions for link in links.values() for file, mentions in link.mentions.items()},
-            [problem for summary in summaries for problem in summary.skipped],
+            [problem for one in summaries if one.repo in whole for problem in one.skipped],
         ),
         backdrop,
     )

@@ -14,6 +14,7 @@ from ingest.publish.packages import LIBRARY, PROTO
 from ingest.publish.sources import CHART, SOURCE
 
 _CALLING = {"host", "route", "ending"}
+_INTIMATE = {"table", "stored", "network"}
 _STARTING = {"project", "variable", "part", "service", SOURCE, CHART}
 
 
@@ -35,8 +36,9 @@ class Scope(NamedTuple):
     def whole(self, repos: Set[str]) -> "Scope":
         return self | Scope(self.near, dict.fromkeys(repos, Depth.WHOLE), repos)
 
-    def backdrop(self, targets: Set[str]) -> Backdrop:
-        return Backdrop(frozenset(self.depths.keys() - self.concerned), frozenset(targets))
+    def backdrop(self, changing: Set[str]) -> Backdrop:
+        outlined = frozenset(repo for repo, depth in self.depths.items() if depth < Depth.WHOLE)
+        return Backdrop(frozenset(changing), outlined, frozenset(self.depths.keys() - self.concerned))
 
 
 def scope_of(stored: Company, company: Company, targets: Set[str], moved: Set[str], changed: str) -> Scope:
@@ -71,7 +73,7 @@ def scope_of(stored: Company, company: Company, targets: Set[str], moved: Set[st
         # A resource that gets another address is renamed in any join.
         needed = users[repo] - {"resource"}
         kinds = providers[repo] - {"resource"} | needed
-        if repo in targets or repo in own_libraries or listings[repo].is_deployment or "table" in kinds:
+        if repo in targets or repo in own_libraries or listings[repo].is_deployment or kinds & _INTIMATE:
             depths[repo] = Depth.WHOLE
         elif repo in libraries or repo in moved or needed or kinds - _CALLING:
             depths[repo] = Depth.OUTLINE

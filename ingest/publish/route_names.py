@@ -37,8 +37,8 @@ def requested_names(method: str, path: str) -> list[str]:
     return []
 
 
-def has_two_words(name: str) -> bool:
-    return sum(step != HOLE for step in name.partition(" ")[2].split("/")) > 1
+def words_of(name: str) -> list[str]:
+    return [step for step in name.partition(" ")[2].split("/") if step not in (HOLE, "*")]
 
 
 def _tails(path: str) -> list[str]:

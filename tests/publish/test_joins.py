@@ -319,12 +319,15 @@ def test_a_path_makes_neighbours_only_with_its_method_and_parameters(
     assert len(ingested(roots).edges_of_type("REQUESTS")) == len(joined)
 
 
-@pytest.mark.parametrize(("paths", "joined"), [(["search"], []), (["search", "suggest"], ["finder"])])
-def test_among_many_repositories_one_word_makes_no_neighbour(
+WORDS = ["search", "suggest", "spell"]
+
+
+@pytest.mark.parametrize(("paths", "joined"), [(WORDS[:2], []), (WORDS, ["finder"])])
+def test_among_many_repositories_paths_of_one_word_count_from_three(
     database, new_name, tmp_path, monkeypatch, paths, joined
 ):
     monkeypatch.setattr(index, "MOST_OFFERING", 1)
-    served = '@app.get("/search")\ndef search(): ...\n@app.get("/suggest")\ndef suggest(): ...'
+    served = "".join(f'@app.get("/{word}")\ndef {word}(): ...\n' for word in WORDS)
     sent = "".join(f'def {path}(base):\n    requests.get(base + "/{path}")\n' for path in paths)
     name, texts = (
         new_name(),

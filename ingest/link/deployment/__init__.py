@@ -66,7 +66,7 @@ def link_deployment(
         services = list(site.services.values())
         for deployed, own in zip(services, sources.of([d.service for d in services]), strict=True):
             deployed.sources = own
-            deployed.is_backdrop = backdrop.holds(deployed)
+            backdrop.mark(deployed)
         examined = [deployed for deployed in services if not deployed.is_backdrop]
         footprints.assign(site)
         for deployed in services:

@@ -1,4 +1,4 @@
-"""The services that a join of some published repositories has only so that others can lead to them."""
+"""What a join of some published repositories has only for the sake of those that change."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,14 @@ from ingest.link.deployment.model import Deployed
 
 
 class Backdrop(NamedTuple):
-    """What such a service needs, and what is wrong with it, is not worked out. An ingest has none."""
+    """An ingest has none. What is not worked out stays as it is stored."""
 
-    repos: frozenset[str] = frozenset()  # Those that need nothing of the changing ones.
     changing: frozenset[str] = frozenset()
+    outlined: frozenset[str] = frozenset()  # Too little of their code is there to say what it uses.
+    unconcerned: frozenset[str] = frozenset()  # They need nothing of the changing ones.
 
-    def holds(self, deployed: Deployed) -> bool:
+    def mark(self, deployed: Deployed) -> None:
         sources = {split_key(source.home)[0] for source in deployed.sources}
-        return bool(sources) and sources <= self.repos and self.changing.isdisjoint(deployed.service.repos())
+        if sources and self.changing and self.changing.isdisjoint(deployed.service.repos()):
+            deployed.is_backdrop = sources <= self.unconcerned
+            deployed.is_outlined = sources <= self.outlined - self.changing
