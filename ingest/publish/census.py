@@ -1,7 +1,8 @@
 """The environments of a company. All repositories have a say in their names, and only some are read."""
 
 import posixpath
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from graph_model.deployment import Candidate, Part
 from graph_model.errors import KgError
 from graph_model.place import Place, Problem, split_key
-from graph_model.published import Deploying
+from graph_model.published import Deploying, Listing
 from graph_model.settings import CheckSettings, ServiceSettings, Settings
 from graph_model.tree import Tree, folders_above
 from infra_parsers import environments, format_named
@@ -31,11 +32,12 @@ class Planned(NamedTuple):
 
 
 class Planner:
-    """Discovers once what a context's repositories deploy, and plans that with what the others stored."""
+    """Discovers once what the `explored` of a context deploy, and plans that with what all others stored."""
 
-    def __init__(self, company: Company, context: Collection[str]) -> None:
+    def __init__(self, company: Company, context: Collection[str], explored: Collection[str]) -> None:
         summaries = list(map(company.summary, sorted(context)))
         self.tree = tree_of(summaries)
+        self._explored = tree_of([one for one in summaries if one.repo in explored] or summaries)
         self._settings = {summary.repo: settings_of(summary) for summary in summaries}
         self.settings = _together(self._settings)
         self._discovered: dict[str, list[Candidate]] = {}
@@ -44,10 +46,10 @@ class Planner:
 
     def plan(self, company: Company, as_stored: bool = False) -> Planned:
         """With `as_stored`, it is the plan of the stored graph, though this context may show another."""
-        census = _CompanyCensus(company, self.tree, self._discovered, self._listed, as_stored)
+        census = _CompanyCensus(company, self._explored, self._discovered, self._listed, as_stored)
         problems = self._problems
         whole = environments.plan(
-            self.tree, self.settings, problems, company.work.renderings.of_discovery, census
+            self._explored, self.settings, problems, company.work.renderings.of_discovery, census
         )
         parts = {name: own for name, all in whole.items() if (own := list(self._within(name, all)))}
         placed: dict[str, set[tuple[str, str, str]]] = {repo: set() for repo in company.listings}
@@ -100,7 +102,7 @@ class _CompanyCensus(Census):
         listed: dict[str, dict[str, list[Part]]],
         as_stored: bool,
     ) -> None:
-        self._as_stored = as_stored
+        self._as_stored, self._systems = as_stored, compose_systems(company.listings)
         self._listings, self._discovered = company.listings, discovered
         self._outside = company.listings.keys() - tree.roots.keys()
         self.wanted: set[str] = set()
@@ -126,6 +128,8 @@ class _CompanyCensus(Census):
             own = [one for one in self._discovered[group] if split_key(one.folder)[0] == repo]
             stored = self._listings[repo].deploying.candidates.get(group, [])
             planned = stored if self._as_stored else self._with_what_is_outside(own, stored)
+            if group == DEPLOYMENTS and self._is_partly_seen(repo, own):
+                planned = [*filterfalse(_is_compose, planned), *filter(_is_compose, stored)]
             self.deploying[repo].candidates[group] = planned
         listed = {key for parts in self.listed().values() for part in parts for key in part.paths}
         return [
@@ -136,6 +140,13 @@ class _CompanyCensus(Census):
             for path in candidate.part.paths[:1]
             if self._is_published(candidate.part) and listed.isdisjoint((path, *folders_above(path)))
         ]
+
+    def _is_partly_seen(self, repo: str, found: list[Candidate]) -> bool:
+        """Whether its Compose projects run beside some that are not in the tree, and beside no new one."""
+        beside = set[str]().union(*(system for system in self._systems if repo in system))
+        return bool(beside & self._outside) and all(
+            _repos_of(one) <= beside for one in found if _is_compose(one)
+        )
 
     def _with_what_is_outside(self, found: list[Candidate], stored: list[Candidate]) -> list[Candidate]:
         """Discovery could not see how a repository uses those that are not in the tree."""
@@ -164,6 +175,23 @@ class _CompanyCensus(Census):
 
     def _is_published(self, part: Part) -> bool:
         return all(split_key(key)[0] in self._listings for key in (*part.paths, *part.value_files))
+
+
+def compose_systems(listings: Mapping[str, Listing]) -> list[set[str]]:
+    """The repositories whose Compose projects share a network."""
+    stored = (
+        one for listing in listings.values() for one in listing.deploying.candidates.get(DEPLOYMENTS, ())
+    )
+    systems = (_repos_of(candidate) & listings.keys() for candidate in filter(_is_compose, stored))
+    return [system for system in systems if len(system) > 1]
+
+
+def _is_compose(candidate: Candidate) -> bool:
+    return candidate.part.format == "compose"
+
+
+def _repos_of(candidate: Candidate) -> set[str]:
+    return {split_key(path)[0] for path in candidate.part.paths}
 
 
 def _key(candidate: Candidate) -> tuple[object, ...]:

@@ -10,7 +10,7 @@ from ingest.publish.route_names import words_of
 
 # Many repositories have a `/users` and an `api`. With more than this many, such a name tells nothing.
 MOST_OFFERING = 8
-_COINCIDING = ("project", "route", "ending", "table", "variable", "graphql", "proto")
+_COINCIDING = ("project", "route", "ending", "table", "variable", "graphql", "proto", "network")
 _FEWEST_VARIABLES = _FEWEST_WORDS = 3
 
 Ties = dict[str, set[str]]  # For each repository, the kinds of the names that lead to it.
@@ -82,9 +82,11 @@ class NameIndex:
         return ties
 
     def _are_enough(self, kind: str, names: set[str], paths: set[str]) -> bool:
-        """Some names count only where several agree. Among many repositories, `/search` is one."""
+        """Some names count only where several agree. In a crowd, a word such as `users` is one."""
         if kind == "variable":
             return len(names) >= _FEWEST_VARIABLES and bool(rare_variables(names))
+        if kind == "table" and self._is_crowded:
+            return len(names) >= _FEWEST_WORDS or any("_" in name for name in names)
         if kind not in ("route", "ending") or any(len(words_of(name)) > 1 for name in names):
             return True
         if self._is_crowded:

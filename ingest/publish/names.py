@@ -128,8 +128,6 @@ class _Namer:
                 self._offer(repos, [FLAGS])
             elif part.format != "projects":
                 self._need(repos, [FLAGS, f"environment:{name}"])
-                if part.format == "compose" and len(repos) > 1:
-                    self._offer(repos, [f"network:{name}"], also_need=True)
                 self._offer(
                     (repo for repo in repos if self._listings[repo].is_deployment), [f"environment:{name}"]
                 )

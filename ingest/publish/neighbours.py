@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
-from graph_model.place import split_key
-from infra_parsers.environments import DEPLOYMENTS
 from ingest.link.deployment import Backdrop
+from ingest.publish.census import compose_systems
 from ingest.publish.company import Company
 from ingest.publish.index import MOST_OFFERING, Ties, kind_of
 from ingest.publish.outlines import Depth
 from ingest.publish.packages import LIBRARY, PROTO
-from ingest.publish.sources import CHART, SOURCE
+from ingest.publish.sources import CHART, NETWORK, SOURCE
 
 _CALLING = {"host", "route", "ending"}
-_INTIMATE = {"table", "stored", "network"}
+_INTIMATE = {"table", "stored"}
 _STARTING = {"project", "variable", "part", "service", SOURCE, CHART}
 
 
@@ -36,6 +35,11 @@ class Scope(NamedTuple):
     def whole(self, repos: Set[str]) -> "Scope":
         return self | Scope(self.near, dict.fromkeys(repos, Depth.WHOLE), repos)
 
+    @property
+    def explored(self) -> set[str]:
+        """Those whose deployments are discovered again."""
+        return {repo for repo, depth in self.depths.items() if depth > Depth.SURFACE}
+
     def backdrop(self, changing: Set[str]) -> Backdrop:
         outlined = frozenset(repo for repo, depth in self.depths.items() if depth < Depth.WHOLE)
         return Backdrop(frozenset(changing), outlined, frozenset(self.depths.keys() - self.concerned))
@@ -54,6 +58,10 @@ def scope_of(stored: Company, company: Company, targets: Set[str], moved: Set[st
         for ties, found in (providers, index.offering(names.needs)), (users, index.needing(offers)):
             for other, kinds in found.items():
                 ties[other] |= kinds
+    # Without one of the projects on a network, the others would seem apart.
+    for system in compose_systems(company.listings):
+        for repo in system if system & (targets | moved) else ():
+            providers[repo].add(NETWORK)
     near = {*targets, *moved, *providers, *users}
     context = _context(company, near, targets | moved)
     listings = stored.listings | company.listings
@@ -89,25 +97,13 @@ def _context(company: Company, near: Set[str], targets: Set[str]) -> set[str]:
     environments = {name.partition(":")[2] for name in needs if kind_of(name) == "environment"}
     for repo in [repo for repo in context if not company.listings[repo].is_deployment]:
         context |= _deployers(company, repo, environments)
-    added, systems = context, _compose_systems(company)
+    added = context
     while added:
         deploying = company.providers(added, (SOURCE, CHART, "environment", "flags"))
         added = {repo for repo in deploying if company.listings[repo].is_deployment}
-        added |= company.providers(context, (LIBRARY, PROTO))
-        added = added.union(*(system for system in systems if system & context)) - context
+        added = (added | company.providers(context, (LIBRARY, PROTO))) - context
         context |= added
     return set(context)
-
-
-def _compose_systems(company: Company) -> list[set[str]]:
-    """The repositories whose Compose projects share a network. Without one, the others would seem apart."""
-    systems = (
-        {split_key(path)[0] for path in candidate.part.paths} & company.listings.keys()
-        for listing in company.listings.values()
-        for candidate in listing.deploying.candidates.get(DEPLOYMENTS, ())
-        if candidate.part.format == "compose"
-    )
-    return [system for system in systems if len(system) > 1]
 
 
 def _deployers(company: Company, repo: str, environments: Set[str]) -> set[str]:

@@ -85,7 +85,7 @@ def settle(
         scope = prepared.scope = needed()
         if not scope.depths:
             return _settle_alone(prepared)
-        prepared.planner = Planner(company, scope.depths)
+        prepared.planner = Planner(company, scope.depths, scope.explored)
         prepared.planned = prepared.planner.plan(company)
         prepared.moved |= prepared.planned.unsettled - prepared.targets
         if not scope.covers(needed()):
@@ -114,7 +114,7 @@ def prepare(
     prepared.complete = _complete(prepared)
     if prepared.context - prepared.complete:
         stored, scope = prepared.stored, prepared.scope.whole({change.repo})
-        planner = Planner(stored, scope.depths.keys() & listings.keys())
+        planner = Planner(stored, scope.depths.keys() & listings.keys(), scope.explored)
         prepared.before = join(
             stored,
             planner,

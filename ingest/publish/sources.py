@@ -1,4 +1,4 @@
-"""The other repositories and charts that a repository's deployment files name, told from their text.
+"""The other repositories, charts and networks that a repository's deployment files name, told from their text.
 
 Until those are there to be read, the files deploy nothing from which their names could be taken.
 """
@@ -11,7 +11,7 @@ from graph_model.place import split_key
 from graph_model.published import Names
 from graph_model.tree import Tree
 
-SOURCE, CHART = "source", "chart"
+SOURCE, CHART, NETWORK = "source", "chart", "network"
 
 _DEPLOYING = re.compile(r"\.(ya?ml|gotmpl|tf|tofu|hcl|properties|sh)$|/(kg\.toml|makefile)$", re.IGNORECASE)
 _REMOTE = re.compile(r"[\w-]\.[a-z]{2,}(?::\d+)?[:/]([\w.-]+(?:/[\w.-]+)+)")
@@ -21,6 +21,10 @@ _RELATIVE = re.compile(r"(?<![\w.])(?:\.\./)+[\w./-]+")
 _CHART = re.compile(r"""(?i)chart\w*["']?\s*[:=]\s*["']?(?:\S*/)?([\w.-]+)""")
 _HELM_COMMAND = re.compile(r"\bhelm (?:upgrade|install|template|pull)\b(?:.*\\\n)*.*")
 _NAME = re.compile(r"""(?m)^([ -]*)name:\s*["']?([\w.-]+)""")
+_COMPOSE = re.compile(r"compose[^/]*\.ya?ml$")
+_NETWORKS = re.compile(r"(?m)^networks:(.*(?:\n(?:[ #].*)?)*)")
+_ENTRY = re.compile(r"(?m)^( +)\{?([\w.-]+):(.*(?:\n\1 .*)*)")
+_STATED_NAME = re.compile(r"""\bname:\s*["']?([\w.-]+)""")
 
 
 def source_names(tree: Tree, repo: str) -> Names:
@@ -33,7 +37,22 @@ def source_names(tree: Tree, repo: str) -> Names:
         if posixpath.basename(file).lower() in ("chart.yaml", "requirements.yaml"):
             for margin, name in _NAME.findall(text):
                 (needs if margin else offers).add(f"{CHART}:{name}")
-    return Names(frozenset(offers), frozenset(needs - offers))
+    return Names(frozenset(offers), frozenset(needs - offers)) | _networks(tree, repo)
+
+
+def _networks(tree: Tree, repo: str) -> Names:
+    """A Compose project needs those that it calls external, and may be the one that makes any."""
+    offers: set[str] = set()
+    needs: set[str] = set()
+    for file in filter(_COMPOSE.search, tree.under(repo)):
+        project = posixpath.basename(posixpath.dirname(file)).lower()
+        offers.add(f"{project}_default")
+        for _, key, options in _ENTRY.findall("".join(_NETWORKS.findall(tree.text(file)))):
+            named, is_external = _STATED_NAME.findall(options), "external" in options
+            names = named or [key if is_external else f"{project}_{key}"]
+            offers.update(names)
+            needs.update(names * is_external)
+    return Names(*(frozenset(f"{NETWORK}:{name}" for name in side) for side in (offers, needs)))
 
 
 def _repositories(file: str, text: str) -> Iterator[str]:

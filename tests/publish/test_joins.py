@@ -362,7 +362,7 @@ def test_a_repository_whose_environment_is_renamed_is_only_outlined(
     networks = {"signin": "own", "billing": "shared", "catalog": "shared", "accounts": "other"}
     for repo, network in networks.items():
         extra = ON_A_NETWORK.replace("NAME", repo).replace("NETWORK", network)
-        roots.append(write(tmp_path / repo, service(repo, ["billing"] * (repo == "catalog"), extra=extra)))
+        roots.append(write(tmp_path / repo, service(repo, extra=extra)))
     roots.insert(0, write(tmp_path / "gitops", gitops({"other": []})))
     for count, root in enumerate(roots, 1):
         publish_copy(root, name, database)

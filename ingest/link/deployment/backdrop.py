@@ -15,6 +15,10 @@ class Backdrop(NamedTuple):
 
     def mark(self, deployed: Deployed) -> None:
         sources = {split_key(source.home)[0] for source in deployed.sources}
-        if sources and self.changing and self.changing.isdisjoint(deployed.service.repos()):
+        if not (sources and self.changing):
+            return
+        # Compose projects that are started together have a say in each other.
+        beside = (path for part in deployed.site.parts if part.format == "compose" for path in part.paths)
+        if self.changing.isdisjoint({*deployed.service.repos(), *(split_key(path)[0] for path in beside)}):
             deployed.is_backdrop = sources <= self.unconcerned
             deployed.is_outlined = sources <= self.outlined - self.changing
