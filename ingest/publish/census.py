@@ -19,6 +19,7 @@ from infra_parsers.environments import DEPLOYMENTS, FLAG_FILES, PROJECTS, Census
 from infra_parsers.holes import values_for
 from ingest.cache import fingerprints
 from ingest.publish.company import Company
+from ingest.publish.sources import CHART
 from ingest.publish.summaries import settings_of, tree_of
 from ingest.scan.config import FILE_NAME
 
@@ -103,7 +104,7 @@ class _CompanyCensus(Census):
         as_stored: bool,
     ) -> None:
         self._as_stored, self._systems = as_stored, compose_systems(company.listings)
-        self._listings, self._discovered = company.listings, discovered
+        self._company, self._listings, self._discovered = company, company.listings, discovered
         self._outside = company.listings.keys() - tree.roots.keys()
         self.wanted: set[str] = set()
         self.deploying = {
@@ -130,6 +131,10 @@ class _CompanyCensus(Census):
             planned = stored if self._as_stored else self._with_what_is_outside(own, stored)
             if group == DEPLOYMENTS and self._is_partly_seen(repo, own):
                 planned = [*filterfalse(_is_compose, planned), *filter(_is_compose, stored)]
+            if group == DEPLOYMENTS and self._company.users([repo], [CHART]) & self._outside:
+                # Without those that install its charts, they would seem to be deployed by themselves.
+                known = set(map(_key, stored))
+                planned = [one for one in planned if one.part.format != "helm" or _key(one) in known]
             self.deploying[repo].candidates[group] = planned
         listed = {key for parts in self.listed().values() for part in parts for key in part.paths}
         return [

@@ -62,8 +62,13 @@ def scope_of(stored: Company, company: Company, targets: Set[str], moved: Set[st
     for system in compose_systems(company.listings):
         for repo in system if system & (targets | moved) else ():
             providers[repo].add(NETWORK)
+    # A chart that two others install is deployed by itself no more.
+    for lender in [repo for repo, kinds in providers.items() if CHART in kinds]:
+        installing = company.users([lender], [CHART])
+        for repo in installing if len(installing) <= 2 else ():
+            providers[repo].add(CHART)
     near = {*targets, *moved, *providers, *users}
-    context = _context(company, near, targets | moved)
+    context = _context(company, near, targets | moved, users.keys())
     listings = stored.listings | company.listings
     # What deploys code decides where it starts, and so which of it is reached.
     if any(listings[target].is_deployment for target in targets & listings.keys()):
@@ -91,12 +96,12 @@ def scope_of(stored: Company, company: Company, targets: Set[str], moved: Set[st
     return Scope(near, depths, concerned).whole(set(filter(company.is_stale, context)))
 
 
-def _context(company: Company, near: Set[str], targets: Set[str]) -> set[str]:
+def _context(company: Company, near: Set[str], targets: Set[str], users: Set[str]) -> set[str]:
     context = near & company.listings.keys()
     needs = (name for target in targets for name in company.index.names(target).needs)
     environments = {name.partition(":")[2] for name in needs if kind_of(name) == "environment"}
     for repo in [repo for repo in context if not company.listings[repo].is_deployment]:
-        context |= _deployers(company, repo, environments)
+        context |= _deployers(company, repo, environments, repo in targets or repo in users)
     added = context
     while added:
         deploying = company.providers(added, (SOURCE, CHART, "environment", "flags"))
@@ -106,10 +111,10 @@ def _context(company: Company, near: Set[str], targets: Set[str]) -> set[str]:
     return set(context)
 
 
-def _deployers(company: Company, repo: str, environments: Set[str]) -> set[str]:
-    """Everyone's Compose file may start the sign-in service. Then only these environments count."""
+def _deployers(company: Company, repo: str, environments: Set[str], is_calling: bool) -> set[str]:
+    """What it calls depends on all that start it. Else, or in a crowd, only these environments count."""
     deployers = company.users([repo], ("project", "service", "part"))
-    if len(deployers) <= MOST_OFFERING:
+    if is_calling and len(deployers) <= MOST_OFFERING:
         return deployers
     parts = tuple(f"part:{environment}:" for environment in environments)
     sharing = company.index.needing(one for one in company.index.names(repo).offers if one.startswith(parts))

@@ -1,10 +1,11 @@
-"""Publishes or withdraws one repository. It joins without the lease, and again if it was overtaken."""
+"""Publishes or withdraws one repository. It joins without the lease, and again if it is overtaken."""
 
+import gc
 import re
 import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -32,6 +33,7 @@ from ingest.scan.survey import Survey
 from ingest.search.spaces import WordEmbedder
 from ingest.update import upgrade_store
 
+_FREE_TRIES = 2  # After these, it holds the workspace while it joins.
 _MOST_TRIES = 100
 # A tool's settings, translations and the data of tests.
 _NOT_DEPLOYING = re.compile(
@@ -146,14 +148,17 @@ def _carry_out(
     learnt: dict[str, WordEmbedder | None] = {}  # Kept from one try to the next.
     with working(store, progress, workers) as work:
         for tries in range(1, _MOST_TRIES + 1):
-            listings = work.repositories.listings()
-            if isinstance(attempt := attempt_in(work, listings), Outcome):
-                return attempt
             try:
-                prepared = scope.prepare(work, listings, attempt.change, unfinished)
-                if (repo := attempt.change.repo) not in learnt:
-                    learnt[repo] = vectors.learn(store, prepared.after.documents(repo))
-                with Writer(store, progress) as writer:
+                with ExitStack() as held:
+                    # Its link is made by now. Quicker neighbours could overtake it for ever.
+                    writer = held.enter_context(Writer(store, progress)) if tries > _FREE_TRIES else None
+                    listings = work.repositories.listings()
+                    if isinstance(attempt := attempt_in(work, listings), Outcome):
+                        return attempt
+                    prepared = scope.prepare(work, listings, attempt.change, unfinished)
+                    if (repo := attempt.change.repo) not in learnt:
+                        learnt[repo] = vectors.learn(store, prepared.after.documents(repo))
+                    writer = writer or held.enter_context(Writer(store, progress))
                     _refuse_ingested(store)
                     # While no one else holds the lease, what is pending was left by a job that was cut short.
                     listings, unfinished = work.repositories.listings(), work.repositories.pending()
@@ -167,6 +172,7 @@ def _carry_out(
                         attempt.change.listing.published_at = time.time()
                     written = writing.write(writer, prepared, attempt.record, learnt[repo], unfinished)
             except OvertakenError:
+                gc.collect()  # The last joins are in cycles.
                 continue
             own = attempt.change.listing
             return Outcome(

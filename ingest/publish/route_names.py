@@ -29,7 +29,7 @@ def served_names(method: str, path: str, project: str) -> list[str]:
 
 
 def requested_names(method: str, path: str) -> list[str]:
-    match [] if PROBE.fullmatch(path) else _tails(path):
+    match _tails(path):
         case [*_, two, one]:
             return _named(method, [two], one)
         case [one]:
@@ -43,6 +43,8 @@ def words_of(name: str) -> list[str]:
 
 def _tails(path: str) -> list[str]:
     """The path from each of its words on. A query or a base may stand next to a word."""
+    if PROBE.fullmatch(path):
+        return []
     steps = [
         _FORMAT.sub("", step).strip("{}") for step in segments(path) if not _USUAL_PREFIX.fullmatch(step)
     ]

@@ -1,4 +1,4 @@
-"""The other repositories, charts and networks that a repository's deployment files name, told from their text.
+"""The repositories, charts and networks that a repository's deployment files name, told from their text.
 
 Until those are there to be read, the files deploy nothing from which their names could be taken.
 """

@@ -99,6 +99,30 @@ def test_one_of_many_that_one_repository_deploys_is_joined_with_only_its_neighbo
     assert [one.subject for one in findings if one.rule == "unserved-request"] == ["GET /billing/items"]
 
 
+def test_one_that_is_overtaken_twice_joins_while_it_holds_the_workspace(
+    database, new_name, tmp_path, monkeypatch
+):
+    name, prepare, is_held = new_name(), scope.prepare, []
+    roots = [
+        rewrite(tmp_path / repo, service(repo, ["billing"])) for repo in ("billing", "accounts", "catalog")
+    ]
+    rivals = roots[1:]
+
+    def overtaken(work, listings, change, *rest):
+        prepared = prepare(work, listings, change, *rest)
+        if change.repo == "billing":
+            record = database.store(name).record()
+            is_held.append(bool(record and record.writer))
+            if rivals:
+                publish_copy(rivals.pop(), name, database)
+        return prepared
+
+    monkeypatch.setattr(scope, "prepare", overtaken)
+    assert publish_copy(roots[0], name, database).tries == 3
+    assert is_held == [False, False, True]
+    assert differences_from(ingested(roots), database.store(name)) == []
+
+
 _DIES_WHILE_WRITING = """
 import os, signal, sys, kg
 from cypher.writer import Writer

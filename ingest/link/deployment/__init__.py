@@ -71,7 +71,8 @@ def link_deployment(
         footprints.assign(site)
         for deployed in services:
             deployed.libraries = libraries.of(deployed)
-        configuration.apply(services)
+        # What a stock image is given matters only to the others of its environment.
+        configuration.apply(services if examined else [deployed for deployed in services if deployed.sources])
         add_proxy_rules(site)
         for deployed in examined:
             deployed.exclusions = exclusions_in(deployed, code)

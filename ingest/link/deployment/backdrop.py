@@ -14,11 +14,11 @@ class Backdrop(NamedTuple):
     unconcerned: frozenset[str] = frozenset()  # They need nothing of the changing ones.
 
     def mark(self, deployed: Deployed) -> None:
-        sources = {split_key(source.home)[0] for source in deployed.sources}
-        if not (sources and self.changing):
+        if not self.changing:
             return
+        own = {split_key(source.home)[0] for source in deployed.sources} or deployed.service.repos()
         # Compose projects that are started together have a say in each other.
         beside = (path for part in deployed.site.parts if part.format == "compose" for path in part.paths)
         if self.changing.isdisjoint({*deployed.service.repos(), *(split_key(path)[0] for path in beside)}):
-            deployed.is_backdrop = sources <= self.unconcerned
-            deployed.is_outlined = sources <= self.outlined - self.changing
+            deployed.is_backdrop = own <= self.unconcerned
+            deployed.is_outlined = own <= self.outlined - self.changing

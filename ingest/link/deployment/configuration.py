@@ -172,6 +172,7 @@ class Configuration:
                 _MOUNTS[place] = digest, files, problems
             _, self._mounted[key], problems = _MOUNTS[place]
             self._problems += problems
+            self._safe_entries.update((one, one) for file in self._mounted[key] for one in file.entries)
         return self._mounted[key]
 
     def _redacted(self, files: list[ConfigFile]) -> list[ConfigFile]:

@@ -18,7 +18,9 @@ from ingest.link.wire.clients.tracing import says_path
 
 _USUAL_PREFIX = re.compile(r"(/(api|apis|rest|backend|server|proxy|v[\d.]+|v?\{\}))+")
 # Nearly every service answers these, often by a framework, so the one route that kg has read says nothing.
-PROBE = re.compile(r"(\{\})?/(health(z|check)?|ping|info|readyz?|livez|metrics|version)/?")
+PROBE = re.compile(
+    r"(\{\})?/((health(z|check)?|actuator)(/(ping|health|info|read\w+|live\w*))*|ping|info|readyz?|livez|metrics|version)/?"
+)
 _BROWSER_LANGUAGES = ("javascript", "typescript", "tsx", "vue", "svelte", "astro")
 _LEAST_SHARE = 1 / 3  # Of a client's paths that must fit some route.
 _LEAST_OWN_SHARE = 0.6  # The same where that is unlikely: a server that asks itself, or a public host.
