@@ -20,7 +20,7 @@ _REGISTRY_MODULE = re.compile(r'\bsource\s*=\s*"(?:tfr://)?(?:[\w.-]*/)?[\w-]+/(
 _RELATIVE = re.compile(r"(?<![\w.])(?:\.\./)+[\w./-]+")
 _CHART = re.compile(r"""(?i)chart\w*["']?\s*[:=]\s*["']?(?:\S*/)?([\w.-]+)""")
 _HELM_COMMAND = re.compile(r"\bhelm (?:upgrade|install|template|pull)\b(?:.*\\\n)*.*")
-_NAME = re.compile(r"""(?m)^([ -]*)name:\s*["']?([\w.-]+)""")
+_NAME = re.compile(r"""(?m)(^[ -]*|[{,] *)name:\s*["']?([\w.-]+)""")
 _COMPOSE = re.compile(r"compose[^/]*\.ya?ml$")
 _NETWORKS = re.compile(r"(?m)^networks:(.*(?:\n(?:[ #].*)?)*)")
 _ENTRY = re.compile(r"(?m)^( +)\{?([\w.-]+):(.*(?:\n\1 .*)*)")

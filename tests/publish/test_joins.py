@@ -401,3 +401,28 @@ def test_the_segments_of_another_layout_are_made_anew(database, new_name, tmp_pa
     assert differences_from(ingested(roots[:1]), database.store(name)) == []
     publish_copy(roots[1], name, database)
     assert differences_from(ingested(roots), database.store(name)) == []
+
+
+WRAPPER = """
+--- helm/NAME/Chart.yaml
+apiVersion: v2
+name: NAME
+version: 1.0.0
+dependencies:
+  - {name: service, version: 1.0.0, repository: "https://acme.github.io/charts"}
+--- helm/NAME/values.yaml
+service: {image: ghcr.io/acme/NAME}
+--- helm/values-prod.yaml
+service: {env: {STAGE: prod}}
+--- helm/values-dev.yaml
+service: {env: {STAGE: dev}}
+""" + "".join(f"--- part_{number}.py\n" for number in range(4))
+
+
+def test_a_chart_that_many_install_does_not_bring_them_together(database, new_name, tmp_path):
+    name, roots = new_name(), [write(tmp_path / "charts", CHART)]
+    for repo in "accounts", "billing", "catalog", "delivery":
+        roots.append(write(tmp_path / repo, service(repo, extra=WRAPPER.replace("NAME", repo))))
+    joined = [publish_copy(root, name, database).joined for root in roots]
+    assert joined[-1] == ["charts"]
+    assert differences_from(ingested(roots), database.store(name)) == []
