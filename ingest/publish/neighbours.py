@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
+from graph_model.published import Names
 from ingest.link.deployment import Backdrop
 from ingest.publish.census import compose_systems
 from ingest.publish.company import Company
@@ -12,7 +13,8 @@ from ingest.publish.outlines import Depth
 from ingest.publish.packages import LIBRARY, PROTO
 from ingest.publish.sources import CHART, NETWORK, SOURCE
 
-_CALLING = {"host", "route", "ending"}
+_PATHS = {"route", "ending"}
+_CALLING = {"host", *_PATHS}
 _INTIMATE = {"table", "stored"}
 _STARTING = {"project", "variable", "part", "service", SOURCE, CHART}
 
@@ -46,27 +48,8 @@ class Scope(NamedTuple):
 
 
 def scope_of(stored: Company, company: Company, targets: Set[str], moved: Set[str], changed: str) -> Scope:
-    """`stored` is the company before the change.
-
-    The `moved` only have a part in another environment than before, which is nothing to those that call them.
-    """
-    providers: Ties = defaultdict(set)
-    users: Ties = defaultdict(set)
-    for index, repo in (stored.index, changed), *((company.index, one) for one in targets | moved):
-        names = index.names(repo)
-        offers = [name for name in names.offers if repo not in moved or kind_of(name) not in _CALLING]
-        for ties, found in (providers, index.offering(names.needs)), (users, index.needing(offers)):
-            for other, kinds in found.items():
-                ties[other] |= kinds
-    # Without one of the projects on a network, the others would seem apart.
-    for system in compose_systems(company.listings):
-        for repo in system if system & (targets | moved) else ():
-            providers[repo].add(NETWORK)
-    # A chart that two others install is deployed by itself no more.
-    for lender in [repo for repo, kinds in providers.items() if CHART in kinds]:
-        installing = company.users([lender], [CHART])
-        for repo in installing if len(installing) <= 2 else ():
-            providers[repo].add(CHART)
+    """`stored` is the company before the change. The `moved` only have a part in another environment now."""
+    providers, users = _ties(stored, company, targets, moved, changed)
     near = {*targets, *moved, *providers, *users}
     context = _context(company, near, targets | moved, users.keys())
     listings = stored.listings | company.listings
@@ -94,6 +77,33 @@ def scope_of(stored: Company, company: Company, targets: Set[str], moved: Set[st
             concerned.add(repo)
     # What another release linked is linked whole in any case, and its part of the graph may be as old.
     return Scope(near, depths, concerned).whole(set(filter(company.is_stale, context)))
+
+
+def _ties(
+    stored: Company, company: Company, targets: Set[str], moved: Set[str], changed: str
+) -> tuple[Ties, Ties]:
+    """To those that offer what these need, and to those that need what these offer."""
+    providers: Ties = defaultdict(set)
+    users: Ties = defaultdict(set)
+    sought = [(stored.index, stored.index.names(changed))]
+    sought += ((company.index, company.index.names(target)) for target in targets)
+    # Whoever else has a part in that environment has moved too, and no request goes elsewhere for it.
+    needs = (name for repo in moved for name in company.index.names(repo).needs)
+    sought.append((company.index, Names(needs=frozenset(one for one in needs if kind_of(one) not in _PATHS))))
+    for index, names in sought:
+        for ties, found in (providers, index.offering(names.needs)), (users, index.needing(names.offers)):
+            for other, kinds in found.items():
+                ties[other] |= kinds
+    # Without one of the projects on a network, the others would seem apart.
+    for system in compose_systems(company.listings):
+        for repo in system if system & (targets | moved) else ():
+            providers[repo].add(NETWORK)
+    # A chart that two others install is deployed by itself no more.
+    for lender in [repo for repo, kinds in providers.items() if CHART in kinds]:
+        installing = company.users([lender], [CHART])
+        for repo in installing if len(installing) <= 2 else ():
+            providers[repo].add(CHART)
+    return providers, users
 
 
 def _context(company: Company, near: Set[str], targets: Set[str], users: Set[str]) -> set[str]:

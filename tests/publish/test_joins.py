@@ -413,9 +413,9 @@ dependencies:
 --- helm/NAME/values.yaml
 service: {image: ghcr.io/acme/NAME}
 --- helm/values-prod.yaml
-service: {env: {STAGE: prod}}
+service: {replicas: 3}
 --- helm/values-dev.yaml
-service: {env: {STAGE: dev}}
+service: {replicas: 1}
 """ + "".join(f"--- part_{number}.py\n" for number in range(4))
 
 

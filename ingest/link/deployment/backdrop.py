@@ -10,7 +10,7 @@ class Backdrop(NamedTuple):
     """An ingest has none. What is not worked out stays as it is stored."""
 
     changing: frozenset[str] = frozenset()
-    outlined: frozenset[str] = frozenset()  # Too little of their code is there to say what it uses.
+    outlined: frozenset[str] = frozenset()  # Too little of their code is there to say which of it is used.
     unconcerned: frozenset[str] = frozenset()  # They need nothing of the changing ones.
 
     def mark(self, deployed: Deployed) -> None:
@@ -21,4 +21,3 @@ class Backdrop(NamedTuple):
         beside = (path for part in deployed.site.parts if part.format == "compose" for path in part.paths)
         if self.changing.isdisjoint({*deployed.service.repos(), *(split_key(path)[0] for path in beside)}):
             deployed.is_backdrop = own <= self.unconcerned
-            deployed.is_outlined = own <= self.outlined - self.changing

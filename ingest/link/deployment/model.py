@@ -89,7 +89,6 @@ class Deployed:
     follows_imports: bool = False  # It runs only what its entries lead to.
     is_implied: bool = False  # No file declares it. It exists because something needs it.
     is_backdrop: bool = False  # It is there only so that others can lead to it. See `Backdrop`.
-    is_outlined: bool = False  # Its variables are not checked.
 
     @property
     def id(self) -> str:
@@ -232,10 +231,6 @@ class Topology:
     @property
     def examined(self) -> list[Deployed]:
         return [deployed for deployed in self.services if not deployed.is_backdrop]
-
-    @property
-    def judged(self) -> list[Deployed]:
-        return [deployed for deployed in self.examined if not deployed.is_outlined]
 
     def running(self, file: str) -> list[Deployed]:
         """The services that run the file with this key, in every environment."""

@@ -43,7 +43,7 @@ def unset_variables(topology: Topology, awareness: Awareness, unread: Unread) ->
     namesakes: dict[tuple[str, ...], list[Deployed]] = {}
     for deployed in topology.services:
         namesakes.setdefault(_unstaged(deployed.name), []).append(deployed)
-    for deployed in topology.judged:
+    for deployed in topology.examined:
         lacking = [
             read
             for read in _unset_reads(deployed, awareness, unread)
@@ -150,7 +150,7 @@ def uneven_variables(topology: Topology, awareness: Awareness, unread: Unread) -
     comparable = {
         site: [other for other in topology.sites if _are_comparable(other, site)] for site in topology.sites
     }
-    for deployed in topology.judged:
+    for deployed in topology.examined:
         namesakes = (by_name[site].get(_unstaged(deployed.name), []) for site in comparable[deployed.site])
         twins = [same[0] for same in namesakes if len(same) == 1]
         for read in _unset_reads(deployed, awareness, unread) if twins else ():

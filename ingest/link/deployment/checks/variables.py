@@ -21,7 +21,7 @@ _MOST_LEFT_OVER = 2  # More than these, if they are a third of a service's own, 
 def unread_variables(topology: Topology, awareness: Awareness, unread: Unread) -> Iterator[Finding]:
     """Needs all that the process runs to have been read: its source, its libraries and its base image."""
     readers = awareness.other_readers
-    for deployed in topology.judged:
+    for deployed in topology.examined:
         is_all_read = deployed not in unread[deployed.site].with_skipped_source and has_plain_base(deployed)
         if not (is_all_read and is_identified(deployed)):
             continue
