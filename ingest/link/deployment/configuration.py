@@ -35,6 +35,8 @@ _BUILD_INPUT = re.compile(
 _REMOTE_CONFIGURATION = "*-nacos-config *-consul-config *-zookeeper-config"
 # A mounted source folder holds these too, whose `address` and `bucket` are words for people.
 _TRANSLATIONS = re.compile(r"/(_?locales?|i18n|l10n|lang|translations?)/|/messages(_\w+)?\.properties$")
+_LOCK_FILE = re.compile(r"[.-]lock\.(json|ya?ml)$")
+_LONGEST_JSON = 250_000  # A longer file that is mounted holds data.
 _PROXY_FOLDER = re.compile(r"(/usr/local)?/etc/(nginx|caddy|haproxy|envoy|traefik)\b")
 _SERVICE_NAME_KEYS = ("spring.application.name", "quarkus.application.name", "micronaut.application.name")
 # What was last mounted from each place, by its digest. Dashboards are large, and each join meets them again.
@@ -204,7 +206,7 @@ class Configuration:
             *(m for m in self._baked(deployed) if m.place.file not in known),
             *deployed.service.mounts,
         ):
-            if mount in held or mount.place.file in for_others or _TRANSLATIONS.search(mount.place.file):
+            if mount in held or mount.place.file in for_others or self._is_data(mount):
                 continue
             if parsed := self._in_mount(mount):
                 files += parsed
@@ -214,6 +216,12 @@ class Configuration:
         scripts = [file for file in deployed.entries if not self._code.is_source(file) and file not in listed]
         deployed.other_files += [Mount(file, Place(file)) for file in scripts]
         return files
+
+    def _is_data(self, mount: Mount) -> bool:
+        file = mount.place.file
+        if _TRANSLATIONS.search(file) or _LOCK_FILE.search(file):
+            return True
+        return mount.text is None and file.endswith(".json") and len(self._tree.text(file)) > _LONGEST_JSON
 
     def _baked(self, deployed: Deployed) -> Iterator[Mount]:
         """The files that a Dockerfile takes by name, or all that it takes when it holds no code."""
