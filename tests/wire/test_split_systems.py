@@ -265,3 +265,18 @@ services:
   api: {image: a/api, ports: ["81:80"]}
 """
     assert named_edges(build(tmp_path, fixture).graph, "DEPENDS_ON") == {("agent", "api")}
+
+
+@pytest.mark.parametrize(
+    ("name", "padding", "is_read"),
+    [("config.json", 0, True), ("package-lock.json", 0, False), ("config.json", 250_000, False)],
+)
+def test_a_mounted_lock_file_and_a_large_json_file_are_data(tmp_path, name, padding, is_read):
+    fixture = f"""--- compose.yml
+services:
+  api: {{image: a/api, volumes: ["./app:/app"]}}
+  cache: {{image: redis}}
+--- app/{name}
+{{"cache_url": "redis://cache"}}{" " * padding}
+"""
+    assert bool(named_edges(build(tmp_path, fixture).graph, "DEPENDS_ON")) == is_read
