@@ -107,7 +107,7 @@ def _named(groups: list[list[_Unit]], unqualified: Counter[str]) -> dict[int, st
     is_crowded = [wanting[name] > _MOST_SHARING_A_NAME for name in plainest]
     taken: dict[str, int] = {}
     for at in sorted(range(len(groups)), key=lambda at: -len(roots[at]) if is_crowded[at] else -1):
-        names = filter(None, _names(groups[at], unqualified))
+        names: Iterator[str] = filter(None, _names(groups[at], unqualified))
         if is_crowded[at] and (len(roots[at]) == 1 or plainest[at] in taken):
             names = map(partial(_after, roots[at][0]), names)
         taken[next(name for name in names if name not in taken)] = at
