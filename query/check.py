@@ -72,9 +72,9 @@ def _mentioned(store: Store, variables: set[str]) -> set[str]:
     return {name for item in items if not (item.path or "").endswith(_SETTERS) for name in item.names}
 
 
-def findings(store: Store, names: list[str]) -> list[Finding]:
+def findings(store: Store, names: list[str], rule: str | None = None) -> list[Finding]:
     """Those that hold in one of these environments, or in none in particular."""
-    found = [msgspec.convert(row["finding"], Finding) for row in store.rows("check/findings")]
+    found = [msgspec.convert(row["finding"], Finding) for row in store.rows("check/findings", rule=rule)]
     held = [
         finding for finding in found if not finding.environments or set(finding.environments) & set(names)
     ]

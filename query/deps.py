@@ -243,8 +243,8 @@ def _gaps(store: Store, services: list[Service], chosen: list[str]) -> list[Gap]
     involved = {service.name for service in services}
     gaps += [
         Gap(finding.service, f"it names {finding.subject}, which is not deployed{_in(finding, chosen)}")
-        for finding in (check.findings(store, chosen) if chosen else ())
-        if finding.rule == "unknown-address" and finding.service and finding.service in involved
+        for finding in (check.findings(store, chosen, "unknown-address") if chosen else ())
+        if finding.service and finding.service in involved
     ]
     return list(dict.fromkeys(gaps))
 

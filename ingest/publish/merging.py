@@ -134,9 +134,11 @@ class Merger:
             return now
         if was is None:
             return stored if home == SHARED and "repo" in stored.properties else now
-        return Node(
-            now.id, now.label, now.owner, merged_properties(stored.properties, was.properties, now.properties)
-        )
+        properties = merged_properties(stored.properties, was.properties, now.properties)
+        # A finding or a record that holds in none of its stored environments any more has gone.
+        if "environments" in now.properties and "environments" not in properties:
+            return None
+        return Node(now.id, now.label, now.owner, properties)
 
     def _edges(self, stored: StoredShare, was: list[Edge], now: list[Edge], home: str) -> Iterable[Edge]:
         old, earlier, later = map(by_ends, ([one.edge for one in stored.edges], was, now))
