@@ -35,7 +35,7 @@ def replay(copy: Path, commits: list[str], check_every: int) -> int:
     for number, commit in enumerate(commits):
         git(copy, "checkout", "--quiet", "--force", commit)
         started = time.process_time()
-        updated = build(Survey(roots, None, cache), silent, 0, state)
+        updated = build(Survey(roots, None, cache, state=state), silent, 0, state)
         if not number:
             continue
         seconds.append(time.process_time() - started)

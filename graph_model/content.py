@@ -3,10 +3,16 @@
 import hashlib
 import logging
 import os
+from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
 MARKDOWN_EXTENSIONS = (".md", ".markdown", ".mdx")
 _COARSEST_TICK_NS = 2_000_000_000
+# The change time moves even when a tool restores the modification time.
+signature_of: Callable[[os.stat_result], tuple[int, ...]] = attrgetter(
+    "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino"
+)
 
 # It would print a warning that names no file. The scan reports the file.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -20,11 +26,6 @@ class Decoded(NamedTuple):
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
-
-
-def signature_of(status: os.stat_result) -> tuple[int, ...]:
-    """The change time moves even when a tool restores the modification time."""
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
 def is_settled(status: os.stat_result, now_ns: int) -> bool:

@@ -7,6 +7,7 @@ import msgspec
 
 from graph_model.graph import Edge, EdgeKey, Graph, Node
 from graph_model.snapshot import Snapshot
+from graph_model.versions import changed_keys
 
 _K = TypeVar("_K")
 _V = TypeVar("_V")
@@ -32,10 +33,11 @@ class Layer:
         self._patches: Mapping[str, Patch] = {}
 
     def update(self, base: Snapshot, patches: Mapping[str, Patch]) -> Snapshot:
-        owners = base.replaced_since(self._base) | (self._patches.keys() - patches.keys())
-        owners.update(owner for owner, patch in patches.items() if patch != self._patches.get(owner))
+        owners = base.replaced_since(self._base) | changed_keys(self._patches, patches)
         shares = {owner: base.share(owner) for owner in sorted(owners)}
-        shares.update((owner, patches[owner].applied_to(shares[owner])) for owner in owners & patches.keys())
+        shares.update(
+            (owner, patches[owner].applied_to(shares[owner])) for owner in owners if owner in patches
+        )
         self._base, self._patches, self._patched = base, patches, self._patched.replaced(shares)
         return self._patched
 

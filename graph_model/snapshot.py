@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from graph_model.graph import SOURCE, TARGET, TYPE, Edge, EdgeKey, Graph, Node
+from graph_model.versions import as_dict, changed_keys, revised
 
 _NOTHING = Graph()
 
@@ -16,10 +17,9 @@ class Snapshot(Graph):
     A search for nodes or edges looks only at the shares that may have some, in the order of their owners.
     """
 
-    def __init__(self) -> None:
-        self.shares: dict[str, Graph] = {}
-        self.nodes: dict[str, Node] = {}
-        self.edges = _Edges(self.nodes, self.shares)  # type: ignore[assignment]
+    def __init__(self, shares: Mapping[str, Graph] = {}, nodes: Mapping[str, Node] = {}) -> None:
+        self.shares = shares
+        self.nodes, self.edges = nodes, _Edges(nodes, shares)  # type: ignore[assignment]
         self._by_kind = _OwnerIndex(_labels_and_types)
         self._by_target = _OwnerIndex(lambda share: {key[TARGET] for key in share.edges})
 
@@ -38,19 +38,14 @@ class Snapshot(Graph):
         """The next version. An owner whose share has no node is left out of it."""
         if not shares:
             return self
-        later = Snapshot()
-        later.shares, later.nodes = self.shares.copy(), self.nodes.copy()
-        later.edges = _Edges(later.nodes, later.shares)  # type: ignore[assignment]
+        nodes: dict[str, Node] = {}
+        dropped: list[str] = []
+        for owner, share in shares.items():
+            nodes.update(share.nodes)
+            dropped += self.share(owner).nodes.keys() - share.nodes.keys()
+        present = {owner: share for owner, share in shares.items() if share.nodes}
+        later = Snapshot(revised(self.shares, present, shares), revised(self.nodes, nodes, dropped))
         later._by_kind, later._by_target = self._by_kind, self._by_target
-        for owner, share in shares.items():
-            for id in self.share(owner).nodes.keys() - share.nodes.keys():
-                later.nodes.pop(id, None)
-        for owner, share in shares.items():
-            if share.nodes:
-                later.shares[owner] = share
-                later.nodes.update(share.nodes)
-            else:
-                later.shares.pop(owner, None)
         return later
 
     def share(self, owner: str) -> Graph:
@@ -58,7 +53,7 @@ class Snapshot(Graph):
 
     def replaced_since(self, earlier: "Snapshot") -> set[str]:
         """The owners that came, went or have another share, though perhaps an equal one."""
-        return _replaced(earlier.shares, self.shares)
+        return changed_keys(earlier.shares, self.shares)
 
     def ordered_ids(self) -> Iterator[str]:
         """The order of `nodes` depends on the versions before this one, and this does not."""
@@ -119,8 +114,9 @@ class _Edges(Mapping[EdgeKey, Edge]):
     def _gathered(self) -> dict[EdgeKey, Edge]:
         """Many times quicker than looking each up."""
         edges: dict[EdgeKey, Edge] = {}
-        for owner in sorted(self._shares):
-            edges.update(self._shares[owner].edges)
+        shares = as_dict(self._shares)
+        for owner in sorted(shares):
+            edges.update(shares[owner].edges)
         return edges
 
     def __len__(self) -> int:
@@ -136,7 +132,7 @@ class _OwnerIndex:
         self._owners: dict[str, set[str]] = defaultdict(set)
 
     def including(self, shares: Mapping[str, Graph]) -> Mapping[str, Set[str]]:
-        for owner in _replaced(self._indexed, shares):
+        for owner in changed_keys(self._indexed, shares):
             for key in self._keys_of(shares.get(owner, _NOTHING)):
                 self._owners[key].add(owner)
         self._indexed = shares
@@ -145,10 +141,6 @@ class _OwnerIndex:
 
 def _labels_and_types(share: Graph) -> set[str]:
     return {node.label for node in share.nodes.values()} | {key[TYPE] for key in share.edges}
-
-
-def _replaced(earlier: Mapping[str, Graph], later: Mapping[str, Graph]) -> set[str]:
-    return set() if earlier is later else {owner for owner, _ in earlier.items() ^ later.items()}
 
 
 def changed_owners(earlier: Graph, later: Graph) -> set[str]:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from fnmatch import translate
@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graph_model.place import split_key
+from graph_model.versions import came_or_went, revised
 
 CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+_MOST_FILES_FOLLOWED = 1000  # With more that came or went, sorting all is quicker.
 
 
 class Checkout(NamedTuple):
@@ -53,11 +55,14 @@ class Tree:
         checkout: Callable[[str], Checkout] = lambda _: Checkout(),
         read_bytes: Callable[[str], bytes] | None = None,
         enclosing: Mapping[str, Enclosing] = {},
+        names: "FileNames | None" = None,
     ) -> None:
+        """`names` are those of an earlier version of the digests, if that spares listing them again."""
         self.roots = roots
         self.enclosing = enclosing
         self.digests = digests
-        self.files = sorted(digests)
+        self.names = names.following(digests) if names else FileNames(digests, sorted(digests))
+        self.files = self.names.files
         self._read = read
         self._checkout = checkout
         self._read_bytes = read_bytes or (lambda file: read(file).encode())
@@ -101,11 +106,12 @@ class Tree:
 
     def named(self, *patterns: str) -> list[str]:
         """The files whose own name matches one of these lower-case globs, in any letter case."""
-        return sorted(file for name in _globs(patterns).among(self._names) for file in self._by_name[name])
+        by_name = self.names.by_name
+        return sorted(file for name in _globs(patterns).among(by_name) for file in by_name[name])
 
     def matching(self, pattern: str) -> list[str]:
         """The files in whose key a regular expression finds something."""
-        return sorted(_searcher(pattern).among(self._keys))
+        return sorted(_searcher(pattern).among(self.names.keys))
 
     def join(self, folder: str, relative: str) -> str | None:
         """The key that a path leads to from a folder, in whichever root. None when it leaves them all."""
@@ -119,20 +125,41 @@ class Tree:
                 return "/".join((name, *target.relative_to(root).parts))
         return None
 
+
+class FileNames:
+    """Which files there are. Trees that differ only in contents share one."""
+
+    def __init__(self, keys: Mapping[str, object], files: list[str]) -> None:
+        self.keys = keys
+        self.files = files  # In order.
+
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
+    def by_name(self) -> Mapping[str, list[str]]:
         found: dict[str, list[str]] = {}
         for file in self.files:
-            found.setdefault(file.rpartition("/")[2].lower(), []).append(file)
+            found.setdefault(_lower_name(file), []).append(file)
         return found
 
-    @cached_property
-    def _keys(self) -> frozenset[str]:
-        return frozenset(self.files)
+    def following(self, keys: Mapping[str, object]) -> "FileNames":
+        changed = came_or_went(self.keys, keys)
+        if len(changed) > _MOST_FILES_FOLLOWED:
+            return FileNames(keys, sorted(keys))
+        later = FileNames(keys, self.files.copy() if changed else self.files)
+        namesakes = {name: list(self.by_name.get(name, ())) for name in map(_lower_name, changed)}
+        for file in changed:
+            for files in later.files, namesakes[_lower_name(file)]:
+                if file in keys:
+                    insort(files, file)
+                else:
+                    del files[bisect_left(files, file)]
+        later.by_name = revised(
+            self.by_name, {name: all for name, all in namesakes.items() if all}, namesakes
+        )
+        return later
 
-    @cached_property
-    def _names(self) -> frozenset[str]:
-        return frozenset(self._by_name)
+
+def _lower_name(file: str) -> str:
+    return file.rpartition("/")[2].lower()
 
 
 def folders_above(key: str) -> Iterator[str]:
@@ -146,12 +173,14 @@ class _Matcher:
 
     def __init__(self, matches: Callable[[str], object]) -> None:
         self._matches = matches
-        self._last: tuple[frozenset[str], frozenset[str]] = frozenset(), frozenset()  # Tried, and matched.
+        self._last: tuple[Mapping[str, object], frozenset[str]] = {}, frozenset()  # Tried, and matched.
 
-    def among(self, names: frozenset[str]) -> frozenset[str]:
+    def among(self, names: Mapping[str, object]) -> frozenset[str]:
         tried, matched = self._last
         if names is not tried:
-            matched = (matched & names).union(filter(self._matches, names - tried))
+            changed = came_or_went(tried, names) if tried else names
+            came = filter(self._matches, filter(names.__contains__, changed))
+            matched = matched.difference(changed).union(came)
             self._last = names, matched
         return matched
 

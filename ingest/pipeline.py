@@ -23,7 +23,7 @@ def build(
     scan, cache = survey.scan, survey.cache
     with collector_paused(), state.cleared_on_failure():
         extraction = extract(scan, cache, state, progress, workers)
-        mentions = extract_mentions(scan, extraction.facts, cache, state)
+        mentions = extract_mentions(scan, extraction.packed_facts, cache, state)
         assembly = assemble(scan, survey.settings, cache, state, progress)
         history = read_history(scan, state)
         sources = Sources(survey, extraction, mentions, assembly, history)

@@ -15,7 +15,7 @@ _OWNERS_AT_ONCE = 100  # A process keeps the memory that their search terms took
 def restore(store: Store, state: State) -> None:
     """Files that were edited since the last update are linked now, and written by the next."""
     with state.lock, collector_paused(), state.cleared_on_failure():
-        survey = survey_stored(store, cache=cache_of(store.workspace).read_only())
+        survey = survey_stored(store, cache=cache_of(store.workspace).read_only(), state=state)
         built = build(survey, silent, workers=1, state=state)
         while state.idle_workers:  # They have this thread's priority, which may be low.
             state.idle_workers.pop().end()

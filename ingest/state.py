@@ -17,6 +17,10 @@ class Kept(Generic[_T]):
     def of(self, state: "State") -> _T | None:
         return state.kept.get(self)
 
+    def take(self, state: "State") -> _T | None:
+        value: _T | None = state.kept.pop(self, None)
+        return value
+
     def set(self, state: "State", value: _T) -> _T:
         state.kept[self] = value
         return value

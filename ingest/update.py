@@ -61,13 +61,13 @@ def _update(store: Store, request: Request, state: State, progress: Progress) ->
         with Writer(store, progress) as writer:
             _remember_trust(writer, request.untrusted)
     with store.snapshot(*_SURVEYED_NOTES):
-        before, survey = store.record(), _survey(store, request, progress)
+        before, survey = store.record(), _survey(store, request, state, progress)
         if _is_current(store, survey, request):
             return Outcome(survey, changed=False)
     with Writer(store, progress) as writer:
         # Another update may have come first, and added a root or done all the work.
         if is_overtaken := _version(store.record()) != _version(before):
-            survey = _survey(store, request, progress)
+            survey = _survey(store, request, state, progress)
         if survey.untrusted:
             _remember_trust(writer, untrusted=True)
         if is_overtaken and _is_current(store, survey, request):
@@ -102,7 +102,7 @@ def change_observations(
     """
     upgrade_store(store, progress)
     with state.lock, Writer(store, progress) as writer:
-        survey = _survey(store, Request(), progress)
+        survey = _survey(store, Request(), state, progress)
         before, survey.observations = survey.observations, change(list(survey.observations))
         kept = {observation.id for observation in survey.observations}
         saved = _archive(store, [observation for observation in before if observation.id not in kept])
@@ -148,7 +148,7 @@ def upgrade_store(store: Store, progress: Progress) -> None:
         upgrade(store.channel, store.server_version, progress)
 
 
-def _survey(store: Store, request: Request, progress: Progress) -> Survey:
+def _survey(store: Store, request: Request, state: State, progress: Progress) -> Survey:
     progress("Scanning", 0, 0)
     origin = request.origin or stored_origin(store)
     known = stored_roots(store) or {
@@ -167,6 +167,7 @@ def _survey(store: Store, request: Request, progress: Progress) -> Survey:
         stored_observations(store),
         untrusted=is_untrusted(store) if request.untrusted is None else request.untrusted,
         origin=origin,
+        state=state,
     )
 
 
@@ -179,7 +180,7 @@ def _is_current(store: Store, survey: Survey, request: Request) -> bool:
     if request.rebuild or record is None or not record.finished:
         return False
     summary = store.summary()
-    return summary.fingerprint == survey.fingerprint() and search_index.is_current(store, request.search)
+    return summary.fingerprint == survey.fingerprint and search_index.is_current(store, request.search)
 
 
 def _apply(writer: Writer, survey: Survey, request: Request, state: State, progress: Progress) -> Outcome:

@@ -14,7 +14,8 @@ from cypher.progress import Progress
 from graph_model.deployment import Deployment, Environment, Part
 from graph_model.place import Problem
 from graph_model.settings import Settings
-from graph_model.tree import Checkout, Tree, folders_above
+from graph_model.tree import Checkout, FileNames, Tree, folders_above
+from graph_model.versions import came_or_went
 from infra_parsers import environments
 from infra_parsers.render_cache import RenderCache
 from ingest.cache import Cache, fingerprints
@@ -44,7 +45,7 @@ class Assembled(NamedTuple):
 
     stamp: str
     results: dict[str, _Result]
-    files: list[str]
+    names: FileNames
     listings: dict[Question, Any]  # The answers that depend on those names alone.
 
 
@@ -105,7 +106,7 @@ class _Results:
         self._stamp = fingerprints.fingerprint(fingerprints.of_assembly(), settings, roots)
         self._results: dict[str, _Result] = {}
         self._earlier = earlier.results if earlier and earlier.stamp == self._stamp else {}
-        self._listings = _still_true(earlier, scan.tree.files) if earlier else {}
+        self._listings = _still_true(earlier, scan.tree.names) if earlier else {}
         self._passing: set[str] = set()  # The keys of results that are not to be used again.
         self._fresh: dict[str, bytes] = {}
         self._renderings: dict[str, bytes] = {}
@@ -122,7 +123,7 @@ class _Results:
             used = {name for result in self._results.values() for name in result.renderings}
             self._cache.save("renderings", dict.fromkeys(used, fingerprints.of_assembly()), self._renderings)
         lasting = {key: result for key, result in self._results.items() if key not in self._passing}
-        return Assembled(self._stamp, lasting, self._scan.tree.files, self._listings)
+        return Assembled(self._stamp, lasting, self._scan.tree.names, self._listings)
 
     def _stored(self, key: str) -> _Result | None:
         result = self._earlier.get(key)
@@ -158,11 +159,13 @@ class _Results:
         return self._renderings.get(name) or self._cache.load("renderings", stamps).get(name)
 
 
-def _still_true(earlier: Assembled, files: list[str]) -> dict[Question, Any]:
+def _still_true(earlier: Assembled, names: FileNames) -> dict[Question, Any]:
     """Of the listings, those that no file can have changed by coming or going."""
-    if earlier.files == files:
+    paths = {
+        path for file in came_or_went(earlier.names.keys, names.keys) for path in (file, *folders_above(file))
+    }
+    if not paths:
         return earlier.listings
-    paths = {path for file in {*earlier.files} ^ {*files} for path in (file, *folders_above(file))}
     marks = set(map(_mark, paths))
     return {
         question: answer

@@ -1,22 +1,21 @@
 """The extract stage: the facts of each source file, from memory, from the cache or from a parser."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 
 from cypher.progress import Progress
 from graph_model.code import FileFacts
 from graph_model.place import Place, Problem
+from graph_model.versions import Lazy, changed_keys, revised
 from ingest.cache import Cache, fingerprints
 from ingest.extract.file import Extracted, extract_file, is_extracted
 from ingest.extract.search_text import SearchText
 from ingest.extract.workers import in_workers, worker_count
 from ingest.scan import Scan
 from ingest.state import Kept, State
-
-T = TypeVar("T")
 
 
 class Encoded(msgspec.Struct, array_like=True, gc=False):
@@ -28,18 +27,28 @@ class Encoded(msgspec.Struct, array_like=True, gc=False):
     problem: Problem | None
 
 
-EXTRACTED = Kept[dict[str, tuple[str, Encoded]]]()  # By file, each with its stamp.
+class _Results(NamedTuple):
+    """By file."""
+
+    digests: Mapping[str, str] = {}  # Of the whole tree that they are for.
+    stamps: Mapping[str, str] = {}  # For the cache, of the files that have facts or sections.
+    in_doubt: Set[str] = frozenset()  # The files that are parsed again, even if they stay the same.
+    facts: Mapping[str, msgspec.Raw] = {}
+    texts: Mapping[str, msgspec.Raw] = {}
+    heads: Mapping[str, str] = {}
+    problems: Mapping[str, Problem] = {}
+
+
+EXTRACTED = Kept[_Results]()
 _NOTHING = msgspec.Raw(msgspec.msgpack.encode(None))
 _ENCODED, _FACTS, _SEARCH_TEXT = map(msgspec.msgpack.Decoder, (Encoded, FileFacts, SearchText))
 
 
 class Extraction(NamedTuple):
-    """Each mapping is in the order of its keys."""
-
     facts: Mapping[str, FileFacts]  # A file's are decoded when they are first asked for.
     packed_facts: Mapping[str, msgspec.Raw]
     texts: Mapping[str, SearchText]
-    heads: dict[str, str]
+    heads: Mapping[str, str]
     problems: list[Problem]
     renewed: set[str]  # The files whose results the last update with this state did not have.
     parsed: int  # How many of those were not in the cache either.
@@ -49,11 +58,15 @@ def extract(
     scan: Scan, cache: Cache, state: State, progress: Progress, workers: int | None = None
 ) -> Extraction:
     """With 0 workers, files are parsed in this process and a parser's failure is raised."""
-    stamps, earlier = stamps_of(scan.tree.digests), EXTRACTED.of(state) or {}
-    files = {file: earlier[file] for file, stamp in stamps.items() if earlier.get(file, ("",))[0] == stamp}
-    renewed = {file: stamp for file, stamp in stamps.items() if file not in files}
-    for file, value in cache.load("facts", renewed).items():
-        files[file] = stamps[file], _ENCODED.decode(value)
+    digests, earlier, extractor = (
+        scan.tree.digests,
+        EXTRACTED.of(state) or _Results(),
+        fingerprints.of_extraction(),
+    )
+    changed = set(filter(is_extracted, changed_keys(earlier.digests, digests))) | earlier.in_doubt
+    renewed = {file: digests[file] + extractor for file in sorted(changed) if file in digests}
+    stamps = revised(earlier.stamps, renewed, changed)
+    files = {file: _ENCODED.decode(value) for file, value in cache.load("facts", renewed).items()}
     missing = {file: scan.path_of(file) for file in renewed if file not in files}
     fresh: dict[str, bytes] = {}
     decoded: dict[str, FileFacts] = {}
@@ -61,8 +74,8 @@ def extract(
         for done, (file, outcome) in enumerate(_outcomes(missing, workers, state), 1):
             progress("Parsing", done, len(missing))
             if isinstance(outcome, Problem):
-                # A busy machine can cause it, so it has no stamp and is tried again.
-                files[file] = "", Encoded("", _NOTHING, _NOTHING, outcome)
+                # A busy machine can cause it, so it is not saved and is tried again.
+                files[file] = Encoded("", _NOTHING, _NOTHING, outcome)
                 continue
             digest, value = outcome
             value = _checked(file, value, decoded)
@@ -70,57 +83,39 @@ def extract(
                 fresh[file] = value
             else:
                 scan.unsettled.add(file)
-            files[file] = stamps[file] if file in fresh else "", _ENCODED.decode(value)
+            files[file] = _ENCODED.decode(value)
     finally:
-        if fresh or earlier.keys() != stamps.keys():
+        if fresh or len(changed) > len(renewed) or not earlier.stamps:
             cache.save("facts", stamps, fresh)
-    EXTRACTED.set(state, files)
-    encoded = {file: files[file][1] for file in stamps}
+    encoded = [(file, files[file]) for file in renewed]
+    results = _Results(
+        digests,
+        stamps,
+        missing.keys() - fresh.keys(),
+        revised(earlier.facts, {file: one.facts for file, one in encoded if one.facts != _NOTHING}, changed),
+        revised(
+            earlier.texts, {file: one.search for file, one in encoded if one.search != _NOTHING}, changed
+        ),
+        revised(earlier.heads, {file: one.head for file, one in encoded}, changed),
+        revised(earlier.problems, {file: one.problem for file, one in encoded if one.problem}, changed),
+    )
+    EXTRACTED.set(state, results)
+    packed, texts = results.facts, results.texts
 
     def facts_of(file: str) -> FileFacts:
         if file not in decoded:
-            decoded.setdefault(file, _FACTS.decode(encoded[file].facts))  # Two threads may ask.
+            decoded.setdefault(file, _FACTS.decode(packed[file]))  # Two threads may ask.
         return decoded[file]
 
-    packed = {file: parts.facts for file, parts in encoded.items() if parts.facts != _NOTHING}
     return Extraction(
-        _Lazy(packed, facts_of),
+        Lazy(packed, facts_of),
         packed,
-        _Lazy(
-            (file for file, parts in encoded.items() if parts.search != _NOTHING),
-            lambda file: _SEARCH_TEXT.decode(encoded[file].search),
-        ),
-        {file: parts.head for file, parts in encoded.items()},
-        [parts.problem for parts in encoded.values() if parts.problem],
+        Lazy(texts, lambda file: _SEARCH_TEXT.decode(texts[file])),
+        results.heads,
+        sorted(results.problems.values()),
         set(renewed),
         len(missing),
     )
-
-
-class _Lazy(Mapping[str, T]):
-    def __init__(self, files: Iterable[str], value_of: Callable[[str], T]) -> None:
-        self._files = dict.fromkeys(files)
-        self._value_of = value_of
-
-    def __getitem__(self, file: str) -> T:
-        if file not in self._files:
-            raise KeyError(file)
-        return self._value_of(file)
-
-    def __contains__(self, file: object) -> bool:
-        return file in self._files
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._files)
-
-    def __len__(self) -> int:
-        return len(self._files)
-
-
-def stamps_of(digests: Mapping[str, str]) -> dict[str, str]:
-    """For the cache, of the files that have facts or sections."""
-    extractor = fingerprints.of_extraction()
-    return {file: digests[file] + extractor for file in sorted(digests) if is_extracted(file)}
 
 
 def _outcomes(

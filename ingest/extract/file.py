@@ -1,6 +1,5 @@
 """What a worker does with one file."""
 
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -23,7 +22,6 @@ class Extracted(msgspec.Struct, array_like=True, gc=False):
     problem: Problem | None = None
 
 
-@lru_cache(maxsize=200_000)  # Each update asks of every file.
 def is_extracted(file: str) -> bool:
     return language_of(file) is not None or is_markdown(file) or is_template(file)
 

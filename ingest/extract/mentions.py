@@ -6,13 +6,14 @@ names of symbols.
 
 import posixpath
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping, Set
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from graph_model.versions import came_or_went, changed_keys, revised
 from ingest.cache import Cache, fingerprints
 from ingest.languages import UNCOVERED, language_of
 from ingest.languages.csharp.razor_projects import is_razor
@@ -38,7 +39,15 @@ class Mentions(msgspec.Struct, array_like=True, gc=False):
     modules: list[int] = []  # The last parts of the paths that it imports.
 
 
-_KEPT = Kept[dict[str, tuple[str, Mentions | None]]]()  # By file, each with its stamp.
+class _Results(NamedTuple):
+    digests: Mapping[str, str] = {}  # Of the whole tree that they are for.
+    parsed: Mapping[str, object] = {}  # The files that had facts.
+    stamps: Mapping[str, str] = {}
+    in_doubt: Set[str] = frozenset()  # The files that are read again, even if they stay the same.
+    mentions: Mapping[str, Mentions] = {}
+
+
+_KEPT = Kept[_Results]()
 _DECODER = msgspec.msgpack.Decoder(Mentions | None)
 _WEB, _JVM, _C = ("javascript", "typescript"), ("java", "kotlin"), ("c", "cpp")
 _DIALECTS = {
@@ -141,32 +150,42 @@ def hosts_of(language: str) -> tuple[str, ...]:
     return next((family for family in (_WEB, _JVM, _C) if language in family), (language,))
 
 
-def extract_mentions(scan: Scan, parsed: Container[str], cache: Cache, state: State) -> dict[str, Mentions]:
-    tree, extractor, earlier = scan.tree, fingerprints.of_extraction(), _KEPT.of(state) or {}
-    stamps = {
+def extract_mentions(
+    scan: Scan, parsed: Mapping[str, object], cache: Cache, state: State
+) -> Mapping[str, Mentions]:
+    tree, extractor, earlier = scan.tree, fingerprints.of_extraction(), _KEPT.of(state) or _Results()
+    changed = (
+        changed_keys(earlier.digests, tree.digests) | came_or_went(earlier.parsed, parsed) | earlier.in_doubt
+    )
+    wanted = {
         file: tree.digests[file] + extractor
-        for file in tree.files
-        if (file not in parsed or _has_markup(file))
+        for file in sorted(changed)
+        if file in tree
+        and (file not in parsed or _has_markup(file))
+        and (dialect_of(file) or not extension_of(file))
     }
-    files = {file: earlier[file] for file, stamp in stamps.items() if earlier.get(file, ("",))[0] == stamp}
-    renewed = {file: stamp for file, stamp in stamps.items() if file not in files}
-    files.update((file, (stamp, None)) for file, stamp in renewed.items())
-    wanted = {file: stamp for file, stamp in renewed.items() if dialect_of(file) or not extension_of(file)}
+    stamps = revised(earlier.stamps, wanted, changed)
     encoded = cache.load("mentions", wanted)
     fresh = {
         file: msgspec.msgpack.encode(mentions_in(file, tree.text(file)))
         for file in wanted
         if file not in encoded
     }
-    if fresh or earlier.keys() != stamps.keys():
+    if fresh or came_or_went(earlier.stamps, stamps):
         cache.save("mentions", stamps, {file: fresh[file] for file in fresh if file not in scan.unsettled})
-    for file, value in (encoded | fresh).items():
-        files[file] = "" if file in scan.unsettled else stamps[file], _DECODER.decode(value)
-    _KEPT.set(state, files)
-    return {file: mentions for file in stamps if (mentions := files[file][1])}
+    found = {
+        file: mentions for file in wanted if (mentions := _DECODER.decode(fresh.get(file) or encoded[file]))
+    }
+    results = _Results(
+        tree.digests,
+        parsed,
+        stamps,
+        scan.unsettled & wanted.keys(),
+        revised(earlier.mentions, found, changed),
+    )
+    return _KEPT.set(state, results).mentions
 
 
-@lru_cache(maxsize=200_000)  # Each update asks of every file.
 def _has_markup(file: str) -> bool:
     """What is read of a template may not be all that it uses."""
     return is_template(file) or is_razor(file)

@@ -9,6 +9,7 @@ from graph_model.graph import Graph, Node
 from graph_model.ids import file_id, package_id, unresolved_access_id, unresolved_id
 from graph_model.snapshot import Snapshot
 from graph_model.tree import Tree
+from graph_model.versions import changed_keys
 from ingest.link.calls import UNRESOLVED_CALLS
 from ingest.link.imports import PACKAGES, add_packages
 from ingest.link.linked_file import NO_OUTPUT, LinkedFile, Output
@@ -32,6 +33,8 @@ class CodeGraph:
     def __init__(self) -> None:
         self._snapshot = Snapshot()
         self._files: dict[str, _File] = {}
+        self._digests: Mapping[str, str] = {}
+        self._judgements: Mapping[str, Judgement] = {}
         self._packages: Counter[Package] = Counter()  # How often each is imported.
 
     def update(
@@ -39,19 +42,26 @@ class CodeGraph:
         tree: Tree,
         judgements: Mapping[str, Judgement],
         linked: Mapping[str, LinkedFile],
+        relinked: Collection[str],
         stages: Stages,
     ) -> Snapshot:
         """After a stage has failed, this object must not be used again."""
         known, changed = self._files, {}
-        for file, digest in tree.digests.items():
-            was, source = known.get(file), linked.get(file)
+        files = {
+            *relinked,
+            *changed_keys(self._digests, tree.digests),
+            *changed_keys(self._judgements, judgements),
+        }
+        self._digests, self._judgements = tree.digests, judgements
+        for file in filter(tree.__contains__, files):
+            was, source, digest = known.get(file), linked.get(file), tree.digests[file]
             graph = source.graph if source else None
             if not was or was.digest != digest or was.graph is not graph or was.judgement != judgements[file]:
                 changed[file] = _File(
                     digest, judgements[file], graph, source.outputs[-1] if source else NO_OUTPUT
                 )
-        came = sorted(changed.keys() - known.keys())
-        went = known.keys() - tree.digests.keys()
+        came = sorted(file for file in changed if file not in known)
+        went = {file for file in files if file in known and file not in tree}
         replaced = [known.pop(file) for file in (*changed, *went) if file in known]
         known.update(changed)
 

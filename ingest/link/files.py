@@ -11,8 +11,7 @@ from ingest.link import encoding
 from ingest.link.linked_file import NO_OUTPUT, LinkedFile, Output
 from ingest.link.phases import PHASES
 from ingest.link.program import Program
-from ingest.link.readers import Readers, packed, unpacked
-from ingest.link.roles import withdraw_imported
+from ingest.link.readers import packed, unpacked
 from ingest.link.sources import Change
 from ingest.link.stages import failure
 from ingest.link.state import LinkState
@@ -32,7 +31,6 @@ class FileLinker:
     """It serves one update, and brings the state's linked files and its index up to date."""
 
     def __init__(self, program: Program, state: LinkState, heartbeat: Callable[[], None]) -> None:
-        self.judgements = state.sources.judgements  # Once the files are linked, the final ones.
         self._program = program
         self._state = state
         self._index = state.index
@@ -43,7 +41,9 @@ class FileLinker:
     def link(self, change: Change, processes: int | None) -> set[str]:
         """Gives the files that were linked. With None, the processes are as many as pay."""
         gone = {file: self._linked.pop(file) for file in change.files if file not in self._index.units}
-        readers = Readers({file: linked.keys_read for file, linked in self._linked.items()})
+        readers = self._state.readers
+        for file in gone:
+            readers.put(file, b"")
         for file in (change.files | readers.of(change.keys)) - gone.keys():
             self._start(file)
         try:
@@ -52,7 +52,7 @@ class FileLinker:
                     for file in readers.of(self._run_phase(number, team, change, gone)):
                         self._resume(file)
                 linked = self._finish(team)
-            return linked | self._settle_roles()
+            return linked | self._settle_roles(linked.union(gone))
         finally:
             self._index.close()
 
@@ -60,7 +60,9 @@ class FileLinker:
         """Its role is taken to be what it was, until the imports are known."""
         earlier = self._linked.get(file)
         outputs = list(earlier.outputs) if earlier else [NO_OUTPUT] * len(PHASES)
-        self._linked[file] = LinkedFile(outputs, earlier.judgement if earlier else self.judgements[file])
+        self._linked[file] = LinkedFile(
+            outputs, earlier.judgement if earlier else self._state.sources.judgements[file]
+        )
         self._noted[file] = set()
 
     def _resume(self, file: str) -> None:
@@ -115,16 +117,16 @@ class FileLinker:
             for name, subject in questions.items():
                 for question in asked[name]:
                     subject.ask(question)  # So that it is asked again after a change.
+        for file in files:
+            self._state.readers.put(file, self._linked[file].keys_read)
         return files
 
-    def _settle_roles(self) -> set[str]:
+    def _settle_roles(self, relinked: set[str]) -> set[str]:
         """Only the last phase knows the final role, and which files it imports does not depend on that."""
-        self.judgements = withdraw_imported(
-            self.judgements, (linked.graph for linked in self._linked.values())
-        )
-        for file, linked in self._linked.items():
-            if linked.judgement != self.judgements[file]:
-                linked.judgement = self.judgements[file]
+        roles = self._state.roles
+        for file in roles.update(self._state.sources.judgements, self._linked, relinked) | relinked:
+            if (linked := self._linked.get(file)) and linked.judgement != roles.judgements[file]:
+                linked.judgement = roles.judgements[file]
                 self._resume(file)
         self._run(_LAST, self._noted, self._heartbeat)
         return self._finish(Team(self._heartbeat))

@@ -1,6 +1,6 @@
 """What each file contributes to the joins: routes, requests, messages and their like."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -33,21 +33,11 @@ def step(name: str, run: Callable[[Program, Unit], object]) -> Finder[None]:
     return Finder(name, type(None), find)
 
 
-@dataclass(init=False)
 class Contributions:
-    _by_finder: dict[str, list[Any]]
-
-    def __init__(
-        self, by_file: Iterable[Mapping[str, Sequence[Any]]], but: Iterable[Finder[Any]] = ()
-    ) -> None:
-        self._by_finder, left_out = {}, {finder.name for finder in but}
-        for contributed in by_file:
-            for name, items in contributed.items():
-                if name not in left_out:
-                    self._by_finder.setdefault(name, []).extend(items)
-
-    def take(self, finder: Finder[_T]) -> Sequence[_T]:
-        return self._by_finder.pop(finder.name, ())
+    def __init__(self, given: Iterable[tuple[str, Sequence[Any]]]) -> None:
+        self._by_finder: dict[str, list[Any]] = {}
+        for finder, items in given:
+            self._by_finder.setdefault(finder, []).extend(items)
 
     def of(self, finder: Finder[_T]) -> Sequence[_T]:
         """From all files, in the order of their paths."""

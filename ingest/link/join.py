@@ -1,6 +1,6 @@
 """Puts the linked files together into one graph, with all that is joined to them."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from graph_model.deployment import Environment
@@ -13,19 +13,14 @@ from graph_model.place import Place, Problem
 from graph_model.settings import Settings
 from graph_model.snapshot import Snapshot
 from graph_model.tree import Tree
-from ingest.link.calls import UNRESOLVED_CALLS
 from ingest.link.code_graph import CodeGraph
 from ingest.link.deployment import Backdrop, NotUsed
-from ingest.link.doubts import DOUBTS
-from ingest.link.finders import Contributions
-from ingest.link.imports import PACKAGES
 from ingest.link.joins import Inputs, Joins
-from ingest.link.linked_file import NO_OUTPUT, LinkedFile, Output
 from ingest.link.mention_records import MentionRecords
 from ingest.link.mentions import Unread
+from ingest.link.outputs import ForJoins, Outputs
 from ingest.link.ownership import Teams
 from ingest.link.reachability import Reachability
-from ingest.link.references import REFERENCES
 from ingest.link.roles import Judgement
 from ingest.link.stages import Stages
 from ingest.link.state import LinkState
@@ -56,22 +51,29 @@ class Joiner:
 
     def _start_afresh(self) -> None:
         self._code, self._mentions, self._reachability = CodeGraph(), MentionRecords(), Reachability()
+        self._outputs = Outputs()
         self._joins: Joins | None = None
         self._joined, self._marked, self._recorded = Layer(), Layer(), Layer()
 
     def join(
-        self, workspace: Workspace, state: LinkState, judgements: Mapping[str, Judgement]
+        self,
+        workspace: Workspace,
+        state: LinkState,
+        judgements: Mapping[str, Judgement],
+        relinked: Collection[str] = (),
     ) -> tuple[Snapshot, list[Problem]]:
+        """`relinked` has the source files that were linked or went since the last time, if there was one."""
         tree = workspace.tree
         stages = Stages(Place(next(iter(tree.roots))))
-        linked = {file: state.linked[file] for file in sorted(state.linked)}
-        outputs = [output for file in linked.values() for output in file.outputs if output is not NO_OUTPUT]
+        relinked = state.linked if self._outputs.is_empty else relinked
+        outputs = self._outputs
+        outputs.update(state.linked, relinked)
 
-        code = self._code.update(tree, judgements, linked, stages)
+        code = self._code.update(tree, judgements, state.linked, relinked, stages)
         is_broken = bool(stages.failures)
-        for reason in sorted({*state.sources.failures, *(text for out in outputs for text in out.failures)}):
+        for reason in sorted({*state.sources.failures, *outputs.failures}):
             stages.record(reason)
-        joins, inputs = self._joins, _inputs_of(workspace, state, linked, outputs, stages)
+        joins, inputs = self._joins, _inputs_of(workspace, state, outputs.for_joins, stages)
         if stages.failures or not (joins and joins.hold_for(code, tree, inputs)):
             joins = Joins(code, tree, inputs, stages)
         self._joins = None if stages.failures else joins
@@ -79,16 +81,11 @@ class Joiner:
 
         failed = len(stages.failures)
         with stages.stage("mentions and reachability"):
-            doubts = {
-                name: doubts
-                for name, file in linked.items()
-                for doubts in file.outputs[-1].contributed.get(DOUBTS.name, ())
-                if file.graph.nodes
-            }
+            doubts = outputs.doubts
             judged, listed = _without(workspace.backdrop.outlined, joined, tree)
             records, mentioned = self._mentions.update(judged, listed, workspace.unread, doubts)
             # What a failed stage would have joined may be in use.
-            marks = self._reachability.update(judged, doubts, joined.nodes.keys() if failed else mentioned)
+            marks = self._reachability.update(judged, doubts, set(joined.nodes) if failed else mentioned)
             graph = self._recorded.update(self._marked.update(joined, marks), records)
         if len(stages.failures) > failed:
             stages.mend(draft := Draft(joined))
@@ -101,7 +98,7 @@ class Joiner:
         problems += (
             problem for modules in state.sources.modules.values() for problem in sorted(modules.problems)
         )
-        problems += (problem for output in outputs for problem in output.problems)
+        problems += outputs.problems
         return graph, problems + self._teams.problems + stages.failures
 
 
@@ -118,13 +115,9 @@ def _without(repos: Set[str], graph: Snapshot, tree: Tree) -> tuple[Snapshot, Tr
 def _inputs_of(
     workspace: Workspace,
     state: LinkState,
-    linked: Mapping[str, LinkedFile],
-    outputs: list[Output],
+    for_joins: Mapping[str, ForJoins],
     stages: Stages,
 ) -> Inputs:
-    contributions = Contributions(
-        (output.contributed for output in outputs), but=(UNRESOLVED_CALLS, PACKAGES, DOUBTS)
-    )
     scripts: list[tuple[str, str]] = []
     with stages.stage("scripts"):
         scripts = state.sources.scripts()
@@ -136,8 +129,5 @@ def _inputs_of(
         workspace.history,
         workspace.observations,
         scripts,
-        [file.lent.edges for file in linked.values() if file.lent.edges],
-        # Most edits change a file's references, and seldom this part of them.
-        [use for references in contributions.take(REFERENCES) for use in references.variable_uses],
-        contributions,
+        for_joins,
     )

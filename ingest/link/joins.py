@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from graph_model.deployment import Environment
 from graph_model.draft import Draft
-from graph_model.graph import Edge, EdgeKey, Graph
+from graph_model.graph import Graph
 from graph_model.observation import Observation
 from graph_model.settings import Settings
 from graph_model.snapshot import Snapshot
 from graph_model.tree import Tree
 from graph_model.unseen import ANY, Scope
 from graph_model.usage import CodeUsage
+from graph_model.versions import came_or_went, changed_keys
 from ingest.link.address_literals import ADDRESSES
 from ingest.link.cochange import link_cochange
 from ingest.link.deployment import Backdrop, NotUsed, Topology, add_findings, link_deployment
@@ -20,7 +21,8 @@ from ingest.link.env_reads import ENV_READS, add_env_reads
 from ingest.link.finders import Contributions
 from ingest.link.noted_tree import NotedTree, listing_keys
 from ingest.link.observed import link_observations
-from ingest.link.references import VariableUse, add_variable_uses
+from ingest.link.outputs import ForJoins
+from ingest.link.references import add_variable_uses
 from ingest.link.stages import Stages
 from ingest.link.values.setting_uses import SETTING_USES, add_setting_uses
 from ingest.link.wire import link_wire
@@ -37,9 +39,7 @@ class Inputs(NamedTuple):
     history: Mapping[str, list[list[str]]]
     observations: Sequence[Observation]
     scripts: list[tuple[str, str]]
-    lent: list[Mapping[EdgeKey, Edge]]
-    variable_uses: list[VariableUse]
-    contributions: Contributions
+    by_file: Mapping[str, ForJoins]
 
 
 class Joins:
@@ -59,16 +59,16 @@ class Joins:
     def hold_for(self, code: Snapshot, tree: Tree, inputs: Inputs) -> bool:
         """Once it has said no, it must not be asked again."""
         if (
-            inputs != self._inputs
+            inputs._replace(by_file={}) != self._inputs._replace(by_file={})
+            or changed_keys(self._inputs.by_file, inputs.by_file)
             or tree.roots != self._tree.roots
             or self._graph_reads.differ(self._code, code)
         ):
             return False
-        came_or_went = self._digests.keys() ^ tree.digests.keys()
-        changed = {key_of(file) for file, _ in self._digests.items() ^ tree.digests.items()}
+        changed = set(map(key_of, changed_keys(self._digests, tree.digests)))
         self._tree.show(tree)
-        if came_or_went:
-            changed.update(listing_keys(came_or_went), self._tree.questions.ask_again())
+        if moved := came_or_went(self._digests, tree.digests):
+            changed.update(listing_keys(moved), self._tree.questions.ask_again())
         self._code, self._digests, self._inputs = code, tree.digests, inputs
         checkouts = self._tree.checkouts.items()
         return self._keys_read.isdisjoint(changed) and all(
@@ -77,13 +77,15 @@ class Joins:
 
 
 def _join(graph: Graph, tree: Tree, inputs: Inputs, stages: Stages) -> None:
-    settings, contributions, stage = inputs.settings, inputs.contributions, stages.stage
+    settings, stage = inputs.settings, stages.stage
+    files = [inputs.by_file[file] for file in sorted(inputs.by_file)]
+    contributions = Contributions(pair for file in files for pair in file.contributed)
     usage = CodeUsage(addresses=list(contributions.of(ADDRESSES)))
     with stage("variables"):
-        for lent in inputs.lent:
-            graph.add_edges(lent)
+        for file in files:
+            graph.add_edges(file.lent)
         add_env_reads(graph, contributions.of(ENV_READS), usage)
-        add_variable_uses(graph, inputs.variable_uses)
+        add_variable_uses(graph, [use for file in files for use in file.variable_uses])
         add_setting_uses(graph, contributions.of(SETTING_USES))
         mark_scripts(graph, inputs.scripts)
     with stage("the history", Scope()):

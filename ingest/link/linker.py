@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from graph_model.place import Problem
 from graph_model.snapshot import Snapshot, changed_owners
+from graph_model.versions import revised
 from ingest.cache import Cache, fingerprints
 from ingest.link import saved
 from ingest.link.files import FileLinker
 from ingest.link.join import Joiner, Workspace
 from ingest.link.program import IS_DEPLOYED, Program
-from ingest.link.roles import Judgement
 from ingest.link.sources import Facts
 from ingest.link.state import LinkState
 from ingest.link.team import MemberLostError
@@ -38,6 +38,7 @@ class Linker:
         self._state: LinkState | None = None
         self._joiner = Joiner()
         self._graph: Snapshot | None = None
+        self._symbol_ids: Mapping[str, Sequence[str]] = {}
         self.has_just_saved_most = False  # The last update linked most files, and the cache has them.
 
     @property
@@ -59,30 +60,35 @@ class Linker:
         state, self._state = self._state, None
         if state is None or state.basis != basis:
             state = saved.load(cache, basis) or LinkState(basis)
-            self._joiner = Joiner()
+            self._joiner, self._symbol_ids = Joiner(), {}
         sources = state.sources
         try:
-            linked, judgements = link_files(workspace, facts, state, heartbeat, processes)
+            replaced = link_files(workspace, facts, state, heartbeat, processes)
         except MemberLostError:
             return self.update(workspace, facts, cache, heartbeat, processes=1)
         heartbeat()
-        graph, problems = self._joiner.join(workspace, state, judgements)
+        graph, problems = self._joiner.join(workspace, state, state.roles.judgements, replaced)
+        linked = {file for file in replaced if file in state.linked}
         before, self._graph = self._graph, graph
         # What failed before any file was linked has no reads, so nothing would make it run again.
         self._state = None if sources.failures else state
         if self._state:
-            saved.save(cache, state, linked)
+            saved.save(cache, state, replaced)
         is_saved = self._state is not None and cache.exists()
         self.has_just_saved_most = is_saved and 2 * len(linked) > len(sources.units)
-        symbol_ids = {file: unit.own_symbol_ids for file, unit in sources.units.items()}
+        ids = {
+            file: sources.units[file].own_symbol_ids
+            for file in (linked if self._symbol_ids else sources.units)
+        }
+        self._symbol_ids = symbol_ids = revised(self._symbol_ids, ids, replaced)
         changed = changed_owners(before, graph) if before else None
         return Linked(graph, before, problems, symbol_ids, changed, linked)
 
 
 def link_files(
     workspace: Workspace, facts: Facts, state: LinkState, heartbeat: Callable[[], None], processes: int | None
-) -> tuple[set[str], dict[str, Judgement]]:
-    """All but the join. Gives the files that were linked, and the role of each file."""
+) -> set[str]:
+    """All but the join. Gives the source files that were linked or went."""
     change = state.sources.update(workspace.tree, facts, workspace.settings)
     if state.is_deployed != bool(workspace.environments):
         state.is_deployed = not state.is_deployed
@@ -90,8 +96,7 @@ def link_files(
     resolver = Resolver(state.index)
     program = Program(state.sources.tree, workspace.settings, resolver, state.is_deployed)
     resolver.libraries = RowRules(program)
-    files = FileLinker(program, state, heartbeat)
     try:
-        return files.link(change, processes), files.judgements
+        return FileLinker(program, state, heartbeat).link(change, processes) | change.files
     finally:
         vars(resolver).clear()  # It is in reference cycles, and what it remembers is large.

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 from fnmatch import translate
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from graph_model.code import FIELD_KINDS
@@ -17,7 +17,7 @@ from graph_model.unseen import ANY, Kind, Scope, Unseen
 from ingest.extract.mentions import Dialect, Mentions, dialect_of, digest, is_compound
 from ingest.languages import language_of, languages
 from ingest.languages.language import extension_of
-from ingest.link.symbol_index import Projects, SymbolIndex
+from ingest.link.symbol_index import Projects, SourceFiles, SymbolIndex, file_of, last_words, module_of
 
 _MOST_NAMESAKES = 12  # With more, a record keeps their name in place of their ids.
 _OF_OTHERS = re.compile(
@@ -49,11 +49,12 @@ NO_USES = Uses(frozenset(), [])
 class MentionLinker:
     """It serves one update. `mention_records.py` must know all that a result depends on."""
 
-    def __init__(self, tree: Tree, code: SymbolIndex, projects: Projects) -> None:
+    def __init__(self, tree: Tree, code: SymbolIndex, projects: Projects, sources: SourceFiles) -> None:
         self._graph = code.graph
         self._tree = tree
         self._code = code
         self._projects = projects
+        self._sources = sources
         self._project_of = projects.of
         self.variables = {
             digest(name): node
@@ -68,21 +69,10 @@ class MentionLinker:
         return self._graph.share(file_id(file)).edges.values()
 
     @cached_property
-    def _sources(self) -> list[str]:
-        return [file for file in self._tree.files if language_of(file)]
-
-    @cached_property
-    def _modules(self) -> dict[int, list[str]]:
-        modules = defaultdict(list)
-        for file in self._sources:
-            modules[digest(module_of(file))].append(file_id(file))
-        return modules
-
-    @cached_property
     def _shell_functions(self) -> dict[str, list[Node]]:
         """By their file's name."""
         functions: dict[str, list[Node]] = defaultdict(list)
-        for file in filter(is_shell, self._sources):
+        for file in sorted(self._sources.shell_scripts):
             if "calls" in self._graph.nodes[file_id(file)].properties:
                 nodes = self._graph.owned_by(file_id(file))
                 functions[posixpath.basename(file)] += (
@@ -107,7 +97,9 @@ class MentionLinker:
         if role != "test":
             named = (symbol for symbol, _ in (*possible, *likely))
             used.update(symbol.id for symbol in named if symbol.properties["kind"] not in FIELD_KINDS)
-            used.update(id for module in mentions.modules for id in self._modules.get(module, ()))
+            used.update(
+                file_id(one) for name in mentions.modules for one in self._sources.by_module.get(name, ())
+            )
         if form == "configuration":
             used.update(self._named_by_path(file, mentions))
             # A command that names its entry point is understood.
@@ -214,16 +206,16 @@ class MentionLinker:
         is_local = holder is not None and holder.properties.get("kind") in ("function", "method")
         if (is_local or properties.get("role") == "test") and symbol.owner != file_id(file):
             return None
-        own, home = self._project_of(file), self._project_of(_file_of(symbol))
+        own, home = self._project_of(file), self._project_of(file_of(symbol))
         is_telling = is_compound(str(properties["name"]))
         is_member = "." in str(properties["qualified_name"])
         names_holder = digest(_holder_of(symbol)) in mentions.names
         if own == home or (
-            home in self._projects.imported[own] and (is_telling or names_holder or not is_member)
+            self._projects.imports(own, home) and (is_telling or names_holder or not is_member)
         ):
             return "near"
         # A file among no source files belongs to some project that kg cannot tell.
-        is_adrift = own not in self._projects.with_source
+        is_adrift = not self._projects.has_source(own)
         return (
             "far" if (is_member and names_holder) or (is_telling and (is_adrift or not is_member)) else None
         )
@@ -246,25 +238,14 @@ class MentionLinker:
     def _named_by_path(self, file: str, mentions: Mentions) -> Iterator[str]:
         """A tool may use anything in a file that its configuration names, and that no code leads to."""
         pairs = {(stem, suffix) for stem, suffix, _ in mentions.qualified}
-        sources = [source for pair in pairs for source in self._by_last_words.get(pair, ())]
+        sources = [source for pair in pairs for source in self._sources.by_last_words.get(pair, ())]
         written = set(_PATH.findall(self._tree.text(file))) if sources else ()
         folders = (posixpath.dirname(file), self._project_of(file), split_key(file)[0])
         paths = {posixpath.normpath(f"{folder}/{path}") for path in written for folder in folders}
         for source in paths.intersection(sources):
             id = file_id(source)
-            if "entry" not in self._graph.nodes[id].properties and id not in self._imported_files:
+            if "entry" not in self._graph.nodes[id].properties and not self._code.importers[id]:
                 yield from (node.id for node in self._graph.owned_by(id))
-
-    @cached_property
-    def _by_last_words(self) -> dict[tuple[int, ...], list[str]]:
-        sources = defaultdict(list)
-        for file in self._sources:
-            sources[last_words(posixpath.basename(file))].append(file)
-        return sources
-
-    @cached_property
-    def _imported_files(self) -> set[str]:
-        return set[str]().union(*self._code.imports.values())
 
     def _sourced(self, file: str, mentions: Mentions) -> Iterator[tuple[Node, int]]:
         """A workflow or a Makefile that sources a script can call its functions by any plain word."""
@@ -304,30 +285,10 @@ def _records(
     return [Unseen(Place(file), kind, reason, _CHECK, scope, name_lines, symbol_lines)]
 
 
-def is_shell(file: str) -> bool:
-    return (language := language_of(file)) is not None and language.name == "shell"
-
-
-@lru_cache(maxsize=1 << 17)
-def last_words(name: str) -> tuple[int, ...]:
-    """The last two of a file's name, as qualified mentions have them."""
-    return tuple(map(digest, re.findall(r"\w+", name)[-2:]))
-
-
-def _file_of(node: Node) -> str:
-    return f"{node.properties['repo']}/{node.properties['path']}"
-
-
-def module_of(file: str) -> str:
-    folder, name = posixpath.split(file)
-    stem = posixpath.splitext(name)[0]
-    return posixpath.basename(folder) if stem in ("index", "__init__", "mod") else stem
-
-
 def _holder_of(symbol: Node) -> str:
     """Its class, or else its module."""
     *holders, _ = str(symbol.properties["qualified_name"]).split(".")
-    return holders[-1] if holders else module_of(_file_of(symbol))
+    return holders[-1] if holders else module_of(file_of(symbol))
 
 
 def _qualifiers_of(symbol: Node) -> list[str]:

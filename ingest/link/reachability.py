@@ -7,8 +7,8 @@ even by every doubtful path, and no answer.
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
-from itertools import chain, compress, count
-from typing import NamedTuple, cast
+from itertools import chain, count, islice
+from typing import Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,93 +18,115 @@ from graph_model.graph import Graph, Node
 from graph_model.ids import file_id
 from graph_model.patches import Patch
 from graph_model.snapshot import Snapshot
+from graph_model.versions import changed_keys, revised
 from ingest.link.doubts import Doubts
+from ingest.link.spreading import Flags, Numbers, Pool, Spread
 
 _FOLLOWED = {"CALLS", "REFERENCES", "IMPORTS", "EXTENDS", "IMPLEMENTS"}
 _CODE = ("file:", "sym:")
 _NOT_STARTED = ("test", "example", "legacy")
 _UNKNOWN, _REACHED, _DEAD = range(3)
 
-Numbers = NDArray[np.int32]
+
+_T = TypeVar("_T")
 
 
-class _Links(NamedTuple):
-    """Of one owner. Each link is a pair of numbers."""
+class _Links(NamedTuple, Generic[_T]):
+    """Of one owner, or of all. A link is a pair of numbers."""
 
-    code: Numbers  # The file and its symbols, if they are judged.
-    spared: Numbers  # Those of them that are never called dead.
-    entries: Numbers
-    sure: Numbers
-    doubtful: Numbers
-    overrides: Numbers
-    loaded: Numbers  # What may be used with no link to it.
+    code: _T  # From its file and its symbols, if they are judged, to their project.
+    files: _T  # Likewise, from the file alone.
+    spared: _T  # Those of them that are never called dead.
+    entries: _T
+    sure: _T
+    doubtful: _T
+    overrides: _T
+    loaded: _T  # What may be used with no link to it.
+
+
+_WIDTHS = _Links(code=2, files=2, spared=1, entries=1, sure=2, doubtful=2, overrides=2, loaded=1)
+_NO_PAIRS = np.zeros((0, 2), np.int32)
+_NO_LINKS = _Links(*(np.zeros(0, np.int32) for _ in _WIDTHS))
+_Change = tuple[Numbers, Numbers]  # Some links before and after.
 
 
 class Reachability:
-    """It keeps each owner's links as arrays, so that an update reads only the shares that are new."""
+    """It keeps the links as arrays, so that an update reads only the shares that are new."""
 
     def __init__(self) -> None:
         self._graph = Snapshot()
-        self._numbers: dict[str, int] = defaultdict(count().__next__)
-        self._links: dict[str, _Links] = {}
-        self._projects: dict[str, str] = {}  # By file id.
+        self._doubts: Mapping[str, Doubts] = {}
+        self._files: dict[str, str] = {}  # Those that are judged, by id.
+        self._numbers: dict[str, int] = defaultdict(count(1).__next__)
+        self._ids = [""]  # By number.
+        self._leading: set[str] = set()  # The owners that have rows in the pools.
+        self._pools = _Links(*map(Pool, _WIDTHS))
+        self._reached, self._possible, self._declared = Spread(), Spread(), Spread()
         self._mentioned: Set[str] = set()
+        self._mentioned_numbers = self._numbered(())
         self._answers = np.zeros(0, np.int8)  # By number.
-        self._marks: dict[str, Patch] = {}
+        self._marks: Mapping[str, Patch] = {}
 
-    def update(self, graph: Snapshot, doubts: Mapping[str, Doubts], mentioned: Set[str]) -> dict[str, Patch]:
+    def update(
+        self, graph: Snapshot, doubts: Mapping[str, Doubts], mentioned: Set[str]
+    ) -> Mapping[str, Patch]:
         """Gives the patches that set `reachable`. `mentioned` has what files other than source may use."""
-        owners, files = graph.replaced_since(self._graph), {file_id(file): file for file in doubts}
-        projects = {id: doubts[file].project for id, file in files.items()}
-        is_stale = mentioned != self._mentioned or projects != self._projects
-        self._graph, self._mentioned, self._projects = graph, mentioned, projects
-        for owner in owners:
-            file = files.get(owner)
-            is_stale |= self._replace_links(
-                owner, self._read(graph.share(owner), file, doubts.get(file or ""))
-            )
+        files = {file_id(file): file for file in changed_keys(self._doubts, doubts)}
+        owners = graph.replaced_since(self._graph).union(files)
+        self._files.update(files)
+        is_stale = mentioned is not self._mentioned and mentioned != self._mentioned
         if is_stale:
-            answers = self._judge()
-            differs = answers != np.pad(self._answers, (0, len(answers) - len(self._answers)))
-            ids = compress(self._numbers, differs.tolist()) if differs.any() else ()
-            owners.update(graph.nodes[id].owner for id in ids if id in graph.nodes)
+            self._mentioned_numbers = self._numbered(mentioned)
+        self._graph, self._doubts, self._mentioned = graph, doubts, mentioned
+        changes = _Links[list[_Change]](*([] for _ in _WIDTHS))
+        for owner in owners:
+            file = self._files.get(owner, "")
+            links = self._read(graph.share(owner), file, doubts.get(file))
+            if links or owner in self._leading:
+                (self._leading.add if links else self._leading.discard)(owner)
+                for pool, rows, own in zip(self._pools, links or _NO_LINKS, changes, strict=True):
+                    own += filter(None, [pool.replace(owner, rows)])
+        if is_stale or any(changes):
+            self._ids += reversed([*islice(reversed(self._numbers), len(self._numbers) + 1 - len(self._ids))])
+            answers = self._judge(changes.sure, changes.doubtful)
+            differing = np.flatnonzero(
+                answers != np.pad(self._answers, (0, len(answers) - len(self._answers)))
+            )
+            nodes = (graph.nodes.get(self._ids[number]) for number in differing.tolist())
+            owners.update(node.owner for node in nodes if node)
             self._answers = answers
-        self._marks = {owner: patch for owner, patch in self._marks.items() if owner not in owners}
-        self._marks.update((owner, self._marked(graph.share(owner))) for owner in owners & files.keys())
+        judged = (owner for owner in owners if self._files.get(owner, "") in doubts)
+        self._marks = revised(
+            self._marks, {owner: self._marked(graph.share(owner)) for owner in judged}, owners
+        )
         return self._marks
 
-    def _replace_links(self, owner: str, links: _Links | None) -> bool:
-        """Whether they differ from before."""
-        earlier = self._links.pop(owner, None)
-        if links:
-            self._links[owner] = links
-        return not all(map(np.array_equal, earlier, links)) if earlier and links else earlier is not links
-
-    def _judge(self) -> NDArray[np.int8]:
-        mentioned = self._numbered(self._mentioned)
-        if not self._links:
-            return np.zeros(len(self._numbers), np.int8)
-        links = _Links(*map(np.concatenate, zip(*self._links.values(), strict=True)))
-        reached = np.zeros(len(self._numbers), np.bool_)
-        reached[links.entries] = True
-        _spread(reached, links.sure)
-        possible = reached.copy()
-        possible[mentioned] = possible[links.loaded] = True
-        every_link = np.concatenate([links.sure, links.doubtful])
-        _spread(possible, every_link)
+    def _judge(self, of_sure: list[_Change], of_doubtful: list[_Change]) -> NDArray[np.int8]:
+        pools = self._pools
+        links = _Links(*(pool.columns for pool in pools))
+        every_link, of_every = [pools.sure, pools.doubtful], _removed_and_added(of_sure + of_doubtful)
+        reached = self._reached.update(self._flags(links.entries), [pools.sure], *_removed_and_added(of_sure))
+        possible = self._possible.update(
+            reached | self._flags(self._mentioned_numbers, links.loaded), every_link, *of_every
+        )
         # A declaration is not dead while an implementation of it is in use.
-        used = reached.copy()
-        used[links.sure[possible[links.sure[:, 0]], 1]] = True
-        possible[links.overrides[used[links.overrides[:, 0]], 1]] = True
-        _spread(possible, every_link)
-        possible[links.spared] = True
-        started = {project for id, project in self._projects.items() if reached[self._numbers[id]]}
-        for id, project in self._projects.items():
-            if project not in started:
-                possible[self._links[id].code] = True
-        answers = np.zeros(len(self._numbers), np.int8)
-        answers[links.code] = np.where(reached, _REACHED, np.where(possible, _UNKNOWN, _DEAD))[links.code]
+        used = reached | self._flags(links.sure[1].compress(possible.take(links.sure[0])))
+        overridden = self._flags(links.overrides[1][used[links.overrides[0]]])
+        possible = self._declared.update(possible | overridden, every_link, *of_every) | self._flags(
+            links.spared
+        )
+        started = self._flags(links.files[1][reached[links.files[0]]])
+        code, projects = links.code
+        is_dead = ~possible[code] & started[projects]
+        answers = np.zeros(len(self._ids), np.int8)
+        answers[code] = np.where(reached[code], _REACHED, np.where(is_dead, _DEAD, _UNKNOWN))
         return answers
+
+    def _flags(self, *numbers: Numbers) -> Flags:
+        flags = np.zeros(len(self._ids), np.bool_)
+        for some in numbers:
+            flags[some.ravel()] = True
+        return flags
 
     def _marked(self, share: Graph) -> Patch:
         patch, code = Patch(), _code_of(share)
@@ -115,23 +137,23 @@ class Reachability:
                 patch.nodes[node.id] = Node(node.id, node.label, node.owner, properties)
         return patch
 
-    def _read(self, share: Graph, file: str | None, doubts: Doubts | None) -> _Links | None:
+    def _read(self, share: Graph, file: str, doubts: Doubts | None) -> _Links[Numbers] | None:
         """None for an owner that leads to no code."""
         entries = [
             node.id for node in share.nodes.values() if "entry" in node.properties and _is_started(node)
         ]
         sure = list(_sure(share))
-        if not (file and doubts):
-            nothing, no_links = self._numbered(()), self._pairs(())
-            links = _Links(
-                nothing, nothing, self._numbered(entries), self._pairs(sure), no_links, no_links, nothing
+        if not doubts:
+            links = entries or sure
+            return (
+                _NO_LINKS._replace(entries=self._numbered(entries), sure=self._pairs(sure)) if links else None
             )
-            return links if entries or sure else None
-        code = _code_of(share)
+        code, project = _code_of(share), f"project:{doubts.project}"
         ids = [node.id for node in code]
         overrides = [(source, target) for source, type, target, _ in share.edges if type == "OVERRIDES"]
         return _Links(
-            self._numbered(ids),
+            self._pairs((id, project) for id in ids),
+            self._pairs([(file_id(file), project)]),
             self._numbered(n.id for n in code if "ran" in n.properties or n.properties["role"] == "test"),
             self._numbered(entries),
             self._pairs(sure),
@@ -161,16 +183,14 @@ def _is_started(node: Node) -> bool:
     return entry != "test" and (node.properties.get("role") not in _NOT_STARTED or entry == "command")
 
 
-def _spread(reached: NDArray[np.bool_], links: Numbers) -> None:
-    """Each round keeps only the links whose target is still to be reached."""
-    sources, targets = links[:, 0], links[:, 1]
-    while True:
-        waiting = ~reached.take(targets)
-        sources, targets = sources.compress(waiting), targets.compress(waiting)
-        found = targets.compress(reached.take(sources))
-        if not found.size:
-            return
-        reached[found] = True
+def _removed_and_added(changes: list[_Change]) -> _Change:
+    """Each as a row of sources and a row of targets."""
+    old, new = (
+        np.concatenate([_NO_PAIRS, *(change[side].T for change in changes)]).copy("C").view(np.int64)
+        for side in (0, 1)
+    )
+    removed = np.setdiff1d(old, new) if old.size else old
+    return removed.view(np.int32).reshape(-1, 2).T, new.view(np.int32).T
 
 
 def _sure(share: Graph) -> Iterator[tuple[str, str]]:

@@ -2,17 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from pathspec import GitIgnoreSpec
 
 from graph_model.code import FileFacts
-from graph_model.graph import Graph
-from graph_model.ids import file_id
 from graph_model.place import split_key
 from graph_model.settings import Role, Settings
 from graph_model.tree import Tree, folders_above
@@ -174,32 +171,3 @@ def _fits(pattern: list[str], parts: list[str]) -> bool:
         elif not (ends := {end + 1 for end in ends if parts[end:] and fnmatchcase(parts[end], segment)}):
             return False
     return len(parts) in ends
-
-
-_IMPORTS: WeakKeyDictionary[Graph, list[tuple[str, str]]] = WeakKeyDictionary()
-
-
-def _imports_in(graph: Graph) -> list[tuple[str, str]]:
-    if graph not in _IMPORTS:
-        _IMPORTS[graph] = [(edge.source, edge.target) for edge in graph.edges_of_type("IMPORTS")]
-    return _IMPORTS[graph]
-
-
-def withdraw_imported(judged: Mapping[str, Judgement], graphs: Iterable[Graph]) -> dict[str, Judgement]:
-    """A folder that production code imports is production code, whatever its name."""
-    doubtful = {
-        file_id(file): judgement.folder
-        for file, judgement in judged.items()
-        if judgement.folder and judgement.role != "generated"
-    }
-    imports = {
-        ("{repo}/{path}".format_map(graph.nodes[source].properties), doubtful[target])
-        for graph in (graphs if doubtful else ())
-        for source, target in _imports_in(graph)
-        if target in doubtful
-    }
-    final, withdrawn = dict(judged), set[str]()
-    while used := {folder for file, folder in imports if final[file].role == "production"} - withdrawn:
-        withdrawn |= used
-        final.update((file, Judgement("production")) for file in judged if judged[file].folder in used)
-    return final

@@ -1,21 +1,26 @@
-"""The linker's state in the cache: a record for each file, and one that lists those that belong together."""
+"""The linker's state in the cache: a record for each file, and a list of those that belong together.
 
-from collections.abc import Collection
+The list grows with the workspace, so an edit writes only what has changed since it was last written whole.
+"""
+
+from collections.abc import Collection, Mapping
 
 import msgspec
 
 from graph_model.code import FileFacts
 from graph_model.content import digest_of
+from graph_model.versions import as_dict, changed_keys, revised
 from ingest.cache import Cache
 from ingest.link import encoding
-from ingest.link.state import LinkState
+from ingest.link.state import LinkState, Saved
 from ingest.resolve.reads import Question
 
 _KIND = "linked"
-_WHOLE = ""  # No file has this key.
+_HEAD, _WHOLE, _RECENT = "", "whole", "recent"  # No file has these keys.
+_SHARE_KEPT_APART = 16  # Once over one in so many files are recent, the list is written whole.
 
 
-class _Whole(msgspec.Struct, array_like=True):
+class _List(msgspec.Struct, array_like=True):
     stamps: dict[str, str]
     digests: dict[str, str]
     answers: dict[str, list[tuple[Question, int]]]
@@ -32,47 +37,75 @@ def save(cache: Cache, state: LinkState, changed: Collection[str]) -> None:
     state.unsaved.update(changed)
     if not cache.exists():
         return
-    changed, state.unsaved = state.unsaved & state.linked.keys(), set()
-    if _stamp_of(cache.load(_KIND, {_WHOLE: state.basis}).get(_WHOLE)) != state.saved_as:
-        changed = state.linked  # Another process saved since, or the cache was lost.
-    sources = state.sources
+    sources, saved, changed, state.unsaved = state.sources, state.saved, state.unsaved, set()
+    if cache.load(_KIND, {_HEAD: state.basis}).get(_HEAD) != saved.head:
+        saved, changed = Saved(), state.linked  # Another process saved since, or the cache was lost.
     values = {
         file: msgspec.msgpack.encode(
             _File(sources.packed[file], sources.units[file].role, encoding.encode(state.linked[file]))
         )
         for file in changed
+        if file in state.linked
     }
-    stamps = state.stamps | {file: digest_of(value) for file, value in values.items()}
-    state.stamps = {file: stamps[file] for file in state.linked}
-    answers = {name: list(questions.checksums.items()) for name, questions in sources.questions().items()}
-    whole = _Whole(state.stamps, dict(sources.digests), answers, state.is_deployed)
-    values[_WHOLE] = msgspec.msgpack.encode(whole)
-    cache.save(_KIND, {**state.stamps, _WHOLE: state.basis}, values)
-    state.saved_as = _stamp_of(values[_WHOLE])
+    stamps = revised(saved.stamps, {file: digest_of(value) for file, value in values.items()}, changed)
+    recent = {*saved.recent, *changed, *changed_keys(saved.digests, sources.digests)}
+    # Nothing may stay of a file that is gone.
+    is_gone = any(file not in (stamps if file in saved.stamps else sources.digests) for file in recent)
+    if is_gone or not saved.head or len(recent) > len(sources.digests) // _SHARE_KEPT_APART:
+        values[_WHOLE], recent = _whole_list(state, stamps), set()
+    values[_RECENT] = _recent_list(state, stamps, recent)
+    of_whole = digest_of(values[_WHOLE]) if _WHOLE in values else _stamps_in(saved.head)[0]
+    lists = {_WHOLE: of_whole, _RECENT: digest_of(values[_RECENT])}
+    values[_HEAD] = " ".join(lists.values()).encode()
+    cache.save(_KIND, revised(stamps, {**lists, _HEAD: state.basis}), values)
+    state.saved = Saved(values[_HEAD], stamps, sources.digests, recent)
+
+
+def _whole_list(state: LinkState, stamps: Mapping[str, str]) -> bytes:
+    answers = {}
+    for name, questions in state.sources.questions().items():
+        answers[name] = list(questions.checksums.items())
+        questions.unsaved.clear()
+    digests = as_dict(state.sources.digests)
+    return msgspec.msgpack.encode(_List(as_dict(stamps), digests, answers, state.is_deployed))
+
+
+def _recent_list(state: LinkState, stamps: Mapping[str, str], files: Collection[str]) -> bytes:
+    recent = _List(
+        {file: stamps[file] for file in files if file in stamps},
+        {file: state.sources.digests[file] for file in files},
+        {name: list(questions.unsaved.items()) for name, questions in state.sources.questions().items()},
+        state.is_deployed,
+    )
+    return msgspec.msgpack.encode(recent)
 
 
 def load(cache: Cache, basis: str) -> LinkState | None:
-    encoded = cache.load(_KIND, {_WHOLE: basis}).get(_WHOLE)
-    if encoded is None:
+    head = cache.load(_KIND, {_HEAD: basis}).get(_HEAD, b"")
+    lists = cache.load(_KIND, dict(zip((_WHOLE, _RECENT), _stamps_in(head), strict=False)))
+    if len(lists) < 2:
         return None
-    whole = msgspec.msgpack.decode(encoded, type=_Whole)
-    records = cache.load(_KIND, whole.stamps)
-    if len(records) < len(whole.stamps):
+    whole, recent = (msgspec.msgpack.decode(lists.pop(key), type=_List) for key in (_WHOLE, _RECENT))
+    stamps, digests = whole.stamps | recent.stamps, whole.digests | recent.digests
+    records = cache.load(_KIND, stamps)
+    if len(records) < len(stamps):
         return None
-    state = LinkState(basis)
-    state.stamps, state.saved_as, state.is_deployed = whole.stamps, _stamp_of(encoded), whole.is_deployed
-    state.sources.digests = whole.digests
+    state, packed = LinkState(basis), {}
+    state.saved, state.is_deployed = Saved(head, stamps, digests, set(recent.digests)), recent.is_deployed
     while records:
         file, value = records.popitem()
         record = msgspec.msgpack.decode(value, type=_File)
-        state.sources.packed[file] = record.facts.copy()
+        packed[file] = record.facts.copy()
         state.sources.add(file, msgspec.msgpack.decode(record.facts, type=FileFacts), record.role)
         linked = state.linked[file] = encoding.decode(record.linked)
         state.index.add(entry for output in linked.outputs for entry in output.entries)
+        state.readers.put(file, linked.keys_read)
+    state.sources.digests, state.sources.packed = digests, packed
     for name, questions in state.sources.questions().items():
-        questions.checksums = dict(whole.answers[name])
+        questions.unsaved = dict(recent.answers[name])
+        questions.checksums = dict(whole.answers.get(name, ())) | questions.unsaved
     return state
 
 
-def _stamp_of(whole: bytes | None) -> str:
-    return digest_of(whole) if whole else "none"
+def _stamps_in(head: bytes) -> list[str]:
+    return head.decode().split()

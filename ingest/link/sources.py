@@ -1,6 +1,6 @@
 """The source files as the linker last saw them, and which keys an update changes."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -9,12 +9,13 @@ import msgspec
 from graph_model.code import FileFacts
 from graph_model.settings import Settings
 from graph_model.tree import Tree
+from graph_model.versions import Lazy, came_or_went, changed_keys, revised
 from ingest.languages import languages
 from ingest.link.noted_tree import NotedTree, listing_keys
 from ingest.link.roles import Judgement, Roles
 from ingest.link.stages import failure
 from ingest.resolve.index import Versions
-from ingest.resolve.interface import Interface, changed_keys
+from ingest.resolve.interface import Interface, differing_keys
 from ingest.resolve.modules import Modules, ModuleSystem
 from ingest.resolve.reads import Key, Questions, Reads, key_of, presence_key
 from ingest.resolve.units import Unit
@@ -40,8 +41,8 @@ class Change(NamedTuple):
 class Sources:
     def __init__(self, reads: Reads) -> None:
         self.digests: Mapping[str, str] = {}  # Of all files, source or not.
-        self.packed: dict[str, msgspec.Raw] = {}
-        self.judgements: dict[str, Judgement] = {}  # Of all files, before imports have their say.
+        self.packed: Mapping[str, msgspec.Raw] = {}
+        self.judgements: Mapping[str, Judgement] = {}  # Of all files, before imports have their say.
         self.units: dict[str, Unit] = {}
         self.modules: dict[type[ModuleSystem], Modules] = {}
         self.tree = NotedTree(reads)
@@ -55,6 +56,7 @@ class Sources:
         if language.modules not in self.modules:
             self.modules[language.modules] = Modules(language.modules, self._reads)
         unit.modules = self.modules[language.modules]
+        unit.modules.put(file, unit)
 
     def questions(self) -> dict[str, Questions]:
         return {"": self.tree.questions} | {
@@ -65,65 +67,60 @@ class Sources:
         return [script for modules in self.modules.values() for script in modules.entry_points()]
 
     def update(self, tree: Tree, facts: Facts, settings: Settings) -> Change:
-        old = dict(self.units)
-        before, self.digests = self.digests, dict(tree.digests)
-        edited = {file for file, _ in before.items() ^ self.digests.items()}
-        came_or_went = (before.keys() ^ self.digests.keys()) | (old.keys() ^ facts.packed.keys())
-        kept = {file for file, packed in facts.packed.items() if self.packed.get(file) == packed}
-        self.packed = dict(facts.packed)
-        decoded = {file: old[file].unnoted if file in kept else facts.decoded[file] for file in self.packed}
+        is_first = not self.units
+        edited, repacked = changed_keys(self.digests, tree.digests), changed_keys(self.packed, facts.packed)
+        moved = came_or_went(self.digests, tree.digests) | came_or_went(self.packed, facts.packed)
+        self.digests, self.packed = tree.digests, facts.packed
+        decoded = Lazy(
+            facts.packed, lambda file: facts.decoded[file] if file in repacked else self.units[file].unnoted
+        )
 
         # Nothing was judged or asked yet in this process, or any file's role may depend on what changed.
         is_anew = not self.judgements or any(map(_sets_roles, edited))
-        is_wide = is_anew or bool(came_or_went)
-        if is_wide:
-            self.judgements = {file: self.judgements.get(file, _PRODUCTION) for file in tree.files}
+        judged = dict.fromkeys(filter(tree.__contains__, tree.files if is_anew else moved), _PRODUCTION)
         with self._surviving("roles"):
             roles = Roles(tree, decoded, facts.heads, settings)
-            judged = (
-                tree.files
-                if is_anew
-                else {*edited, *decoded.keys() - kept, *came_or_went, *roles.swayed_by(came_or_went)}
-            )
-            self.judgements.update((file, roles.of(file)) for file in judged if file in tree)
-        recast = {file for file in old.keys() & decoded if old[file].role != self.judgements[file].role}
+            files = sorted({*judged, *edited, *repacked, *roles.swayed_by(moved)})
+            judged.update((file, roles.of(file)) for file in files if file in tree)
+        self.judgements = revised(self.judgements, judged, moved)
+        staying = (file for file in judged if file in self.units and file in decoded)
+        recast = {file for file in staying if self.units[file].role != judged[file].role}
 
-        replaced = (old.keys() | decoded.keys()) - (kept - recast)
-        for file in sorted(replaced):
-            self.units.pop(file, None)
-            if file in decoded:
-                self.add(file, decoded[file], self.judgements[file].role)
-        keys = {*map(key_of, edited | replaced), *listing_keys(came_or_went), *map(presence_key, recast)}
+        replaced = repacked | recast
+        old = {file: self.units.get(file) for file in sorted(replaced)}
+        for file, unit in old.items():
+            later = decoded.get(file)
+            if unit:
+                del self.units[file]
+                unit.modules.put(file, None)
+            if later:
+                self.add(file, later, self.judgements[file].role)
+        keys = {*map(key_of, edited | replaced), *listing_keys(moved), *map(presence_key, recast)}
         self.tree.show(tree)
-        if is_wide:
+        if is_anew or moved:
             keys |= self.tree.questions.ask_again()
-        self._load_modules(tree, is_wide, replaced, keys)
+        is_wide = is_anew or bool(moved or recast)
+        self.modules = {family: modules for family, modules in self.modules.items() if modules.units}
+        for modules in self.modules.values():
+            try:
+                modules.load(tree, keys, is_wide)
+            except Exception as error:
+                spoken = " and ".join(sorted({unit.language for unit in modules.units.values()}))
+                self.failures.append(failure(f"the modules of {spoken}", error))
         versions = {
-            file: (self._interface(old.get(file)), self._interface(self.units.get(file)))
-            for file in replaced
-            if old
+            file: (self._interface(unit), self._interface(self.units.get(file)))
+            for file, unit in old.items()
+            if not is_first
         }
         self._interfaces = (
-            {later.unit: later for _, later in versions.values() if later} if len(versions) == 1 else {}
+            {new.unit: new for _, new in versions.values() if new} if len(versions) == 1 else {}
         )
-        for earlier, later in versions.values():
-            keys |= changed_keys(earlier, later)
+        for both in versions.values():
+            keys |= differing_keys(*both)
         for modules in self.modules.values():
             with self._surviving(modules.name):
-                keys |= modules.ask_again(keys, is_wide or bool(recast))
-        return Change(keys, replaced, versions, not old)
-
-    def _load_modules(self, tree: Tree, is_wide: bool, replaced: Set[str], changed: Set[Key]) -> None:
-        members: dict[Modules, list[Unit]] = {}
-        for file in sorted(self.units):
-            members.setdefault(self.units[file].modules, []).append(self.units[file])
-        self.modules = {family: modules for family, modules in self.modules.items() if modules in members}
-        for modules, units in members.items():
-            if is_wide or modules.has_read(changed) or any(unit.file in replaced for unit in units):
-                with self._surviving(
-                    f"the modules of {' and '.join(sorted({unit.language for unit in units}))}"
-                ):
-                    modules.load(tree, units, changed)
+                keys |= modules.ask_again(keys, is_wide)
+        return Change(keys, replaced, versions, is_first)
 
     def _interface(self, unit: Unit | None) -> Interface | None:
         return (self._interfaces.get(unit) or Interface(unit)) if unit else None

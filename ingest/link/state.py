@@ -1,9 +1,23 @@
 """What the linker keeps from one update to the next."""
 
+from collections.abc import Mapping, Set
+from typing import NamedTuple
+
+from ingest.link.final_roles import FinalRoles
 from ingest.link.linked_file import LinkedFile
+from ingest.link.readers import Readers
 from ingest.link.sources import Sources
 from ingest.resolve.index import Index
 from ingest.resolve.reads import Reads
+
+
+class Saved(NamedTuple):
+    """What the cache had when this process last loaded or saved it."""
+
+    head: bytes = b""  # The stamps of the two records that list the rest.
+    stamps: Mapping[str, str] = {}  # Of each file's record.
+    digests: Mapping[str, str] = {}
+    recent: Set[str] = frozenset()  # The files that the second of the two records has.
 
 
 class LinkState:
@@ -13,7 +27,7 @@ class LinkState:
         self.sources = Sources(reads)
         self.index = Index(reads, self.sources.units)
         self.linked: dict[str, LinkedFile] = {}
+        self.readers, self.roles = Readers(), FinalRoles()
         self.is_deployed = False
-        self.stamps: dict[str, str] = {}  # Of each file's record in the cache.
         self.unsaved: set[str] = set()  # Files that were linked while the cache was only read.
-        self.saved_as = ""  # The stamp of the whole that was last loaded or saved.
+        self.saved = Saved()

@@ -112,7 +112,7 @@ class Parsed:
             {file: judgements[file] for file in self.scan.tree.files},
             {file: list(state.sources.units[file].own_symbol_ids) for file in own},
             dict(extraction.texts),
-            extract_mentions(self.scan, extraction.facts, Cache(None), State()),
+            dict(extract_mentions(self.scan, extraction.packed_facts, Cache(None), State())),
             sorted(problem for problem in problems if problem.place.repo == repo),
             state.sources.failures,
             self.packages,
@@ -124,7 +124,7 @@ class Parsed:
         sources.update(self.scan.tree, _facts_of([self]), settings_of(self.summary))
         return requirements(self.scan.tree, sources.units)
 
-    def link_files(self, others: Sequence["Parsed"]) -> tuple[LinkState, dict[str, Judgement]]:
+    def link_files(self, others: Sequence["Parsed"]) -> tuple[LinkState, Mapping[str, Judgement]]:
         members = [self, *others]
         tree = tree_of(member.summary for member in members)
         workspace = Workspace(tree, settings_of(self.summary), [_ANY_ENVIRONMENT], (), {}, (), Unread())
@@ -133,10 +133,10 @@ class Parsed:
         with deep_stack():
             try:
                 processes = 1 if self._workers == 0 or sys.platform != "linux" else self._workers
-                _, judgements = link(state := LinkState(""), heartbeat, processes)
+                link(state := LinkState(""), heartbeat, processes)
             except MemberLostError:
-                _, judgements = link(state := LinkState(""), heartbeat, 1)
-        return state, judgements
+                link(state := LinkState(""), heartbeat, 1)
+        return state, state.roles.judgements
 
 
 def with_uses(library: LinkedFile, uses: Iterable[LinkedFile]) -> LinkedFile:

@@ -91,13 +91,14 @@ class PublishedScan(Scan):
     """Stands for the scan of published files. Parsers, which are other processes, read copies in `folder`."""
 
     def __init__(self, tree: Tree, folder: Path) -> None:
-        self.roots, self.tree, self.digests = tree.roots, tree, dict(tree.digests)
+        self._written = dict(tree.digests)
+        self.roots, self.tree, self.digests = tree.roots, tree, self._written
         self.unsettled = set()
         self._folder = folder
 
     def path_of(self, file: str) -> Path:
         data = self.tree.data(file)
-        self.digests[file] = digest = digest_of(data)  # The parser's digest is compared with this.
+        self._written[file] = digest = digest_of(data)  # The parser's digest is compared with this.
         (self._folder / digest).write_bytes(data)
         return self._folder / digest
 

@@ -23,7 +23,7 @@ _LEFT_OUT = frozenset({"line", "start_line", "end_line", "doc", "guard", "result
 _SCOPE_FIELDS = frozenset({"scope", "origin", "parent"})
 
 
-def changed_keys(old: "Interface | None", new: "Interface | None") -> set[Key]:
+def differing_keys(old: "Interface | None", new: "Interface | None") -> set[Key]:
     before, after = (interface.digests if interface else {} for interface in (old, new))
     changed = {key for key in before.keys() | after.keys() if before.get(key) != after.get(key)}
     return changed | {interface.unit.whole for interface in (old, new) if interface}

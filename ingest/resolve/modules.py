@@ -4,7 +4,9 @@ A space is a set of names that files share: one file's exports, a Go package, a 
 """
 
 import posixpath
-from collections.abc import Collection, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter, itemgetter
 from typing import NamedTuple, cast
 
 from graph_model.content import digest_of
@@ -16,6 +18,7 @@ from ingest.resolve.units import Slot, Unit
 GLOBAL = "(global)"
 IMPLIED = "(implied)"  # A namespace whose name follows from other files, such as the project's.
 ALL_NAMES = "\0"  # In place of a name, for the list of those that a space has.
+_FOLLOWING_NAMES = frozenset({"resolve", "child", "project_of", "library"})  # See `names_changed_since`.
 
 
 class Package(NamedTuple):
@@ -36,6 +39,7 @@ class ModuleSystem:
 
     reexports_opens = True  # What a file opens, its importers see too.
     imports_whole_space = True  # An import that lists no names depends on every file of the space.
+    keeps_units = True  # Outside `units`. One that does not can stay while files are only edited.
 
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         self.tree = tree
@@ -97,6 +101,8 @@ class ModuleSystem:
 
     def names_changed_since(self, earlier: "ModuleSystem") -> Collection[str] | None:
         """`resolve` and `child` answer as before for a spec or name with none of these in it.
+
+        So do `project_of` and `library_files` for the files that both systems have.
 
         It is asked only while no file that was read has changed. None if any answer may differ. If those
         methods can find problems, it must take over the earlier ones.
@@ -171,52 +177,83 @@ class Modules:
         self._problems_behind_answers: set[Problem] = set()
         self._family = family
         self._reads = reads
-        self._units: dict[str, Unit] = {}
+        self.units: dict[str, Unit] = {}
+        self._in_order: list[Unit] = []  # As the system has them.
+        self._replaced: set[str] = set()  # The files whose units it has not been given yet.
+        self._has_lost_files = True  # A cache may have questions about any.
         self._keys_read: set[Key] = set()  # By the system, of the files' facts and texts.
         self._keys_behind_library: set[Key] = set()  # Of the facts that only `library_files` read.
         self._changed_names: Collection[str] | None = None  # Between the last two systems.
+        self._tree = Tree({}, {}, str)
+        self._system = ModuleSystem(self._tree, [], [])
 
     @property
     def problems(self) -> set[Problem]:
         return {*self._problems_behind_answers, *self._system.problems}
 
-    def has_read(self, keys: Collection[Key]) -> bool:
-        return not (self._keys_read.isdisjoint(keys) and self._keys_behind_library.isdisjoint(keys))
+    def put(self, file: str, unit: Unit | None) -> None:
+        self._replaced.add(file)
+        if unit:
+            self.units[file] = unit
+        else:
+            del self.units[file]
 
-    def load(self, tree: Tree, units: Sequence[Unit], changed: Collection[Key]) -> None:
-        """The answers of the last system stand until `ask_again`."""
-        earlier = self._system if self._units else None
-        self._problems_behind_answers = self.problems if earlier else set()
+    def load(self, tree: Tree, changed: Collection[Key], is_wide: bool) -> None:
+        """It is wide if files came, went or changed roles. The last answers stand until `ask_again`."""
+        self._tree, replaced, self._replaced = tree, self._replaced, set()
+        is_rearranged = self._put_in_order(replaced)
+        if not (
+            is_wide or is_rearranged or self._has_read(changed) or (replaced and self._family.keeps_units)
+        ):
+            return
+        earlier = self._system
+        self._problems_behind_answers = self.problems
         self._changed_names = None
-        self._units = {unit.file: unit for unit in units}
         self._library_files: set[str] | None = None
-
-        def read(file: str) -> str:
-            self._keys_read.add(key_of(file))
-            return tree.text(file)
-
-        self._system: ModuleSystem = ModuleSystem(tree, units, [])  # It stays if the family's own fails.
+        self._system = ModuleSystem(tree, self._in_order, [])  # It stays if the family's own fails.
         with self._reads.collected(self._keys_read):
-            self._system = self._family(tree.reading_with(read), units, [])
-        if earlier and self._keys_read.isdisjoint(changed):
+            self._system = self._family(tree.reading_with(self._read), self._in_order, [])
+        if earlier.units and self._keys_read.isdisjoint(changed):
             self._changed_names = self._system.names_changed_since(earlier)
 
+    def _put_in_order(self, files: Collection[str]) -> bool:
+        """Whether any came or went."""
+        units, is_rearranged = self._in_order, False
+        for file in sorted(files):
+            place = bisect_left(units, file, key=attrgetter("file"))
+            was_there, unit = place < len(units) and units[place].file == file, self.units.get(file)
+            units[place : place + was_there] = [unit] if unit else []
+            is_rearranged |= was_there != bool(unit)
+            self._has_lost_files |= not unit
+        return is_rearranged
+
+    def _read(self, file: str) -> str:
+        self._keys_read.add(key_of(file))
+        return self._tree.text(file)
+
+    def _has_read(self, keys: Collection[Key]) -> bool:
+        return not (self._keys_read.isdisjoint(keys) and self._keys_behind_library.isdisjoint(keys))
+
     def ask_again(self, changed: Collection[Key], is_wide: bool) -> set[Key]:
-        """Gives the keys of the answers that changed. It is wide if files came, went or changed roles."""
+        """Gives the keys of the answers that changed."""
+        asked = self.questions.checksums
+        if self._has_lost_files:
+            self.questions.drop(one for one in asked if one[1] and one[1] not in self.units)
+            self._has_lost_files = False
+        keys: set[Key] = set()
         if is_wide or not self._keys_read.isdisjoint(changed):
             self._problems_behind_answers = set()
-            return self.questions.ask_again(self._is_obsolete, self._may_differ)
-        if self.has_read(changed):
-            return self.questions.ask_again(may_differ=lambda question: question[0] == "library")
-        return set()
+            keys = self.questions.ask_again(self._in_doubt())
+        if not self._keys_behind_library.isdisjoint(changed):
+            keys |= self.questions.ask_again(one for one in asked if one[0] == "library")
+        return keys
 
-    def _is_obsolete(self, question: Question) -> bool:
-        return bool(question[1]) and question[1] not in self._units
-
-    def _may_differ(self, question: Question) -> bool:
-        if self._changed_names is None or question[0] not in ("resolve", "child"):
-            return True
-        return any(map(question[-1].__contains__, self._changed_names))
+    def _in_doubt(self) -> Iterable[Question]:
+        asked, names = self.questions.checksums, self._changed_names
+        if names is None:
+            return asked
+        subjects = {last for last in set(map(itemgetter(-1), asked)) for name in names if name in last}
+        return (one for one in asked if one[-1] in subjects or one[0] not in _FOLLOWING_NAMES)
 
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
         return cast(str | Outside | None, self.questions.ask(("resolve", unit.file, spec)))
@@ -225,6 +262,8 @@ class Modules:
         return cast(str | Outside | None, self.questions.ask(("child", "", space, name)))
 
     def enclosing(self, unit: Unit, space: str) -> Sequence[str]:
+        if self._family.enclosing is ModuleSystem.enclosing:
+            return ()
         return cast(Sequence[str], self.questions.ask(("enclosing", unit.file, space)))
 
     def project_of(self, unit: Unit) -> str:
@@ -260,12 +299,12 @@ class Modules:
         method, file, *arguments = question
         with self._reads.collected(self._keys_behind_library if method == "library" else self._keys_read):
             if method == "view":
-                return _digest(self._system.view_of(self._units[file]))
+                return _digest(self._system.view_of(self.units[file]))
             if method == "library":
                 if self._library_files is None:
                     self._library_files = self._system.library_files()
                 return file in self._library_files
-            return getattr(self._system, method)(*([self._units[file]] if file else []), *arguments)
+            return getattr(self._system, method)(*([self.units[file]] if file else []), *arguments)
 
 
 def shared_key(space: str, name: str) -> Key:

@@ -4,7 +4,7 @@ A key is the checksum of a name that is free of line numbers and positions. Two 
 needless link and nothing else.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from zlib import crc32
 
 Key = int
@@ -95,6 +95,7 @@ class Questions:
 
     def __init__(self, reads: Reads, subject: str, answer: Callable[[Question], object]) -> None:
         self.checksums: dict[Question, int] = {}  # Of the answers. They are all that a cache must keep.
+        self.unsaved: dict[Question, int] = {}  # Those that came or changed since a cache emptied this.
         self._answers: dict[Question, tuple[Key, object]] = {}
         self._note = reads.note
         self._subject = key_of(subject)
@@ -105,26 +106,25 @@ class Questions:
         self._note(key)
         return answer
 
-    def ask_again(
-        self,
-        is_obsolete: Callable[[Question], bool] = lambda _: False,
-        may_differ: Callable[[Question], bool] = lambda _: True,
-    ) -> set[Key]:
-        """The keys of those whose answer has changed."""
+    def ask_again(self, questions: Iterable[Question] | None = None) -> set[Key]:
+        """These, or all. Gives the keys of those whose answer has changed."""
         changed = set()
-        for question, checksum in list(self.checksums.items()):
-            if is_obsolete(question):
-                del self.checksums[question]
-                self._answers.pop(question, None)
-            elif may_differ(question):
-                known, answer = self._answers.get(question), self._answer(question)
-                if not known or known[1] != answer:
-                    key, _ = self._keep(question, answer)
-                    if self.checksums[question] != checksum:
-                        changed.add(key)
+        for question in list(self.checksums if questions is None else questions):
+            known, answer = self._answers.get(question), self._answer(question)
+            if not known or known[1] != answer:
+                checksum, (key, _) = self.checksums[question], self._keep(question, answer)
+                if self.checksums[question] != checksum:
+                    changed.add(key)
         return changed
 
+    def drop(self, questions: Iterable[Question]) -> None:
+        for question in list(questions):
+            del self.checksums[question]
+            self._answers.pop(question, None)
+            self.unsaved.pop(question, None)
+
     def _keep(self, question: Question, answer: object) -> tuple[Key, object]:
-        self.checksums[question] = key_of(repr(answer))
+        if self.checksums.get(question) != (checksum := key_of(repr(answer))):
+            self.checksums[question] = self.unsaved[question] = checksum
         self._answers[question] = known = key_of("\0".join(question), self._subject), answer
         return known

@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import time
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -31,31 +30,37 @@ class Content(msgspec.Struct, array_like=True, gc=False):
 
 class Contents:
     def __init__(self, roots: Mapping[str, Path], cache: Cache) -> None:
-        self._cache = cache
         self._stamps = {
             "all": fingerprints.fingerprint(fingerprints.of_scan(), list(map(str, roots.values())))
         }
         saved = cache.load("contents", self._stamps).get("all")
-        self._known = _decoded(saved) if saved else {}
+        self._saved = _decoded(saved) if saved else {}
         self._settled: dict[str, Content] = {}
-        self._started = time.time_ns()
 
-    def of(self, file: str, status: os.stat_result, path_of: Callable[[str], Path]) -> Content:
-        signature = signature_of(status)
-        content = self._known.get(file)
-        if content is None or content.status != signature:
-            data = path_of(file).read_bytes()
-            content = Content(signature, digest_of(data), nature_of(file, data))
-            if content.nature != "binary":
-                _, encoding, content.is_lossy = decode(data)
-                content.guessed_encoding = "" if encoding.startswith("utf") else encoding
-        if is_settled(status, self._started):
+    def of(self, file: str, status: os.stat_result, path: Callable[[], Path], listed_at: int) -> Content:
+        content = self._settled.pop(file, None) or self._saved.get(file)
+        if content is None or content.status != signature_of(status):
+            content = content_of(file, status, path())
+        if is_settled(status, listed_at):
             self._settled[file] = content
         return content
 
-    def save(self) -> None:
-        if self._settled != self._known:
-            self._cache.save("contents", self._stamps, {"all": msgspec.msgpack.encode(self._settled)})
+    def forget(self, file: str) -> None:
+        self._settled.pop(file, None)
+
+    def save(self, cache: Cache) -> None:
+        if self._settled != self._saved:
+            cache.save("contents", self._stamps, {"all": msgspec.msgpack.encode(self._settled)})
+            self._saved = dict(self._settled)
+
+
+def content_of(file: str, status: os.stat_result, path: Path) -> Content:
+    data = path.read_bytes()
+    content = Content(signature_of(status), digest_of(data), nature_of(file, data))
+    if content.nature != "binary":
+        _, encoding, content.is_lossy = decode(data)
+        content.guessed_encoding = "" if encoding.startswith("utf") else encoding
+    return content
 
 
 @lru_cache(maxsize=1)

@@ -36,6 +36,8 @@ class Listing(NamedTuple):
     untracked: set[str]  # A nested repository is one entry.
     unreadable: list[str]
     sparse: set[str]  # Tracked, and left out of the working tree on purpose.
+    names: set[str]  # Tracked or not.
+    printed: tuple[bytes, bytes]
 
 
 def git(
@@ -133,9 +135,11 @@ def checkout(folder: Path) -> Checkout:
     )
 
 
-def list_files(folder: Path) -> Listing:
+def list_files(folder: Path, earlier: Listing | None = None) -> Listing:
     """What git does not ignore, by path from the folder."""
     done = git(folder, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+    if earlier and earlier.printed == (done.stdout, done.stderr):
+        return earlier
     entries = [(entry[0], entry[2:].rstrip("/")) for entry in _entries(done)]
     entries = [(tag, path) for tag, path in entries if _stays_inside(path)]
     return Listing(
@@ -143,6 +147,8 @@ def list_files(folder: Path) -> Listing:
         untracked={path for tag, path in entries if tag == "?" and path != "."},
         unreadable=re.findall(r"could not open directory '(.*)/'", os.fsdecode(done.stderr)),
         sparse={path for tag, path in entries if tag == "S" and not os.path.lexists(folder / path)},
+        names={path for tag, path in entries if tag != "?" or path != "."},
+        printed=(done.stdout, done.stderr),
     )
 
 

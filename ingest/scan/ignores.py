@@ -36,7 +36,6 @@ class IgnoreFiles:
     """By their content, on which alone a verdict depends."""
 
     def __init__(self, cache: Cache) -> None:
-        self._cache = cache
         self._stamps = {"all": fingerprints.of_scan()}
         saved = cache.load("ignores", self._stamps).get("all")
         self._known = msgspec.msgpack.decode(saved, type=dict[str, Verdicts]) if saved else {}
@@ -46,10 +45,10 @@ class IgnoreFiles:
         digest = digest_of(data)
         return self._files.setdefault(digest, IgnoreFile(data, self._known.get(digest, {})))
 
-    def save(self) -> None:
+    def save(self, cache: Cache) -> None:
         given = {digest: file.given for digest, file in self._files.items()}
         if given != self._known:
-            self._cache.save("ignores", self._stamps, {"all": msgspec.msgpack.encode(given)})
+            cache.save("ignores", self._stamps, {"all": msgspec.msgpack.encode(given)})
 
 
 def compiled(lines: Iterable[str]) -> "GitIgnoreSpec":

@@ -2,18 +2,20 @@
 
 import os
 import posixpath
-import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from graph_model.errors import KgError
 from graph_model.place import Place, Problem
 from graph_model.settings import ScanSettings
 from graph_model.tree import folders_above
 from ingest.scan import git
-from ingest.scan.ignores import IgnoreFile, IgnoreFiles, compiled
+from ingest.scan.boundary import VERSION_CONTROL, Boundary
+from ingest.scan.ignores import IgnoreFile, IgnoreFiles
+from ingest.scan.patterns import Patterns
+from ingest.scan.statuses import Statuses
 
 # Tools fill these. They are skipped only when git does not track them.
 _TOOL_FOLDERS = {
@@ -21,46 +23,14 @@ _TOOL_FOLDERS = {
     ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".gradle", ".next", ".nuxt", ".serverless",
 }  # fmt: skip
 _TOOL_MARKERS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
-_VERSION_CONTROL = {".git", ".hg", ".svn", ".jj"}
+_SWAYING_OTHERS = {".gitignore", ".git", *_TOOL_MARKERS}
 
 Ignores = tuple[tuple[str, IgnoreFile], ...]  # Each with its folder's prefix, the innermost first.
+Entries = dict[str, bool]  # Of a folder, by name and in order: whether each leads to a folder.
 
 
-class Patterns:
-    """Patterns of kg.toml, written as in .gitignore."""
-
-    def __init__(self, lines: list[str]) -> None:
-        # A backslash before a letter escapes nothing: it is a path as Windows writes it.
-        lines = [re.sub(r"\\(?=\w)", "/", line) for line in lines]
-        self._names = {name for line in lines for name in line.split("/")}
-        try:
-            self._spec = compiled(lines) if lines else None
-        except ValueError as error:
-            raise KgError(f"[scan] in the configuration has a wrong pattern: {error}.") from None
-
-    def name(self, folder_name: str) -> bool:
-        """Whether one of them spells out this name."""
-        return folder_name in self._names
-
-    def __bool__(self) -> bool:
-        return self._spec is not None
-
-    def __contains__(self, path: str) -> bool:
-        return self._spec is not None and self._spec.match_file(path)
-
-
-class Boundary:
-    """What counts as inside the roots. A version control folder does not: it may hold a job's token."""
-
-    def __init__(self, roots: Iterable[Path], is_closed: bool) -> None:
-        self.is_closed = is_closed  # Whether nothing outside may be read.
-        self._roots = [Path(os.path.realpath(root)) for root in roots]
-
-    def outside_target(self, path: Path) -> Path | None:
-        """Where a path leads through its links, if that is outside."""
-        target = Path(os.path.realpath(path))
-        inner = [target.relative_to(root) for root in self._roots if target.is_relative_to(root)]
-        return None if inner and _VERSION_CONTROL.isdisjoint(map(str.lower, inner[0].parts)) else target
+class _RearrangedError(Exception):
+    """More has changed than regular files."""
 
 
 class Listing:
@@ -81,33 +51,103 @@ class Listing:
         self._ignore_files = ignore_files
         self._follow_links = settings.follow_links
         self._followed: set[Path] = set()
-        self._tool_folder = cache(self._is_tool_folder)
-        self._link = cache(self._is_link)
-        self._list_folder("", use_git=git.in_repository(root))
+        self._statuses = Statuses(self._prefix)
+        self._tool_folders: dict[str, bool] = {}
+        self._links: dict[str, bool] = {}
+        self._walked: dict[str, tuple[Entries, Ignores]] = {}
+        self._asked: dict[str, git.Listing | None] = {}  # What git said of each folder.
+        self._not_taken: set[str] = set()  # Folders, links, and all else that is there and is not in `files`.
+        self._follows_a_link = False
+        self._is_in_git = git.in_repository(root)
+        self._link("")  # For its status, which must be older than the list of its entries.
+        self._list_folder("", use_git=self._is_in_git)
         if self.include:
             self._add_included()
 
     def skip(self, path: str, kind: str, message: str) -> None:
-        shown = path.encode(errors="replace").decode()
-        self.skipped.add(Problem(Place(f"{self._repo}/{shown}".rstrip("/")), kind, message))
+        self.skipped.add(self._problem(path, kind, message))
 
-    def substitute(self, path: str, other: Path | None) -> None:
-        """Lists another file under this path, or with None nothing."""
+    def _problem(self, path: str, kind: str, message: str) -> Problem:
+        shown = path.encode(errors="replace").decode()
+        return Problem(Place(f"{self._repo}/{shown}".rstrip("/")), kind, message)
+
+    def exclusion_of(self, path: str, is_folder: bool = False) -> Problem | None:
+        if not self._exclude or path + "/" * is_folder not in self._exclude:
+            return None
+        above = (folder for folder in _folders_down_to(path)[:-1] if f"{folder}/" in self._exclude)
+        return self._problem(next(above, path), "excluded", "It matches `exclude` under [scan].")
+
+    def refresh(self) -> set[str] | None:
+        """Follows the regular files that came, went or may have changed, and gives their paths.
+
+        None if more has changed, such as a folder or an ignore file. This listing is then of no more use.
+        """
+        if self.include or self._follows_a_link or git.in_repository(self._root) != self._is_in_git:
+            return None
+        skipped = len(self.skipped)
+        try:
+            is_listed: dict[str, bool] = {}
+            for path, was_folder in self._statuses.moved():
+                if was_folder:
+                    is_listed.update(self._changes_in_folder(path))
+                else:
+                    is_listed.setdefault(path, True)
+            for folder in self._asked:
+                is_listed.update(self._changes_by_git(folder))
+            for path in sorted(is_listed):
+                self._renew(path, is_listed[path])
+        except _RearrangedError:
+            return None
+        return set(is_listed) if len(self.skipped) == skipped else None
+
+    def _renew(self, path: str, is_listed: bool) -> None:
         self.files.pop(path, None)
-        self.skipped -= {problem for problem in self.skipped if problem.place.path == path}
-        if other and not (self._exclude and self._excluded(path, is_folder=False)):
-            self.files[path] = other.stat()
+        self._statuses.forget(path)
+        if is_listed:
+            self._add(path)
+        if path in self._not_taken or path in self._links or path.rpartition("/")[2] in _SWAYING_OTHERS:
+            raise _RearrangedError
+
+    def _changes_in_folder(self, folder: str) -> Iterator[tuple[str, bool]]:
+        """The paths that came or went, each with whether it is listed now."""
+        if not self._statuses.is_folder(folder):
+            raise _RearrangedError
+        if folder in self._walked:
+            (earlier, ignores), entries = self._walked[folder], self._entries_of(folder)
+            self._walked[folder] = entries, ignores
+            for name, is_folder in earlier.items() ^ entries.items():
+                if is_folder or name in _SWAYING_OTHERS or not (earlier and entries):
+                    raise _RearrangedError
+                path = posixpath.join(folder, name)
+                yield path, name in entries and name not in VERSION_CONTROL and not _ignored(path, ignores)
+        elif not (_has_tool_name(folder) and self._tool_folders.get(folder)) and (
+            folder in self._not_taken
+            or (folder in self._tool_folders and self._tool_folders[folder] != self._has_marker(folder))
+        ):
+            raise _RearrangedError
+
+    def _changes_by_git(self, folder: str) -> Iterator[tuple[str, bool]]:
+        old, new = self._asked[folder], self._ask_git(folder)
+        if old is new:
+            return
+        if not (old and new and old.names and new.names) or old.unreadable != new.unreadable:
+            raise _RearrangedError
+        for name in (old.tracked ^ new.tracked) | (old.untracked ^ new.untracked):
+            path, tracked = posixpath.join(folder, name), not (name in old.untracked or name in new.untracked)
+            if self._first_barrier(path.rpartition("/")[0], folder, tracked) != "":
+                raise _RearrangedError
+            yield path, name in new.names
 
     def _list_folder(self, folder: str, use_git: bool) -> None:
         listing = self._ask_git(folder) if use_git else None
         # git lists nothing in a folder that an outer repository ignores, yet the user asked for it.
-        if not listing or not (listing.tracked or listing.untracked):
+        if not listing or not listing.names:
             self._walk(folder)
             return
         for path in listing.unreadable:
             self.skip(posixpath.join(folder, path), "unreadable", "The folder cannot be opened.")
         barrier_above = cache(self._first_barrier)
-        for name in sorted(listing.tracked | listing.untracked):
+        for name in sorted(listing.names):
             path = f"{folder}/{name}" if folder else name
             barrier = barrier_above(path.rpartition("/")[0], folder, name in listing.tracked)
             if barrier is not None and self._add(barrier or path):
@@ -115,10 +155,11 @@ class Listing:
 
     def _ask_git(self, folder: str) -> git.Listing | None:
         try:
-            return git.list_files(self._root / folder)
+            self._asked[folder] = git.list_files(self._root / folder, self._asked.get(folder))
         except git.GitError as error:
             self.skip(folder, "git failed", f"Only its .gitignore files were applied ({error}).")
-            return None
+            self._asked[folder] = None
+        return self._asked[folder]
 
     def _first_barrier(self, parent: str, folder: str, tracked: bool) -> str | None:
         """A link that has replaced a folder down to `parent`; None inside a tool's folder; or else ""."""
@@ -142,19 +183,21 @@ class Listing:
             self.skip(folder, "empty submodule", "Run `git submodule update --init` to have it read.")
 
     def _walk(self, start: str) -> None:
-        pending: list[tuple[str, list[str], Ignores]] = [(start, self._names_in(start), ())]
+        pending: list[tuple[str, Entries, Ignores]] = [(start, self._entries_of(start), ())]
         while pending:
             folder, names, ignores = pending.pop()
             prefix = f"{folder}/" if folder else ""
             if ".gitignore" in names:
                 ignores = ((prefix, self._read_ignores(f"{prefix}.gitignore")), *ignores)
-            for path in [prefix + name for name in names if name not in _VERSION_CONTROL]:
-                if ignores and _ignored(path + "/" * os.path.isdir(self._prefix + path), ignores):  # noqa: PTH112
+            self._walked[folder] = names, ignores
+            for name, is_folder in names.items():
+                path = prefix + name
+                if name in VERSION_CONTROL or (ignores and _ignored(path + "/" * is_folder, ignores)):
                     continue
                 if not self._add(path) or (_has_tool_name(path) and self._tool_folder(path)):
                     continue
                 # Its names spare most folders a look for each marker.
-                inside = self._names_in(path)
+                inside = self._entries_of(path)
                 if not _TOOL_MARKERS.isdisjoint(inside) and self._tool_folder(path):
                     continue
                 if ".git" in inside and os.access(f"{self._prefix}{path}/.git", os.F_OK):
@@ -168,7 +211,7 @@ class Listing:
             # `*.pb.go` is not meant to reach into every dependency.
             folders[:] = [
                 name
-                for name in sorted(set(folders) - _VERSION_CONTROL)
+                for name in sorted(set(folders) - VERSION_CONTROL)
                 if self.include.name(name) or not self._tool_folder((inside / name).as_posix())
                 if not git.is_linked_worktree(Path(folder, name))
             ]
@@ -180,8 +223,12 @@ class Listing:
         """Take a file, or say why not. True for a folder to go into."""
         try:
             path.encode()
-            status = os.lstat(self._prefix + path)
-            if self._exclude and self._excluded(path, stat.S_ISDIR(status.st_mode)):
+            status = self._statuses.of(path)
+            if not stat.S_ISREG(status.st_mode):
+                self._not_taken.add(path)
+            if exclusion := self.exclusion_of(path, stat.S_ISDIR(status.st_mode)):
+                self.skipped.add(exclusion)
+                self._not_taken.add(path)
                 return False
             if stat.S_ISLNK(status.st_mode):
                 if not self._may_follow(path):
@@ -190,10 +237,12 @@ class Listing:
                 if target := self._boundary.outside_target(self._root / path):
                     self.outside[path] = target
         except UnicodeEncodeError:
+            self._not_taken.add(path)
             self.skip(path, "unreadable", "Its name is not valid UTF-8.")
         except OSError as error:
             # git still lists a tracked file that was deleted.
-            if self._link(path) or not isinstance(error, FileNotFoundError | NotADirectoryError):
+            if path in self._not_taken or not isinstance(error, FileNotFoundError | NotADirectoryError):
+                self._not_taken.add(path)
                 self.skip(path, "unreadable", f"{error.strerror}.")
         else:
             if stat.S_ISREG(status.st_mode):
@@ -203,15 +252,6 @@ class Listing:
             return stat.S_ISDIR(status.st_mode)
         return False
 
-    def _excluded(self, path: str, is_folder: bool) -> bool:
-        if path + "/" * is_folder not in self._exclude:
-            return False
-        outermost = next(
-            (above for above in _folders_down_to(path)[:-1] if f"{above}/" in self._exclude), path
-        )
-        self.skip(outermost, "excluded", "It matches `exclude` under [scan].")
-        return True
-
     def _may_follow(self, link: str) -> bool:
         if self._boundary.is_closed and self._boundary.outside_target(self._root / link):
             self.skip(link, "symbolic link", "It leads out of the roots, and the workspace is untrusted.")
@@ -219,6 +259,7 @@ class Listing:
         if not self._follow_links:
             self.skip(link, "symbolic link", "Set `follow_links = true` under [scan] to read it.")
             return False
+        self._follows_a_link = True
         target = Path(os.path.realpath(self._root / link))
         if target.is_dir():
             seen = (self._root, *self._followed)
@@ -228,32 +269,44 @@ class Listing:
             self._followed.add(target)
         return True
 
-    def _is_link(self, path: str) -> bool:
-        return os.path.islink(self._prefix + path)  # noqa: PTH114 - pathlib raises without permission.
+    def _link(self, path: str) -> bool:
+        if path not in self._links:
+            self._links[path] = False
+            with suppress(OSError):
+                self._links[path] = stat.S_ISLNK(self._statuses.of(path).st_mode)
+        return self._links[path]
 
-    def _is_tool_folder(self, folder: str) -> bool:
-        found = _has_tool_name(folder) or any(
-            os.access(f"{self._prefix}{folder}/{marker}", os.F_OK) for marker in _TOOL_MARKERS
-        )
-        if found:
-            self.skip(folder, "dependency folder", "A tool fills it. `include` under [scan] reads it.")
-        return found
+    def _tool_folder(self, folder: str) -> bool:
+        if folder not in self._tool_folders:
+            self._tool_folders[folder] = _has_tool_name(folder) or self._has_marker(folder)
+            if self._tool_folders[folder]:
+                self.skip(folder, "dependency folder", "A tool fills it. `include` under [scan] reads it.")
+        return self._tool_folders[folder]
 
-    def _names_in(self, folder: str) -> list[str]:
+    def _has_marker(self, folder: str) -> bool:
+        return any(os.access(f"{self._prefix}{folder}/{marker}", os.F_OK) for marker in _TOOL_MARKERS)
+
+    def _entries_of(self, folder: str) -> Entries:
         try:
-            return sorted(os.listdir(self._prefix + folder))  # noqa: PTH208 - It is slower.
+            with os.scandir(self._prefix + folder) as entries:
+                return dict(sorted((entry.name, _is_folder(entry)) for entry in entries))
         except OSError as error:
             self.skip(folder, "unreadable", f"{error.strerror}.")
-            return []
+            return {}
 
     def _read_ignores(self, path: str) -> IgnoreFile:
         file = self._root / path
         try:
             # As in git, an ignore file that is a link counts for nothing.
-            data = file.read_bytes() if file.is_file() and not self._link(path) else b""
+            data = file.read_bytes() if not self._link(path) and file.is_file() else b""
         except OSError:
             data = b""  # It is reported when it is read as a file of the root.
         return self._ignore_files.of(data)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    """An entry raises where its link cannot be followed."""
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
 
 
 def _has_tool_name(folder: str) -> bool:

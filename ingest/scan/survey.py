@@ -1,6 +1,7 @@
 """All that a graph is built from, found without parsing anything."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -14,9 +15,10 @@ from graph_model.settings import RenderSettings, Settings
 from graph_model.summary import CONFIG_NOTE
 from ingest.cache import Cache, fingerprints
 from ingest.scan import Scan
+from ingest.scan.boundary import Boundary
 from ingest.scan.config import FILE_NAME, read_settings
-from ingest.scan.listing import Boundary
 from ingest.scan.moves import moved_file, require_present
+from ingest.state import State
 
 UNTRUSTED_NOTE = "untrusted"  # Any text says that the workspace is.
 
@@ -32,6 +34,7 @@ class Survey:
         untrusted: bool = False,
         substitutes: Mapping[str, Path | None] = {},
         origin: Origin | None = None,
+        state: State | None = None,
     ) -> None:
         """In an `untrusted` workspace, nothing is read from outside the roots and nothing is downloaded."""
         self.observations = observations
@@ -53,11 +56,12 @@ class Survey:
             )
         self.settings_digest = fingerprints.fingerprint(self.settings)
         self.scan = Scan(
-            roots, self.settings.scan, cache, untrusted, substitutes, origin.places if origin else {}
+            roots, self.settings.scan, cache, untrusted, substitutes, origin.places if origin else {}, state
         )
         self.scan.skipped += barred
         self.scan.outside |= outside
 
+    @cached_property
     def fingerprint(self) -> str:
         """While it stays the same, so does the graph."""
         scan = self.scan
@@ -65,7 +69,7 @@ class Survey:
             fingerprints.of_ingest(),
             [(repo, str(root)) for repo, root in scan.roots.items()],
             (str(self.config), self.settings_digest),
-            (scan.digests, scan.skipped, scan.commits, scan.tree.enclosing),
+            (scan.contents_digest, scan.skipped, scan.commits, scan.tree.enclosing),
             self.observations,
         )
 
@@ -89,7 +93,10 @@ def _settings_of(
 
 
 def survey_stored(
-    store: Store, roots: Mapping[str, Path] | None = None, cache: Cache | None = None
+    store: Store,
+    roots: Mapping[str, Path] | None = None,
+    cache: Cache | None = None,
+    state: State | None = None,
 ) -> Survey:
     """With all that the workspace remembers, but for what is given."""
     roots = roots or stored_roots(store)
@@ -101,6 +108,7 @@ def survey_stored(
         stored_observations(store),
         untrusted=is_untrusted(store),
         origin=stored_origin(store),
+        state=state,
     )
 
 

@@ -42,7 +42,7 @@ def searchable_part(
     """With sections and terms added. The whole graph is left as it is."""
     graph = Graph()
     if owners is None:
-        graph.nodes, graph.edges = dict(whole.nodes), dict(whole.edges.items())
+        graph.nodes, graph.edges = dict(whole.nodes.items()), dict(whole.edges.items())
     else:
         # A flag's terms come from edges that other owners have.
         owners = {*owners, *(node.owner for node in whole.labelled("Flag"))}
@@ -55,7 +55,7 @@ def searchable_part(
     }
     documents = [
         document
-        for file in sorted(files.keys() & texts.keys())
+        for file in sorted(filter(texts.__contains__, files))
         for document in _of_file(graph, files[file], symbol_ids.get(file, ()), texts[file])
     ]
     deployed = [graph.nodes[id] for id in sorted(graph.nodes) if graph.nodes[id].label in _DEPLOYMENT_LABELS]

@@ -123,7 +123,7 @@ class Destination:
     def finish(self, built: Built, changes: Plan, unindexed: list[Problem]) -> None:
         survey, scan, stored = self._survey, self._survey.scan, self._stored
         unseen = msgspec.json.encode(sorted(chain.from_iterable(stored.unseen.values())))
-        fingerprint = "" if scan.unsettled or may_pass(built.problems) else survey.fingerprint()
+        fingerprint = "" if scan.unsettled or may_pass(built.problems) else survey.fingerprint
         notes = {
             UNSEEN_NOTE: unseen,
             SKIPPED_NOTE: msgspec.json.encode(built.skipped),

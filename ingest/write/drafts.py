@@ -26,7 +26,7 @@ _SWITCH_SECONDS = 0.0003
 def drafts_of(extraction: Extraction) -> Part:
     """Source files, symbols and sections, with no edges."""
     graph, ids_by_file = Graph(), {}
-    for file in extraction.texts:
+    for file in sorted(extraction.texts):
         (repo, path), owner, facts = split_key(file), file_id(file), extraction.facts.get(file)
         language = facts.language if facts else None
         graph.add_node(

@@ -155,7 +155,9 @@ def comparison_of(
     with state.lock, collector_paused(), ExitStack() as stack:
         substitutes = [stack.enter_context(substitutes_for(side)) for side in (bases, heads)]
         surveys = [
-            Survey(*inputs[:4], untrusted=inputs.untrusted, substitutes=own, origin=inputs.origin)
+            Survey(
+                *inputs[:4], untrusted=inputs.untrusted, substitutes=own, origin=inputs.origin, state=state
+            )
             for own in substitutes
         ]
         if inputs.company:

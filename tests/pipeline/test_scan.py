@@ -289,7 +289,7 @@ def reads(monkeypatch):
 def test_only_a_file_whose_status_changed_is_read_again(tmp_path, reads, monkeypatch):
     root, cache = write(tmp_path / "root", "--- a.py\nx = 1\n--- b.py\n"), Cache(tmp_path / "cache")
     later = time.time_ns() + 60 * 10**9
-    monkeypatch.setattr(contents.time, "time_ns", lambda: later)
+    monkeypatch.setattr(time, "time_ns", lambda: later)
     before = scan(root, cache).digests
     reads.clear()
     (root / "a.py").write_text("x = 22\n")
@@ -300,7 +300,7 @@ def test_only_a_file_whose_status_changed_is_read_again(tmp_path, reads, monkeyp
 def test_the_status_of_a_file_written_just_now_is_not_trusted(tmp_path, reads, monkeypatch):
     root, cache = write(tmp_path / "root", "--- a.py\n"), Cache(tmp_path / "cache")
     written = (root / "a.py").stat().st_mtime_ns
-    monkeypatch.setattr(contents.time, "time_ns", lambda: written)
+    monkeypatch.setattr(time, "time_ns", lambda: written)
     scan(root, cache)
     scan(root, cache)
     assert reads == ["repo/a.py", "repo/a.py"]

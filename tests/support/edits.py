@@ -65,4 +65,4 @@ class Project:
         return updated
 
     def _build(self, cache, state, workers=0):
-        return build(Survey({"repo": self.root}, None, cache), silent, workers, state)
+        return build(Survey({"repo": self.root}, None, cache, state=state), silent, workers, state)

@@ -14,6 +14,7 @@ from ingest.resolve.modules import ModuleSystem, Outside, Package
 from ingest.resolve.units import Unit
 
 _FILES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
+_INITS = ("/__init__.py", "/__init__.pyi")
 _DISTRIBUTIONS = {
     "yaml": "pyyaml", "PIL": "pillow", "cv2": "opencv-python", "sklearn": "scikit-learn",
     "jwt": "pyjwt", "grpc": "grpcio", "dateutil": "python-dateutil", "dotenv": "python-dotenv",
@@ -26,14 +27,17 @@ _SHARED_TOP_LEVELS = {"google": 3, "azure": 3, "opentelemetry": 2}
 
 
 class PythonModules(ModuleSystem):
+    keeps_units = False
+
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._projects = read_projects(tree, problems)
         self._files = {unit.file for unit in units}
-        self._folders = {folder for file in self._files for folder in folders_above(file)}
-        self._packages = {
-            posixpath.dirname(f) for f in self._files if f.endswith(("/__init__.py", "/__init__.pyi"))
-        }
+        parents = {file.rpartition("/")[0] for file in self._files}
+        self._folders = set(parents)
+        while parents := {folder.rpartition("/")[0] for folder in parents if "/" in folder} - self._folders:
+            self._folders |= parents
+        self._packages = {file.rpartition("/")[0] for file in self._files if file.endswith(_INITS)}
         self._known: dict[tuple[str, str], str | Outside | None] = {}
 
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from graph_model.place import Problem, split_key
 from graph_model.tree import Tree, folders_above
+from graph_model.versions import came_or_went
 from ingest.resolve.modules import ModuleSystem, Outside
 from ingest.resolve.units import Unit
 
@@ -14,9 +15,18 @@ _USUAL_FOLDERS = (*_FOLDERS, "resources/templates", "resources/views")
 
 
 class TemplateModules(ModuleSystem):
+    keeps_units = False
+
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._files = {unit.file for unit in units}
+
+    def names_changed_since(self, earlier: ModuleSystem) -> set[str] | None:
+        """A template is looked for only by its own name."""
+        if not isinstance(earlier, TemplateModules):
+            return None
+        files = came_or_went(earlier.tree.digests, self.tree.digests) | (self._files ^ earlier._files)
+        return set(map(posixpath.basename, files))
 
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
         files = find_template(self.tree, unit.file, spec) if spec else [unit.file]

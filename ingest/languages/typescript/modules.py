@@ -9,6 +9,7 @@ from functools import cache
 from graph_model import expressions as ex
 from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
+from graph_model.versions import came_or_went
 from ingest.languages.manifests import by_folder, owner, table, texts
 from ingest.languages.typescript.angular import COMPONENT_FILE
 from ingest.languages.typescript.bundlers import bundler_aliases
@@ -78,6 +79,8 @@ _STANDARD = frozenset(
 
 
 class NodeModules(ModuleSystem):
+    keeps_units = False
+
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._sources = {unit.file for unit in units}
@@ -99,7 +102,7 @@ class NodeModules(ModuleSystem):
             return None
         sources, files = (
             self._sources ^ earlier._sources,
-            self.tree.digests.keys() ^ earlier.tree.digests.keys(),
+            came_or_went(earlier.tree.digests, self.tree.digests),
         )
         stems = {_stem(path) for file in sources for path in (file, file.rpartition("/index.")[0] or file)}
         if stems & earlier._tried or any(file.endswith(".json") for file in files):
