@@ -104,21 +104,19 @@ class Roles:
         if _GENERATED.search("\n".join(comments)):
             yield Judgement("generated", "marked as generated")
         yield from folders
-        if comments and self._heads[file].lstrip().startswith(comments[0].lstrip()):
+        is_deprecated = comments and _DEPRECATED.match(comments[0])
+        if is_deprecated and self._heads[file].lstrip().startswith(comments[0].lstrip()):
             facts = self._facts.get(file)
             documents_symbol = facts and any(found.start_line == 1 for found in facts.definitions)
-            if _DEPRECATED.match(comments[0]) and not documents_symbol:
+            if not documents_symbol:
                 yield Judgement("legacy", "marked as deprecated")
 
     def _named_folders(self, file: str) -> Iterator[Judgement]:
         """The outermost first. The `example` of package `com.example` is only part of a name."""
-        facts = self._facts.get(file)
-        scopes = facts.scopes if facts else ()
-        packages = {part for scope in scopes if scope.kind == "namespace" for part in scope.name.split(".")}
         for folder in reversed(list(folders_above(file))[:-1]):
             name = posixpath.basename(folder)
             role = _FOLDER_ROLES.get(name.lower(), "test" if _TEST_PROJECT.fullmatch(name.lower()) else None)
-            if role is None or (name in packages and role in ("example", "legacy")):
+            if role is None or (role in ("example", "legacy") and name in self._package_names(file)):
                 continue
             reason = f"in a folder named {name}"
             if role != "test":
@@ -127,6 +125,10 @@ class Roles:
                 yield Judgement(role, reason)
             elif not self._is_part_of_package(folder):
                 yield Judgement(role, reason, folder)
+
+    def _package_names(self, file: str) -> set[str]:
+        scopes = facts.scopes if (facts := self._facts.get(file)) else ()
+        return {part for scope in scopes if scope.kind == "namespace" for part in scope.name.split(".")}
 
     def _is_part_of_package(self, folder: str) -> bool:
         """A library's helpers for its users' tests hold no tests, and stand among its other code."""

@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 
 import msgspec
 
-from graph_model.code import FileFacts
 from graph_model.content import digest_of
 from graph_model.versions import as_dict, changed_keys, revised
 from ingest.cache import Cache
@@ -29,7 +28,9 @@ class _List(msgspec.Struct, array_like=True):
 
 class _File(msgspec.Struct, array_like=True, gc=False):
     facts: msgspec.Raw  # An edit is compared with them.
+    language: str
     role: str
+    symbol_ids: list[str]
     linked: msgspec.Raw
 
 
@@ -40,13 +41,7 @@ def save(cache: Cache, state: LinkState, changed: Collection[str]) -> None:
     sources, saved, changed, state.unsaved = state.sources, state.saved, state.unsaved, set()
     if cache.load(_KIND, {_HEAD: state.basis}).get(_HEAD) != saved.head:
         saved, changed = Saved(), state.linked  # Another process saved since, or the cache was lost.
-    values = {
-        file: msgspec.msgpack.encode(
-            _File(sources.packed[file], sources.units[file].role, encoding.encode(state.linked[file]))
-        )
-        for file in changed
-        if file in state.linked
-    }
+    values = {file: _record_of(file, state) for file in changed if file in state.linked}
     stamps = revised(saved.stamps, {file: digest_of(value) for file, value in values.items()}, changed)
     recent = {*saved.recent, *changed, *changed_keys(saved.digests, sources.digests)}
     # Nothing may stay of a file that is gone.
@@ -59,6 +54,12 @@ def save(cache: Cache, state: LinkState, changed: Collection[str]) -> None:
     values[_HEAD] = " ".join(lists.values()).encode()
     cache.save(_KIND, revised(stamps, {**lists, _HEAD: state.basis}), values)
     state.saved = Saved(values[_HEAD], stamps, sources.digests, recent)
+
+
+def _record_of(file: str, state: LinkState) -> bytes:
+    unit, linked = state.sources.units[file], encoding.encode(state.linked[file])
+    record = _File(state.sources.packed[file], unit.language, unit.role, unit.own_symbol_ids, linked)
+    return msgspec.msgpack.encode(record)
 
 
 def _whole_list(state: LinkState, stamps: Mapping[str, str]) -> bytes:
@@ -96,7 +97,7 @@ def load(cache: Cache, basis: str) -> LinkState | None:
         file, value = records.popitem()
         record = msgspec.msgpack.decode(value, type=_File)
         packed[file] = record.facts.copy()
-        state.sources.add(file, msgspec.msgpack.decode(record.facts, type=FileFacts), record.role)
+        state.sources.add(file, record.language, record.role).own_symbol_ids = record.symbol_ids
         linked = state.linked[file] = encoding.decode(record.linked)
         state.index.add(entry for output in linked.outputs for entry in output.entries)
         state.readers.put(file, linked.keys_read)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -21,6 +22,7 @@ from ingest.resolve.reads import Key, Questions, Reads, key_of, presence_key
 from ingest.resolve.units import Unit
 
 _PRODUCTION = Judgement("production")
+_FACTS = msgspec.msgpack.Decoder(FileFacts)
 
 
 class Facts(NamedTuple):
@@ -50,13 +52,17 @@ class Sources:
         self._reads = reads
         self._interfaces: dict[Unit, Interface] = {}  # Of a file that was just edited, and may be again.
 
-    def add(self, file: str, facts: FileFacts, role: str) -> None:
-        language = languages()[facts.language]
-        unit = self.units[file] = Unit(file, facts, language.semantics, role, self._reads)
+    def add(self, file: str, language_name: str, role: str) -> Unit:
+        language, decode = languages()[language_name], partial(self._decode, file)
+        unit = self.units[file] = Unit(file, language_name, decode, language.semantics, role, self._reads)
         if language.modules not in self.modules:
             self.modules[language.modules] = Modules(language.modules, self._reads)
         unit.modules = self.modules[language.modules]
         unit.modules.put(file, unit)
+        return unit
+
+    def _decode(self, file: str) -> FileFacts:
+        return _FACTS.decode(self.packed[file])
 
     def questions(self) -> dict[str, Questions]:
         return {"": self.tree.questions} | {
@@ -70,6 +76,8 @@ class Sources:
         is_first = not self.units
         edited, repacked = changed_keys(self.digests, tree.digests), changed_keys(self.packed, facts.packed)
         moved = came_or_went(self.digests, tree.digests) | came_or_went(self.packed, facts.packed)
+        for unit in filter(None, map(self.units.get, repacked)):
+            unit.unnoted = unit.unnoted  # Now, while `packed` has this version.
         self.digests, self.packed = tree.digests, facts.packed
         decoded = Lazy(
             facts.packed, lambda file: facts.decoded[file] if file in repacked else self.units[file].unnoted
@@ -88,13 +96,13 @@ class Sources:
 
         replaced = repacked | recast
         old = {file: self.units.get(file) for file in sorted(replaced)}
-        for file, unit in old.items():
+        for file, earlier in old.items():
             later = decoded.get(file)
-            if unit:
+            if earlier:
                 del self.units[file]
-                unit.modules.put(file, None)
+                earlier.modules.put(file, None)
             if later:
-                self.add(file, later, self.judgements[file].role)
+                self.add(file, later.language, self.judgements[file].role).unnoted = later
         keys = {*map(key_of, edited | replaced), *listing_keys(moved), *map(presence_key, recast)}
         self.tree.show(tree)
         if is_anew or moved:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 from zlib import crc32
@@ -35,14 +35,19 @@ class Unit:
 
     modules: Modules
 
-    def __init__(self, file: str, facts: FileFacts, semantics: Rules, role: str, reads: Reads) -> None:
+    def __init__(self, file: str, language: str, decode: Callable[[], FileFacts], semantics: Rules, role: str, reads: Reads) -> None:
         self.file = file
-        self.language = facts.language
+        self.language = language
         self.semantics = semantics
         self.role = role
         self.whole = key_of(file)
         self.note = reads.note
-        self.unnoted = facts  # For what a key that was noted covers already.
+        self._decode = decode
+
+    @cached_property
+    def unnoted(self) -> FileFacts:
+        """For what a key that was noted covers already. Most updates need those of few files."""
+        return self._decode()
 
     @property
     def facts(self) -> FileFacts:
