@@ -96,6 +96,10 @@ class Tree:
         # "0" is the character after "/".
         return self.files[bisect_left(self.files, folder + "/") : bisect_left(self.files, folder + "0")]
 
+    def select(self, folder: str, is_wanted: Callable[[str], bool]) -> list[str]:
+        """Some of the files under a folder, chosen by their keys alone."""
+        return list(filter(is_wanted, self.under(folder)))
+
     def inside(self, folder: str) -> list[str]:
         """The files directly in a folder."""
         return [file for file in self.under(folder) if "/" not in file[len(folder) + 1 :]]

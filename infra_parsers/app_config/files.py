@@ -55,11 +55,11 @@ class _Name(NamedTuple):
 
 def find(tree: Tree, folder: str, problems: list[Problem]) -> list[ConfigFile]:
     """The configuration in a service's source folder, at any depth."""
-    files = [file for file in tree.under(folder) if is_expected(file, folder)]
+    files = tree.select(folder, lambda file: is_expected(file, folder))
     found = [
         config for file in files for config in parse(file, Place(file), maven.filtered(tree, file), problems)
     ]
-    found += [hocon.read(file, tree.text(file)) for file in filter(hocon.is_hocon, tree.under(folder))]
+    found += [hocon.read(file, tree.text(file)) for file in tree.select(folder, hocon.is_hocon)]
     _drop_reads_of_keys(found)
     return found
 

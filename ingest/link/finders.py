@@ -1,6 +1,6 @@
 """What each file contributes to the joins: routes, requests, messages and their like."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -34,10 +34,11 @@ def step(name: str, run: Callable[[Program, Unit], object]) -> Finder[None]:
 
 
 class Contributions:
-    def __init__(self, given: Iterable[tuple[str, Sequence[Any]]]) -> None:
+    def __init__(self, by_file: Iterable[Mapping[str, Sequence[Any]]]) -> None:
         self._by_finder: dict[str, list[Any]] = {}
-        for finder, items in given:
-            self._by_finder.setdefault(finder, []).extend(items)
+        for contributed in by_file:
+            for name, items in contributed.items():
+                self._by_finder.setdefault(name, []).extend(items)
 
     def of(self, finder: Finder[_T]) -> Sequence[_T]:
         """From all files, in the order of their paths."""

@@ -1,6 +1,6 @@
 """Joins what the files contribute to each other and to the deployment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from graph_model.deployment import Environment
@@ -42,13 +42,28 @@ class Inputs(NamedTuple):
     by_file: Mapping[str, ForJoins]
 
 
+class _JoinedTree(NotedTree):
+    """A file that comes or goes matters to a selection only if it would be selected."""
+
+    def __init__(self, reads: Reads) -> None:
+        super().__init__(reads)
+        self._selections: list[tuple[str, Callable[[str], bool]]] = []
+
+    def select(self, folder: str, is_wanted: Callable[[str], bool]) -> list[str]:
+        self._selections.append((f"{folder}/", is_wanted))
+        return self._tree.select(folder, is_wanted)
+
+    def would_select(self, file: str) -> bool:
+        return any(file.startswith(prefix) and is_wanted(file) for prefix, is_wanted in self._selections)
+
+
 class Joins:
     """One run of them, with what it read. The patches hold for as long as that stays the same."""
 
     def __init__(self, code: Snapshot, tree: Tree, inputs: Inputs, stages: Stages) -> None:
         self._code, self._digests, self._inputs = code, tree.digests, inputs
         reads, draft = Reads(), Draft(code)
-        self._tree, self._graph_reads = NotedTree(reads), draft.reads
+        self._tree, self._graph_reads = _JoinedTree(reads), draft.reads
         self._tree.show(tree)
         self._keys_read: set[Key] = set()
         with reads.collected(self._keys_read):
@@ -68,6 +83,8 @@ class Joins:
         changed = set(map(key_of, changed_keys(self._digests, tree.digests)))
         self._tree.show(tree)
         if moved := came_or_went(self._digests, tree.digests):
+            if any(map(self._tree.would_select, moved)):
+                return False
             changed.update(listing_keys(moved), self._tree.questions.ask_again())
         self._code, self._digests, self._inputs = code, tree.digests, inputs
         checkouts = self._tree.checkouts.items()
@@ -79,7 +96,7 @@ class Joins:
 def _join(graph: Graph, tree: Tree, inputs: Inputs, stages: Stages) -> None:
     settings, stage = inputs.settings, stages.stage
     files = [inputs.by_file[file] for file in sorted(inputs.by_file)]
-    contributions = Contributions(pair for file in files for pair in file.contributed)
+    contributions = Contributions(file.contributed for file in files)
     usage = CodeUsage(addresses=list(contributions.of(ADDRESSES)))
     with stage("variables"):
         for file in files:

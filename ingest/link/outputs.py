@@ -20,7 +20,7 @@ _NOT_FOR_JOINS = {finder.name for finder in (UNRESOLVED_CALLS, PACKAGES, DOUBTS,
 class ForJoins(NamedTuple):
     """Of one file."""
 
-    contributed: list[tuple[str, list[Any]]]  # Each with its finder's name.
+    contributed: dict[str, list[Any]]  # By the finder's name.
     lent: Mapping[EdgeKey, Edge]
     variable_uses: list[VariableUse]  # Most edits change a file's references, and seldom this part of them.
 
@@ -64,10 +64,12 @@ def _filled(lists: dict[str, list[_T]]) -> dict[str, list[_T]]:
 
 
 def _for_joins(file: LinkedFile) -> ForJoins:
-    contributed = [pair for output in file.outputs for pair in output.contributed.items()]
-    references = (one for name, items in contributed if name == REFERENCES.name for one in items)
+    contributed: dict[str, list[Any]] = {}
+    for output in file.outputs:
+        for name, items in output.contributed.items():
+            contributed[name] = contributed[name] + items if name in contributed else items
     return ForJoins(
-        [(name, items) for name, items in contributed if name not in _NOT_FOR_JOINS],
+        {name: items for name, items in contributed.items() if name not in _NOT_FOR_JOINS},
         file.lent.edges,
-        [use for one in references for use in one.variable_uses],
+        [use for references in contributed.get(REFERENCES.name, ()) for use in references.variable_uses],
     )

@@ -35,7 +35,15 @@ class Unit:
 
     modules: Modules
 
-    def __init__(self, file: str, language: str, decode: Callable[[], FileFacts], semantics: Rules, role: str, reads: Reads) -> None:
+    def __init__(
+        self,
+        file: str,
+        language: str,
+        decode: Callable[[], FileFacts],
+        semantics: Rules,
+        role: str,
+        reads: Reads,
+    ) -> None:
         self.file = file
         self.language = language
         self.semantics = semantics

@@ -93,6 +93,8 @@ def test_a_deleted_file_links_its_users_and_writes_no_other_owner(tmp_path):
     [
         ("cards.py", "import json, yaml\n" + SHOP["cards.py"] + "def waive(): json.missing().call()\n", 0),
         ("README.md", "# The shop", 0),
+        ("stock.py", "def count(): pass", 0),
+        ("config.yaml", "depot: ${DEPOT}", 1),
         ("stock.py", "import os\nos.environ['DEPOT']", 1),
         ("schema.sql", "CREATE TABLE stock (id int);", 1),
     ],
