@@ -13,6 +13,7 @@ from ingest.cache import Cache
 from ingest.link import encoding
 from ingest.link.state import LinkState, Saved
 from ingest.resolve.reads import Question
+from ingest.resolve.units import Placement
 
 _KIND = "linked"
 _HEAD, _WHOLE, _RECENT = "", "whole", "recent"  # No file has these keys.
@@ -31,6 +32,7 @@ class _File(msgspec.Struct, array_like=True, gc=False):
     language: str
     role: str
     symbol_ids: list[str]
+    placement: Placement
     linked: msgspec.Raw
 
 
@@ -58,7 +60,14 @@ def save(cache: Cache, state: LinkState, changed: Collection[str]) -> None:
 
 def _record_of(file: str, state: LinkState) -> bytes:
     unit, linked = state.sources.units[file], encoding.encode(state.linked[file])
-    record = _File(state.sources.packed[file], unit.language, unit.role, unit.own_symbol_ids, linked)
+    record = _File(
+        state.sources.packed[file],
+        unit.language,
+        unit.role,
+        unit.own_symbol_ids,
+        unit.unnoted_placement,
+        linked,
+    )
     return msgspec.msgpack.encode(record)
 
 
@@ -97,7 +106,8 @@ def load(cache: Cache, basis: str) -> LinkState | None:
         file, value = records.popitem()
         record = msgspec.msgpack.decode(value, type=_File)
         packed[file] = record.facts.copy()
-        state.sources.add(file, record.language, record.role).own_symbol_ids = record.symbol_ids
+        unit = state.sources.add(file, record.language, record.role)
+        unit.own_symbol_ids, unit.unnoted_placement = record.symbol_ids, record.placement
         linked = state.linked[file] = encoding.decode(record.linked)
         state.index.add(entry for output in linked.outputs for entry in output.entries)
         state.readers.put(file, linked.keys_read)

@@ -123,11 +123,14 @@ class Sources:
         self._interfaces = (
             {new.unit: new for _, new in versions.values() if new} if len(versions) == 1 else {}
         )
-        for both in versions.values():
-            keys |= differing_keys(*both)
+        of_edits = (
+            set[Key]().union(*(differing_keys(*both) for both in versions.values() if all(both))) - keys
+        )
+        keys = keys.union(of_edits, *(differing_keys(*both) for both in versions.values() if not all(both)))
         for modules in self.modules.values():
             with self._surviving(modules.name):
-                keys |= modules.ask_again(keys, is_wide)
+                modules.follow_edits(of_edits)
+                keys |= modules.ask_again(keys)
         return Change(keys, replaced, versions, is_first)
 
     def _interface(self, unit: Unit | None) -> Interface | None:

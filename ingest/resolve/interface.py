@@ -17,7 +17,7 @@ from graph_model import expressions as ex
 from graph_model.code import Definition
 from ingest.resolve.modules import ALL_NAMES, shared_key
 from ingest.resolve.reads import Key
-from ingest.resolve.units import CONSTRUCTORS, LAYOUT, METHODS, RESULTS, Slot, Unit
+from ingest.resolve.units import CONSTRUCTORS, LAYOUT, METHODS, PLACEMENT, RESULTS, Slot, Unit
 
 _LEFT_OUT = frozenset({"line", "start_line", "end_line", "doc", "guard", "results"})
 _SCOPE_FIELDS = frozenset({"scope", "origin", "parent"})
@@ -43,6 +43,7 @@ class Interface:
         """Each key has a list, since two names can have one key."""
         unit = self.unit
         digests: dict[Key, list[Hashable]] = defaultdict(list)
+        digests[crc32(PLACEMENT, unit.whole)].append(unit.unnoted_placement)
         layouts = self._layouts()
         for index, scope in enumerate(self._facts.scopes):
             head = unit.heads[index]

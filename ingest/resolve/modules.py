@@ -39,7 +39,7 @@ class ModuleSystem:
 
     reexports_opens = True  # What a file opens, its importers see too.
     imports_whole_space = True  # An import that lists no names depends on every file of the space.
-    keeps_units = True  # Outside `units`. One that does not can stay while files are only edited.
+    keeps_units = False  # Outside `units`, to read them later. It is then made anew after any edit.
 
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         self.tree = tree
@@ -119,11 +119,17 @@ class NamespaceSystem(ModuleSystem):
 
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
-        declared = {scope.name for unit in units for scope in unit.scopes if scope.kind == "namespace"}
+        declared = {name for unit in units for name in unit.placement.namespaces}
         self.namespaces = {"", *declared, *(parent for name in declared for parent in _parents(name))}
 
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
         return spec if spec in self.namespaces else Outside(spec, self.package_for(unit, spec))
+
+    def namespaces_changed_since(self, earlier: ModuleSystem) -> set[str] | None:
+        """The last part of each that came or went."""
+        if not isinstance(earlier, type(self)):
+            return None
+        return {name.rpartition(".")[2] for name in self.namespaces ^ earlier.namespaces}
 
     def package_for(self, unit: Unit, spec: str) -> Package | None:
         """The dependency that provides an outside namespace."""
@@ -180,6 +186,7 @@ class Modules:
         self.units: dict[str, Unit] = {}
         self._in_order: list[Unit] = []  # As the system has them.
         self._replaced: set[str] = set()  # The files whose units it has not been given yet.
+        self._is_wide = False
         self._has_lost_files = True  # A cache may have questions about any.
         self._keys_read: set[Key] = set()  # By the system, of the files' facts and texts.
         self._keys_behind_library: set[Key] = set()  # Of the facts that only `library_files` read.
@@ -201,20 +208,27 @@ class Modules:
     def load(self, tree: Tree, changed: Collection[Key], is_wide: bool) -> None:
         """It is wide if files came, went or changed roles. The last answers stand until `ask_again`."""
         self._tree, replaced, self._replaced = tree, self._replaced, set()
-        is_rearranged = self._put_in_order(replaced)
-        if not (
-            is_wide or is_rearranged or self._has_read(changed) or (replaced and self._family.keeps_units)
-        ):
+        self._is_wide = self._put_in_order(replaced) or is_wide
+        if not (self._is_wide or self._has_read(changed) or (replaced and self._family.keeps_units)):
             return
         earlier = self._system
+        self._make_system()
+        if earlier.units and self._keys_read.isdisjoint(changed):
+            self._changed_names = self._system.names_changed_since(earlier)
+
+    def follow_edits(self, changed: Collection[Key]) -> None:
+        """`load` knows only which files changed. These are the keys of their parts that did."""
+        if not self._keys_read.isdisjoint(changed):
+            self._make_system()
+
+    def _make_system(self) -> None:
+        tree = self._tree
         self._problems_behind_answers = self.problems
         self._changed_names = None
         self._library_files: set[str] | None = None
         self._system = ModuleSystem(tree, self._in_order, [])  # It stays if the family's own fails.
         with self._reads.collected(self._keys_read):
             self._system = self._family(tree.reading_with(self._read), self._in_order, [])
-        if earlier.units and self._keys_read.isdisjoint(changed):
-            self._changed_names = self._system.names_changed_since(earlier)
 
     def _put_in_order(self, files: Collection[str]) -> bool:
         """Whether any came or went."""
@@ -234,17 +248,18 @@ class Modules:
     def _has_read(self, keys: Collection[Key]) -> bool:
         return not (self._keys_read.isdisjoint(keys) and self._keys_behind_library.isdisjoint(keys))
 
-    def ask_again(self, changed: Collection[Key], is_wide: bool) -> set[Key]:
+    def ask_again(self, changed: Collection[Key]) -> set[Key]:
         """Gives the keys of the answers that changed."""
         asked = self.questions.checksums
         if self._has_lost_files:
             self.questions.drop(one for one in asked if one[1] and one[1] not in self.units)
             self._has_lost_files = False
         keys: set[Key] = set()
-        if is_wide or not self._keys_read.isdisjoint(changed):
+        if self._is_wide or not self._keys_read.isdisjoint(changed):
             self._problems_behind_answers = set()
             keys = self.questions.ask_again(self._in_doubt())
         if not self._keys_behind_library.isdisjoint(changed):
+            self._library_files = None
             keys |= self.questions.ask_again(one for one in asked if one[0] == "library")
         return keys
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 import msgspec
@@ -23,7 +23,17 @@ if TYPE_CHECKING:
 END = 1 << 30  # A line after all others: what a name means once its scope has run.
 # The parts of a scope that have a key of their own, beside its head and each of its names.
 RESULTS, METHODS, CONSTRUCTORS, LAYOUT = (b"\0" + part for part in (b"r", b"m", b"c", b"l"))
+PLACEMENT = b"\0p"  # Of a file.
 _NONE: dict[str, list[Slot]] = {}
+
+
+class Placement(NamedTuple):
+    """What a module system needs of every file. Few edits change it, and it is kept without the facts."""
+
+    package: str  # The name of its first scope.
+    namespaces: tuple[str, ...]
+    is_script: bool
+    has_entry: bool  # The runtime or a framework calls one of its definitions.
 
 
 class Unit:
@@ -70,6 +80,21 @@ class Unit:
     def tables(self) -> dict[int, dict[str, list[Slot]]]:
         self.note(self.whole)
         return self.unnoted_tables
+
+    @property
+    def placement(self) -> Placement:
+        self.note(crc32(PLACEMENT, self.whole))
+        return self.unnoted_placement
+
+    @cached_property
+    def unnoted_placement(self) -> Placement:
+        facts = self.unnoted
+        return Placement(
+            facts.scopes[0].name if facts.scopes else "",
+            tuple(sorted({scope.name for scope in facts.scopes if scope.kind == "namespace"})),
+            "entry" in facts.traits,
+            any("entry" in definition.traits for definition in facts.definitions),
+        )
 
     @cached_property
     def unnoted_tables(self) -> dict[int, dict[str, list[Slot]]]:

@@ -1,13 +1,21 @@
 """Which files an edit links again, and above all which it does not. No database is needed."""
 
 import os
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
+from ingest.languages.csharp.modules import DotnetModules
+from ingest.languages.go.modules import GoModules
+from ingest.languages.java.modules import JvmModules
+from ingest.languages.php.modules import ComposerModules
 from ingest.languages.python.modules import PythonModules
+from ingest.languages.ruby.modules import RubyModules
 from ingest.languages.typescript.modules import NodeModules
 from ingest.link import files, joins
+from ingest.link.sources import Sources
 from ingest.link.team import Team
 from ingest.resolve.modules import Modules
 from tests.support.edits import Project
@@ -153,6 +161,53 @@ def test_a_new_node_module_puts_imports_in_doubt_only_if_one_looked_for_its_name
         assert specs_resolved(project, NodeModules, monkeypatch) - {""} == specs
 
 
+# Each has a file with an import, the file that it imports, and what the import names.
+IMPORTERS = {
+    JvmModules: ("A.java", "import b.B; class A { B b; }", "B.java", "package {}; class B {{}}", "b"),
+    DotnetModules: ("A.cs", "using b; class A { B b; }", "B.cs", "namespace {} {{ class B {{}} }}", "b"),
+    ComposerModules: ("A.php", "<?php use b\\B; new B();", "B.php", "<?php namespace {}; class B {{}}", "b"),
+    GoModules: ("a.go", 'package a\nimport "./b"\nvar _ = b.B', "b/b.go", "package {}\nvar B = 1", "./b"),
+    RubyModules: ("a.rb", "require_relative 'b'\nB.new", "b.rb", "class B; end # {}", "./b"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("system", IMPORTERS)
+def test_imports_are_resolved_again_only_for_a_file_that_may_answer_them(tmp_path, monkeypatch, system):
+    user, text, used, source, spec = IMPORTERS[system]
+    project = Project(tmp_path, {user: text})
+
+    def is_asked_after(path, text):
+        project.write(path, text)
+        return spec in specs_resolved(project, system, monkeypatch)
+
+    assert is_asked_after(used, source.format("b"))
+    assert not is_asked_after(used, source.format("b") + "\n\n")
+    assert not is_asked_after(used.replace(".", "2."), source.format("b"))
+    assert is_asked_after(used, source.format("c")) == (system is not RubyModules)
+    is_asked_after(used.replace(".", "2."), None)
+    assert is_asked_after(used, None) == (system in (GoModules, RubyModules))
+
+
+def test_a_main_method_makes_its_project_no_library(tmp_path):
+    files = {"pom.xml": "<project/>", "A.java": "public class A { public void run() {} }"}
+    project, main = Project(tmp_path, files), "class B { public static void main(String[] all) {} }"
+    entries = []
+    for text in main, "class B {}", main, None:
+        project.write("B.java", text)
+        entries.append(project.update().graph.nodes["sym:repo:A.java:A.run"].properties.get("entry"))
+    assert entries == [None, "public", None, "public"]
+
+
+def test_a_restored_state_decodes_only_the_facts_that_an_edit_needs(tmp_path, monkeypatch):
+    project, decoded = Project(tmp_path, SHOP), []
+    monkeypatch.setattr(
+        Sources, "_decode", lambda *given, decode=Sources._decode: decoded.append(given[1]) or decode(*given)
+    )
+    project.write("checkout.py", SHOP["checkout.py"] + "\n")
+    project.update(restart=True)
+    assert sorted(decoded) == ["repo/cards.py", "repo/checkout.py"]
+
+
 def test_an_edit_to_a_barrel_changes_the_library_and_resolves_nothing_again(tmp_path, monkeypatch):
     sources = {f"{name}.ts": f"export function {name}() {{}}" for name in "ab"}
     manifest = '{"name": "ab", "main": "index.ts"}'
@@ -188,6 +243,27 @@ def test_the_users_of_a_name_in_a_class_body_depend_only_on_the_order_of_that_bo
     assert project.update().linked.files == {"repo/cards.py"}
     project.write("cards.py", f"class Card:\n{longer}{second}{alias}")
     assert "repo/shop.py" in project.update().linked.files
+
+
+def test_an_edit_saves_only_what_changed_and_a_deleted_file_leaves_nothing(tmp_path):
+    project = Project(tmp_path, SHOP | {f"part{number}.txt": "" for number in range(40)})
+
+    def saved(column, key):
+        with closing(sqlite3.connect(tmp_path / "cache.sqlite")) as cache:
+            return cache.execute(
+                f"SELECT {column} FROM entries WHERE kind = 'linked' AND key GLOB ?", [key]
+            ).fetchall()
+
+    whole = saved("stamp", "whole")
+    project.write("reports.py", "import levies\nlevies.rate()")
+    project.update()
+    assert saved("stamp", "whole") == whole
+    assert project.update(restart=True).linked.files == set()
+    project.write("levies.py", "def rate(): pass")
+    assert project.update(restart=True).linked.files == {"repo/levies.py", "repo/reports.py"}
+    project.write("warmup.py", None)
+    project.update()
+    assert not any(b"warmup" in value for (value,) in saved("value", "*"))
 
 
 def test_a_state_that_another_process_saved_over_is_saved_whole_again(tmp_path):

@@ -15,6 +15,8 @@ _SYSTEM_FOLDERS = ("sys", "netinet", "arpa", "net", "linux", "bits", "asm", "mac
 
 
 class Headers(GlobalSystem):
+    keeps_units = True
+
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._units = {unit.file: unit for unit in units}

@@ -10,7 +10,7 @@ from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
 from ingest.languages.csharp.razor_projects import RazorFiles, is_razor
 from ingest.languages.manifests import by_folder, owner
-from ingest.resolve.modules import IMPLIED, NamespaceSystem, Package
+from ingest.resolve.modules import IMPLIED, ModuleSystem, NamespaceSystem, Package
 from ingest.resolve.units import Unit
 
 GLOBAL_USING = "(global using)"  # The name that such a directive is bound to.
@@ -33,6 +33,12 @@ class DotnetModules(NamespaceSystem):
             for slot in unit.slots(0, GLOBAL_USING):
                 if isinstance(slot.binding.value, ex.Module):
                     self._usings.setdefault(self.project_of(unit), []).append(slot.binding.value.spec)
+        started = (unit for unit in units if unit.placement.is_script or unit.placement.has_entry)
+        self._libraries = self._projects.keys() - map(self.project_of, started)
+
+    def names_changed_since(self, earlier: ModuleSystem) -> set[str] | None:
+        is_alike = isinstance(earlier, DotnetModules) and self._libraries == earlier._libraries
+        return self.namespaces_changed_since(earlier) if is_alike else None
 
     def project_of(self, unit: Unit) -> str:
         return self._project_of(unit.file)
@@ -80,13 +86,7 @@ class DotnetModules(NamespaceSystem):
         return Package("nuget", name, declared[name] or next(central, ""))
 
     def library_files(self) -> set[str]:
-        programs = {
-            self.project_of(unit)
-            for unit in self.units
-            if "entry" in unit.facts.traits
-            or any("entry" in found.traits for found in unit.facts.definitions)
-        }
-        return {unit.file for unit in self.units if self.project_of(unit) in self._projects.keys() - programs}
+        return {unit.file for unit in self.units if self.project_of(unit) in self._libraries}
 
     def _items(self, folder: str, tag: str) -> dict[str, str]:
         """What a project includes, each with its version."""

@@ -52,11 +52,25 @@ class GoModules(ModuleSystem):
         self._packages: dict[str, Counter[str]] = {}
         for unit in units:
             if not _is_test(unit):
-                self._packages.setdefault(posixpath.dirname(unit.file), Counter())[unit.scope(0).name] += 1
+                self._packages.setdefault(posixpath.dirname(unit.file), Counter())[
+                    unit.placement.package
+                ] += 1
+        commands = {self.project_of(unit) for unit in units if unit.placement.package == "main"}
+        self._commands = {folder for folder in commands if not self._package_in(folder, importable=True)}
         self._known: dict[tuple[str, str], str | Outside | None] = {}
 
+    def names_changed_since(self, earlier: ModuleSystem) -> set[str] | None:
+        """Another file of a package changes no answer."""
+        return set() if isinstance(earlier, GoModules) and self._layout() == earlier._layout() else None
+
+    def _layout(self) -> object:
+        names = {
+            folder: [name for name, _ in counts.most_common()] for folder, counts in self._packages.items()
+        }
+        return names, self._commands
+
     def space_of(self, unit: Unit, namespace: str) -> str:
-        return f"{posixpath.dirname(unit.file)}#{unit.scope(0).name}"
+        return f"{posixpath.dirname(unit.file)}#{unit.placement.package}"
 
     def project_of(self, unit: Unit) -> str:
         above = list(folders_above(unit.file))
@@ -87,13 +101,11 @@ class GoModules(ModuleSystem):
 
     def library_files(self) -> set[str]:
         """A module is a library when its top folder is a package to import, or it has no command."""
-        commands = {self.project_of(unit) for unit in self.units if unit.scope(0).name == "main"}
-        commands -= {folder for folder in commands if self._package_in(folder, importable=True)}
         return {
             unit.file
             for unit in self.units
-            if unit.scope(0).name != "main" and (project := self.project_of(unit)) in self._modules
-            if project not in commands and "/internal/" not in unit.file[len(project) :]
+            if unit.placement.package != "main" and (project := self.project_of(unit)) in self._modules
+            if project not in self._commands and "/internal/" not in unit.file[len(project) :]
         }
 
     def _package_in(self, folder: str, importable: bool = False) -> str | None:

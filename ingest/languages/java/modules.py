@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from graph_model.place import Problem
 from graph_model.tree import Tree, folders_above
 from ingest.languages.manifests import by_folder, owner, table
-from ingest.resolve.modules import NamespaceSystem, Package
+from ingest.resolve.modules import ModuleSystem, NamespaceSystem, Package
 from ingest.resolve.units import Unit
 
 _STANDARD = ("java.", "javax.", "kotlin.", "jdk.", "sun.")
@@ -27,6 +27,12 @@ class JvmModules(NamespaceSystem):
         )
         catalogs = by_folder(tree, "libs.versions.toml", _catalog, problems)
         self._catalogs = {folder.removesuffix("/gradle"): listed for folder, listed in catalogs.items()}
+        started = (unit for unit in units if unit.placement.has_entry and unit.role == "production")
+        self._libraries = self._projects.keys() - map(self.project_of, started)
+
+    def names_changed_since(self, earlier: ModuleSystem) -> set[str] | None:
+        is_alike = isinstance(earlier, JvmModules) and self._libraries == earlier._libraries
+        return self.namespaces_changed_since(earlier) if is_alike else None
 
     def project_of(self, unit: Unit) -> str:
         return owner(unit.file, self._projects)
@@ -48,12 +54,7 @@ class JvmModules(NamespaceSystem):
         return None if spec.startswith(_STANDARD) or len(words) < 2 else Package("maven", ".".join(words[:3]))
 
     def library_files(self) -> set[str]:
-        programs = {
-            self.project_of(unit)
-            for unit in self.units
-            if unit.role == "production" and any("entry" in found.traits for found in unit.facts.definitions)
-        }
-        return {unit.file for unit in self.units if self.project_of(unit) in self._projects.keys() - programs}
+        return {unit.file for unit in self.units if self.project_of(unit) in self._libraries}
 
 
 def _likeness(package: Package, words: list[str]) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from graph_model.place import Problem
 from graph_model.tree import Tree
 from ingest.languages.manifests import by_folder, owner, table, texts
-from ingest.resolve.modules import NamespaceSystem, Package
+from ingest.resolve.modules import ModuleSystem, NamespaceSystem, Package
 from ingest.resolve.units import Slot, Unit
 
 
@@ -17,6 +17,9 @@ class ComposerModules(NamespaceSystem):
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._projects = by_folder(tree, "composer.json", lambda text: table(json.loads(text)), problems)
+
+    def names_changed_since(self, earlier: ModuleSystem) -> set[str] | None:
+        return self.namespaces_changed_since(earlier)
 
     def project_of(self, unit: Unit) -> str:
         return owner(unit.file, self._projects)

@@ -27,8 +27,6 @@ _SHARED_TOP_LEVELS = {"google": 3, "azure": 3, "opentelemetry": 2}
 
 
 class PythonModules(ModuleSystem):
-    keeps_units = False
-
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._projects = read_projects(tree, problems)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from graph_model.place import Problem
 from graph_model.tree import Tree
+from graph_model.versions import came_or_went
 from ingest.languages.manifests import by_folder, owner
-from ingest.resolve.modules import GlobalSystem, Outside, Package
+from ingest.resolve.modules import GlobalSystem, ModuleSystem, Outside, Package
 from ingest.resolve.units import Unit
 
 _GEM = re.compile(
@@ -22,6 +23,13 @@ class RubyModules(GlobalSystem):
         self._projects = dict(self._gems)
         for folder, listed in by_folder(tree, "gemfile", _gems, problems).items():
             self._projects[folder] = self._gems.get(folder, {}) | listed
+
+    def names_changed_since(self, earlier: ModuleSystem) -> set[str] | None:
+        """A file is looked for only by its own name."""
+        if (names := self.namespaces_changed_since(earlier)) is None:
+            return None
+        files = came_or_went(earlier.tree.digests, self.tree.digests)
+        return names.union(posixpath.basename(file).removesuffix(".rb") for file in files)
 
     def project_of(self, unit: Unit) -> str:
         return owner(unit.file, self._projects)

@@ -15,8 +15,6 @@ _USUAL_FOLDERS = (*_FOLDERS, "resources/templates", "resources/views")
 
 
 class TemplateModules(ModuleSystem):
-    keeps_units = False
-
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._files = {unit.file for unit in units}

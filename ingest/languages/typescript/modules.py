@@ -79,8 +79,6 @@ _STANDARD = frozenset(
 
 
 class NodeModules(ModuleSystem):
-    keeps_units = False
-
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._sources = {unit.file for unit in units}
