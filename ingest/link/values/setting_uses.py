@@ -72,16 +72,20 @@ def _candidates(unit: Unit) -> Iterator[tuple[Expr, Expr, At]]:
             expression = expression.base
 
 
-def _variables(flow: Flow, origins: list[Origin], nesting: int = _MAX_NESTING) -> Iterator[str]:
+def _variables(flow: Flow, origins: list[Origin]) -> Iterator[str]:
     """Also those inside a map, a comparison or a conversion."""
-    for origin in origins:
-        names = [part.name for text in flow.texts_of([origin]) for part in text if isinstance(part, Env)]
-        yield from names
-        if isinstance(origin, Term) and nesting and not names:
-            call = origin.site.call if origin.site else None
-            inner = [*ex.inner_expressions(call.callee), *call.arguments] if call else []
-            for part in inner or ex.inner_expressions(origin.expression):
-                yield from _variables(flow, flow.origins(origin.of(part)), nesting - 1)
+    seen: set[Origin] = set()  # A setting may be defined by itself.
+    for nesting in reversed(range(_MAX_NESTING + 1)):
+        outer, origins = [origin for origin in dict.fromkeys(origins) if origin not in seen], []
+        seen.update(outer)
+        for origin in outer:
+            names = [part.name for text in flow.texts_of([origin]) for part in text if isinstance(part, Env)]
+            yield from names
+            if isinstance(origin, Term) and nesting and not names:
+                call = origin.site.call if origin.site else None
+                inner = [*ex.inner_expressions(call.callee), *call.arguments] if call else []
+                for part in inner or ex.inner_expressions(origin.expression):
+                    origins += flow.origins(origin.of(part))
 
 
 def _constants(program: Program, read: SettingRead) -> Iterator[str]:
