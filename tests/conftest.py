@@ -20,6 +20,11 @@ pytest_plugins = ["tests.support.fixtures"]
 
 # Each of these fixtures starts a Neo4j, so the tests that share one run in one process.
 _SERVERS = ("database", "local_server", "server")
+# These servers do not live long enough to repay Java's optimising compiler, or its checks of pinned jars.
+_FOR_A_SHORT_LIFE = (
+    "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:-PrintWarnings "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -54,8 +59,7 @@ def _own_home(tmp_path_factory):
         patch.setenv("KG_NO_RESIDENT", "1")  # `with_residents` lifts this.
         # Or each process that a test starts would compile kg anew.
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-        # These servers do not live long enough to repay Java's optimising compiler.
-        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m")
+        patch.setenv("JAVA_TOOL_OPTIONS", _FOR_A_SHORT_LIFE)
         patch.setenv("OPENBLAS_NUM_THREADS", "1")
         yield
         registry.stop()

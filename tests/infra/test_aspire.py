@@ -172,7 +172,8 @@ static class Extensions {
     ],
     ids=["many steps", "a long chain"],
 )
-def test_a_program_past_the_limits_keeps_its_start(statements):
+def test_a_program_past_the_limits_keeps_its_start(statements, monkeypatch):
+    monkeypatch.setattr("infra_parsers.aspire.expressions.MAX_STEPS", 10_000)
     deployment = read(f'builder.AddRedis("cache");\n{statements}')
     assert [service.name for service in deployment.services] == ["cache"]
     assert [problem.kind for problem in deployment.problems] == ["not rendered"]

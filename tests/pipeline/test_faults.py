@@ -8,12 +8,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 import kg
 from cypher.home import cache_home
-from cypher.local.server import LocalServer
 from cypher.search_index import read_state
 from graph_model.content import digest_of
 from ingest.extract.workers import in_workers
@@ -22,7 +20,7 @@ from ingest.search.index import BUILDING
 from ingest.search.spaces import WordEmbedder
 from ingest.write import drafts
 from tests.support.commands import run
-from tests.support.servers import kill
+from tests.support.signalled import signalled
 from tests.support.trees import write
 
 CHECKOUT = Path(__file__).parents[2]
@@ -86,16 +84,14 @@ def assert_heals(root, name):
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_first_ingest_that_is_killed(root, new_name, stage):
     name = new_name()
-    killed = start("tests.support.signalled", "SIGKILL", stage, "ingest", root, "-w", name)
-    assert end_of(killed)[0] == -signal.SIGKILL
+    assert signalled(signal.SIGKILL, stage, "ingest", root, "-w", name)[0] == -signal.SIGKILL
     assert_heals(root, name)
 
 
 def test_an_update_that_is_killed_warns_readers_until_it_is_finished(root, new_name):
     name = kg.ingest(root, workspace=new_name()).workspace
     write(root, EDIT)
-    killed = start("tests.support.signalled", "SIGKILL", "Writing nodes", "ingest", "-w", name)
-    assert end_of(killed)[0] == -signal.SIGKILL
+    assert signalled(signal.SIGKILL, "Writing nodes", "ingest", "-w", name)[0] == -signal.SIGKILL
     assert "may be incomplete" in run("show", "checkout", "-w", name).stderr
     assert_heals(root, name)
     assert run("show", "checkout", "-w", name).stderr == ""
@@ -104,15 +100,13 @@ def test_an_update_that_is_killed_warns_readers_until_it_is_finished(root, new_n
 @pytest.mark.parametrize("stage", ["Parsing", "Writing edges"])
 def test_ctrl_c(root, new_name, stage):
     name = new_name()
-    interrupted = start("tests.support.signalled", "SIGINT", stage, "ingest", root, "-w", name)
-    assert end_of(interrupted) == (130, "\nInterrupted.\n")
+    assert signalled(signal.SIGINT, stage, "ingest", root, "-w", name) == (130, "\nInterrupted.\n")
     assert_heals(root, name)
 
 
 class TestDraftsBesideLinking:
     @pytest.fixture
     def root(self, root, monkeypatch):
-        monkeypatch.setenv("KG_TEST_DRAFTS", "1")
         monkeypatch.setattr(drafts, "FEWEST_FILES", 0)
         return root
 
@@ -127,8 +121,7 @@ class TestDraftsBesideLinking:
     @pytest.mark.parametrize("stage", ["Linking", "Writing vectors", "Updating nodes", BUILDING])
     def test_a_kill(self, root, new_name, stage):
         name = new_name()
-        killed = start("tests.support.signalled", "SIGKILL", stage, "ingest", root, "-w", name)
-        assert end_of(killed)[0] == -signal.SIGKILL
+        assert signalled(signal.SIGKILL, stage, "ingest", root, "-w", name)[0] == -signal.SIGKILL
         with kg.Workspace(name) as workspace:
             assert not workspace.finished
         assert_heals(root, name)
@@ -136,8 +129,7 @@ class TestDraftsBesideLinking:
     @pytest.mark.parametrize("stage", ["Linking", "Writing nodes"])
     def test_ctrl_c(self, root, new_name, stage):
         name = new_name()
-        interrupted = start("tests.support.signalled", "SIGINT", stage, "ingest", root, "-w", name)
-        assert end_of(interrupted) == (130, "\nInterrupted.\n")
+        assert signalled(signal.SIGINT, stage, "ingest", root, "-w", name) == (130, "\nInterrupted.\n")
         assert_heals(root, name)
 
     def test_their_failure_is_the_ingests(self, root, new_name, monkeypatch):
@@ -234,31 +226,3 @@ def test_no_room_for_the_cache(root, new_name):
     code, errors = end_of(full)
     assert code == 0, errors
     assert_whole(name)
-
-
-@pytest.mark.usefixtures("local_server")
-class TestTheLocalServerFails:
-    def fail_during_a_write(self, root, name, fault):
-        """Gives the message."""
-        kg.ingest(root, workspace=name)
-        write(root, EDIT)
-        server = psutil.Process(LocalServer().running().pid)
-        with pytest.raises(kg.DatabaseError) as raised:
-            kg.ingest(workspace=name, progress=lambda task, *_: task == "Writing nodes" and fault(server))
-        return str(raised.value)
-
-    def test_it_is_killed(self, root):
-        assert "restarts it" in self.fail_during_a_write(root, "killed", lambda server: kill(server.pid))
-        assert_heals(root, "killed")
-
-    @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process.")
-    def test_its_disk_is_full(self, root, monkeypatch):
-        def fill(server):
-            server.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
-
-        message = self.fail_during_a_write(root, "full", fill)
-        assert "disk space" in message
-        assert "`kg db stop`" in message
-        monkeypatch.setattr("cypher.local.server._STOP_SECONDS", 3)  # It cannot shut down, and is killed.
-        LocalServer().stop()
-        assert_heals(root, "full")

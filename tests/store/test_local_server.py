@@ -3,8 +3,10 @@
 import ipaddress
 import json
 import os
+import resource
 import socket
 import stat
+import sys
 from pathlib import Path
 
 import httpx
@@ -12,14 +14,17 @@ import psutil
 import pytest
 import yaml
 
+import kg
 from cypher.connection import connect
 from cypher.local import launch
 from cypher.local.release import CURRENT
-from cypher.local.server import _PREFERRED_PORTS
+from cypher.local.server import _PREFERRED_PORTS, LocalServer
 from graph_model.errors import DatabaseError
+from tests.pipeline.test_faults import EDIT, PROJECT, assert_heals
 from tests.support.commands import run, run_json
 from tests.support.graphs import assert_holds, graph_of, save
 from tests.support.servers import kill, new_home
+from tests.support.trees import write
 from tests.support.web import serving
 
 SILENCERS = [
@@ -91,12 +96,37 @@ def test_even_unguarded_cypher_reads_no_file_and_no_url(status, tmp_path):
     assert site.requests == []
 
 
-def test_a_killed_server_is_restarted_with_its_data_and_then_stops(status, monkeypatch):
+def fail_during_a_write(root, name, fault):
+    """Gives the message."""
+    kg.ingest(write(root, PROJECT), workspace=name)
+    write(root, EDIT)
+    server = psutil.Process(LocalServer().running().pid)
+    with pytest.raises(DatabaseError) as raised:
+        kg.ingest(workspace=name, progress=lambda task, *_: task == "Writing nodes" and fault(server))
+    return str(raised.value)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit a running process.")
+def test_a_disk_that_fills_during_a_write(status, tmp_path, monkeypatch):
+    def fill(server):
+        server.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+
+    message = fail_during_a_write(tmp_path, "full", fill)
+    assert "disk space" in message
+    assert "`kg db stop`" in message
+    monkeypatch.setattr("cypher.local.server._STOP_SECONDS", 1)  # It cannot shut down, and is killed.
+    LocalServer().stop()
+    assert_heals(tmp_path, "full")
+
+
+def test_a_server_killed_during_a_write_is_restarted_with_its_data_and_then_stops(
+    status, tmp_path, monkeypatch
+):
     """Despite its locks, a reused pid, and a port that is taken at the last moment."""
     graph = graph_of({"a.f": ["b.g"], "b.g": []})
     with connect() as database:
         save(database.store("kept"), graph)
-    kill(status["pid"])
+    assert "restarts it" in fail_during_a_write(tmp_path, "killed", lambda server: kill(server.pid))
     state = Path(status["folder"], "server.json")
     state.write_text(json.dumps(json.loads(state.read_text()) | {"pid": os.getpid()}))
     assert run_json("db", "stop") == {"stopped": False}
@@ -106,6 +136,7 @@ def test_a_killed_server_is_restarted_with_its_data_and_then_stops(status, monke
         with connect() as database:
             assert_holds(database.store("kept"), graph)
     assert choices == []
+    assert_heals(tmp_path, "killed")
     assert run_json("db", "stop") == {"stopped": True}
     assert run_json("db", "status")["state"] == "stopped"
 
