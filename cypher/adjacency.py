@@ -17,6 +17,7 @@ from graph_model.content import digest_of
 from graph_model.graph import Edge, Graph, Node
 
 if TYPE_CHECKING:
+    from cypher.segments import Segments
     from cypher.writer import Writer
 
 
@@ -28,6 +29,7 @@ _MOST_NODES_IN_A_PATCH = 5_000
 class Version(NamedTuple):
     digest: str  # Empty for one that is not stored.
     adjacency: Adjacency
+    segments: "Segments | None" = None  # Of a published workspace.
 
 
 def set_adjacency(writer: "Writer", nodes: Sequence[Node], edges: Sequence[Edge]) -> None:
@@ -51,8 +53,9 @@ def update_adjacency(
     _store(writer, spliced(old.adjacency, owners, nodes, edges))
 
 
-def read_adjacency(store: Store, known: str = "") -> Version | None:
-    """None while its digest is the known one."""
+def read_adjacency(store: Store, earlier: Version | None = None) -> Version | None:
+    """None while it is the earlier one."""
+    known = earlier.digest if earlier else ""
     rows = store.rows("impact/adjacency", layout=LAYOUT, known=known)
     if not rows and (record := store.record()) and record.published:
         from cypher.segments import read_segments
@@ -60,7 +63,10 @@ def read_adjacency(store: Store, known: str = "") -> Version | None:
         # While a job writes, what was read before it stays. What is read now may have a part of its work.
         whole = str(record.ingested_at)
         version = whole if record.finished else f"{whole} and a part"
-        return None if known in (whole, version) else Version(version, read_segments(store, record.roots))
+        if known in (whole, version):
+            return None
+        segments = read_segments(store, record.roots, earlier.segments if earlier else None)
+        return Version(version, segments.union.adjacency, segments)
     if not rows:
         return Version("", _from_stored_graph(store))
     if (data := rows[0]["data"]) is None:

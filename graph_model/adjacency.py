@@ -78,11 +78,13 @@ class Nodes(msgspec.Struct):
         stem: str = self.stem.of(node)
         return stem[:-1] if stem.endswith(WHOLE) else stem + self.title[node]
 
-    def ids(self) -> list[str]:
-        stems = map(self.stem.values.__getitem__, self.stem.codes.tolist())
+    def ids(self, nodes: Numbers | None = None) -> list[str]:
+        """Of these, or of all."""
+        codes = self.stem.codes if nodes is None else self.stem.codes.take(nodes)
+        titles = self.title if nodes is None else map(self.title.__getitem__, nodes.tolist())
         return [
             stem[:-1] if stem[-1:] == WHOLE else stem + title
-            for stem, title in zip(stems, self.title, strict=True)
+            for stem, title in zip(map(self.stem.values.__getitem__, codes.tolist()), titles, strict=True)
         ]
 
 

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from msgspec.structs import replace
 
-from cypher.adjacency import read_adjacency
+from cypher.adjacency import Version, read_adjacency
 from cypher.store import Store
 from graph_model.adjacency import (
     EMPTY,
@@ -153,12 +153,12 @@ class Network:
         return Network(replace(self.adjacency, nodes=more, steps=steps), self._linked)
 
 
-_loaded: WeakKeyDictionary[Store, tuple[str, Network]] = WeakKeyDictionary()
+_loaded: WeakKeyDictionary[Store, tuple[Version, Network]] = WeakKeyDictionary()
 
 
 def network_of(store: Store) -> Network:
     """The server is asked each time whether it has changed."""
-    digest, network = _loaded.get(store, ("", Network(EMPTY)))
-    if newer := read_adjacency(store, digest):
-        digest, network = _loaded[store] = newer.digest, Network(newer.adjacency)
+    version, network = _loaded.get(store, (Version("", EMPTY), Network(EMPTY)))
+    if newer := read_adjacency(store, version):
+        version, network = _loaded[store] = newer, Network(newer.adjacency)
     return network

@@ -6,7 +6,9 @@ import pytest
 
 import kg
 from cypher.adjacency import has_adjacency_of
+from cypher.segments import segment_with
 from cypher.splice import spliced
+from cypher.union import ClaimedTwiceError, Union, united
 from cypher.writer import Writer
 from graph_model.adjacency import CONFIDENCES, EMPTY, LAYOUT, packed, unpacked
 from graph_model.graph import Edge, Node
@@ -138,3 +140,41 @@ def test_verify_finds_a_stale_one_and_rebuild_mends_it(ingested, database):
     assert workspace.verify().differences == ["stale adjacency"]
     kg.ingest(workspace=workspace.name, rebuild=True, database=database)
     assert workspace.verify().equal
+
+
+def segments_of(owners):
+    """An owner's home is the last letter of its name."""
+    homes = {}
+    for owner, (nodes, edges) in owners.items():
+        own_nodes, own_edges = homes.setdefault(owner[-1], ([], []))
+        own_nodes += nodes
+        own_edges += edges
+    return {home: segment_with(EMPTY, (), nodes, edges) for home, (nodes, edges) in homes.items()}
+
+
+def without_unresolved(owners):
+    return {
+        owner: (nodes, [edge for edge in edges if edge.target != "unresolved:a"])
+        for owner, (nodes, edges) in owners.items()
+        if owner != "unresolved:a"
+    }
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_segments_that_are_replaced_one_by_one_give_a_whole_packing(seed):
+    """On the way, edges lose their ends and get them back, and two segments have one node."""
+    chance = random.Random(seed)
+    stored = segments_of(without_unresolved(random_owners(chance)))
+    owners = without_unresolved(random_owners(chance))
+    union, later = united(Union(), set(), stored), segments_of(owners)
+    for home in chance.sample("012345", 6):
+        stored[home] = later.get(home, EMPTY)
+        kept = stored.keys() - {home} - union.unsound
+        try:
+            union = united(union, kept, {one: stored[one] for one in stored.keys() - kept})
+        except ClaimedTwiceError:
+            union = united(Union(), set(), stored)
+    assert packed(union.adjacency) == splice(EMPTY, owners, owners)
+    for home in stored:
+        union = united(union, stored.keys() - {home}, {home: stored[home]})
+        assert (packed(union.adjacency), union.unsound) == (splice(EMPTY, owners, owners), set())

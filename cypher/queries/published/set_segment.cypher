@@ -1,2 +1,2 @@
 MERGE (note:KgNote {of: $workspace, name: 'adjacency of ' + $home})
-SET note.layout = $layout, note.data = $data
+SET note.layout = $layout, note.data = $data, note.version = $version
