@@ -50,7 +50,7 @@ class Joiner:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._code, self._mentions, self._reachability = CodeGraph(), MentionRecords(), Reachability()
+        self._code, self._mentions, self.reachability = CodeGraph(), MentionRecords(), Reachability()
         self._outputs = Outputs()
         self._joins: Joins | None = None
         self._joined, self._marked, self._recorded = Layer(), Layer(), Layer()
@@ -85,7 +85,7 @@ class Joiner:
             judged, listed = _without(workspace.backdrop.outlined, joined, tree)
             records, mentioned = self._mentions.update(judged, listed, workspace.unread, doubts)
             # What a failed stage would have joined may be in use.
-            marks = self._reachability.update(judged, doubts, set(joined.nodes) if failed else mentioned)
+            marks = self.reachability.update(judged, doubts, set(joined.nodes) if failed else mentioned)
             graph = self._recorded.update(self._marked.update(joined, marks), records)
         if len(stages.failures) > failed:
             stages.mend(draft := Draft(joined))

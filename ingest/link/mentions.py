@@ -82,7 +82,7 @@ class MentionLinker:
 
     def link_text(self, file: str, mentions: Mentions) -> Uses:
         role, form = self._graph.nodes[file_id(file)].properties.get("role"), mentions.dialect.form
-        if role in ("vendored", "example") or (role != "production" and form == "configuration"):
+        if not _counts(mentions, str(role)):
             return NO_USES
         template = self._graph.nodes.get(symbol_id(file, posixpath.basename(file)))
         if template and template.properties["language"] == "typescript":  # Angular's facts are whole.
@@ -261,6 +261,27 @@ class MentionLinker:
     @cached_property
     def _script_names(self) -> set[tuple[int, ...]]:
         return set(map(last_words, self._shell_functions))
+
+
+def _counts(mentions: Mentions, role: str) -> bool:
+    is_configuration = mentions.dialect.form == "configuration"
+    return role == "production" or not (is_configuration or role in ("vendored", "example"))
+
+
+def keys_in(mentions: Mentions, role: str) -> Iterator[str]:
+    """By which `link_text` finds a use of another root's code. They are compared with `keys_to`."""
+    if role != "test" and _counts(mentions, role):
+        yield from (f"{host} {name}" for host in mentions.dialect.hosts for name in mentions.names)
+        yield from (f"{qualifier} {name}" for qualifier, name, _ in mentions.qualified)
+        yield from (f"module {module}" for module in mentions.modules)
+
+
+def keys_to(node: Node) -> list[str]:
+    """Of a file or a symbol."""
+    if node.label == "File":
+        return [f"module {digest(module_of(file_of(node)))}"]
+    name = digest(str(node.properties["name"]))
+    return [f"{one} {name}" for one in (node.properties["language"], *map(digest, _qualifiers_of(node)))]
 
 
 def _records(

@@ -6,7 +6,7 @@ even by every doubtful path, and no answer.
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from itertools import chain, count, islice
 from typing import Generic, NamedTuple, TypeVar, cast
 
@@ -48,6 +48,14 @@ _WIDTHS = _Links(code=2, files=2, spared=1, entries=1, sure=2, doubtful=2, overr
 _NO_PAIRS = np.zeros((0, 2), np.int32)
 _NO_LINKS = _Links(*(np.zeros(0, np.int32) for _ in _WIDTHS))
 _Change = tuple[Numbers, Numbers]  # Some links before and after.
+
+
+class Judged(NamedTuple):
+    ids: list[str]  # By number: those of code, and the steps between, such as `call:run`.
+    code: Numbers  # Of some files.
+    links: Numbers  # Of the same files, sure or not. Each is a row.
+    is_possible: Flags  # Whether some path leads to it.
+    is_dead: Flags
 
 
 class Reachability:
@@ -100,6 +108,15 @@ class Reachability:
             self._marks, {owner: self._marked(graph.share(owner)) for owner in judged}, owners
         )
         return self._marks
+
+    def judged(self, files: Collection[str]) -> Judged:
+        """What the last answers rest on, for the files with these ids."""
+        pools = self._pools
+        links = np.concatenate(
+            [pool.rows_of(files) for pool in (pools.sure, pools.doubtful, pools.overrides)]
+        )
+        code = pools.code.rows_of(files)[:, 0]
+        return Judged(self._ids, code, links, self._declared.reached, self._answers == _DEAD)
 
     def _judge(self, of_sure: list[_Change], of_doubtful: list[_Change]) -> NDArray[np.int8]:
         pools = self._pools

@@ -1,5 +1,7 @@
 """Which numbered things lead to which, kept up to date as links come and go."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +22,10 @@ class Pool:
     @property
     def columns(self) -> Numbers:
         return self._array[:, : self._end]
+
+    def rows_of(self, owners: Iterable[str]) -> Numbers:
+        spans = filter(None, map(self._spans.get, owners))
+        return np.hstack([self._array[:, :0], *(self._array[:, span] for span in spans)]).T
 
     def replace(self, owner: str, rows: Numbers) -> tuple[Numbers, Numbers] | None:
         """Gives its columns before and after, unless they are the same."""
@@ -50,13 +56,13 @@ class Spread:
     """All that some seeds lead to. Each remembers the link that reached it, and stays while that does."""
 
     def __init__(self) -> None:
-        self._reached: Flags = np.zeros(0, np.bool_)
+        self.reached: Flags = np.zeros(0, np.bool_)
         self._parents: Numbers = np.zeros(0, np.int32)  # NOBODY for a seed, and for what is not reached.
 
     def update(self, seeds: Flags, pools: list[Pool], removed: Numbers, added: Numbers) -> Flags:
         """The pools have all links. `removed` and `added` each have a row of sources and one of targets."""
-        more = (0, len(seeds) - len(self._reached))
-        reached, parents = np.pad(self._reached, more), np.pad(self._parents, more)
+        more = (0, len(seeds) - len(self.reached))
+        reached, parents = np.pad(self.reached, more), np.pad(self._parents, more)
         parents[removed[1][parents[removed[1]] == removed[0]]] = NOBODY
         parents[seeds] = NOBODY
         lost = reached & ~seeds & (parents == NOBODY)
@@ -68,8 +74,15 @@ class Spread:
         reached |= seeds
         if is_open:
             _spread(reached, parents, [pool.columns for pool in pools])
-        self._reached, self._parents = reached, parents
+        self.reached, self._parents = reached, parents
         return reached
+
+
+def reached_from(seeds: Flags, links: Numbers) -> Flags:
+    """For links that do not change. Each is a row."""
+    reached = seeds.copy()
+    _spread(reached, np.zeros(len(seeds), np.int32), [links.T])
+    return reached
 
 
 def _spread(reached: Flags, parents: Numbers, links: list[Numbers]) -> None:
