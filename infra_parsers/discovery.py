@@ -18,7 +18,8 @@ from infra_parsers.entry_points import undriven
 from infra_parsers.naming import STAGES, is_scaffolding, is_tooling, stage_of, telling_words, words_in
 
 MAX_SCAFFOLDING = 5
-_MOST_SHARING_A_NAME = 8
+# Many repositories have a `local`, a `/users` and an `api`. With more than these, such a name tells nothing.
+MOST_SHARING_A_NAME = 8
 
 _REGION = re.compile(r"(?:us|eu|ap|sa|ca|af|me|europe|asia)(?:-?(?:north|south|east|west|central)[\w-]*)?")
 _ON_A_LAPTOP = ("", "local", "dev")
@@ -104,7 +105,7 @@ def _named(groups: list[list[_Unit]], unqualified: Counter[str]) -> dict[int, st
     wanting = Counter(
         name for name, _ in {(name, r) for name, own in zip(plainest, roots, strict=True) for r in own}
     )
-    is_crowded = [wanting[name] > _MOST_SHARING_A_NAME for name in plainest]
+    is_crowded = [wanting[name] > MOST_SHARING_A_NAME for name in plainest]
     taken: dict[str, int] = {}
     for at in sorted(range(len(groups)), key=lambda at: -len(roots[at]) if is_crowded[at] else -1):
         names: Iterator[str] = filter(None, _names(groups[at], unqualified))

@@ -237,6 +237,12 @@ class _Reader:
                 yield self._value(next(self._events), 0)
 
     def _value(self, event: Any, depth: int) -> Any:
+        is_plain = type(event) is yaml.ScalarEvent and not (event.anchor or event.tag)
+        if is_plain and depth <= self._deepest and self.size < MAX_VALUES:  # As most values are.
+            self.size += 1
+            if (scalar := _scalar(event)) is not None:
+                scalar.line = self._skipped + event.start_mark.line + 1
+            return scalar
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise _refusal(event, "an alias names no earlier anchor")
@@ -291,8 +297,8 @@ def _scalar(event: Any) -> Scalar | None:
     if event.tag == _NULL or (not event.style and not event.tag and event.value in _NULL_SPELLINGS):
         return None
     scalar = Scalar(event.value)
-    scalar.quoted = bool(event.style)
-    scalar.block = event.style in ("|", ">")
+    if event.style:
+        scalar.quoted, scalar.block = True, event.style in ("|", ">")
     return scalar
 
 

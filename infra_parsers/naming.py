@@ -31,6 +31,7 @@ _FILLER = {
     "environment", "environments", "config", "configs", "values", "src", "with", "all", "and", "default",
     "cluster", "clusters", "app", "apps", "service", "services", "yaml", "yml",
 }  # fmt: skip
+_TRANSLATIONS = re.compile(r"/(_?locales?|i18n|l10n|lang|translations?)/|/messages(_\w+)?\.properties$")
 
 
 def words_in(text: str) -> list[str]:
@@ -47,6 +48,11 @@ def stage_of(*texts: str) -> str:
     if "live" in words and len(set(stages)) > 1:
         stages = [STAGES[word] for word in words if word in STAGES and word != "live"]
     return stages[-1] if stages else ""
+
+
+def is_translation(key: str) -> bool:
+    """Such a file looks like configuration, and its `address` and `bucket` are words for people."""
+    return _TRANSLATIONS.search(key) is not None
 
 
 def is_scaffolding(key: str) -> bool:

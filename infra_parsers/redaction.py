@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Callable
+from functools import cache
 
 import msgspec
 
@@ -14,8 +16,9 @@ _ADDRESS = re.compile(r"([\w+:-]+://[^\s?#]+)\S*")
 
 
 def redact_deployment(deployment: Deployment) -> None:
+    redacted_value = cache(redact_value)  # A chart gives its jobs the variables of its server.
     for service in deployment.services:
-        _redact_service(service)
+        _redact_service(service, redacted_value)
     for stored in deployment.stored:
         if stored.value:
             redacted = redact_value(stored.reference.key or stored.reference.name, stored.value)
@@ -31,10 +34,10 @@ def redact_problem(problem: Problem) -> Problem:
     return msgspec.structs.replace(problem, message=redact_text(problem.message))
 
 
-def _redact_service(service: Service) -> None:
+def _redact_service(service: Service, redacted_value: Callable[[str, str], str]) -> None:
     for setting in (*service.settings, *service.example_settings):
         if setting.value:
-            redacted = redact_value(setting.name, setting.value)
+            redacted = redacted_value(setting.name, setting.value)
             setting.value = _address_only(redacted) if setting.secret else redacted
             setting.secret |= redacted == REDACTED
     for mount in service.mounts:

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from cryptography.exceptions import InvalidTag
@@ -18,11 +19,21 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from infra_parsers import programs
 from infra_parsers.programs import NOT_RENDERED, ProgramError
 
+if TYPE_CHECKING:
+    from infra_parsers.kubernetes.releases import Rendered
+
 _NONCE_BYTES = 12
+
+# The objects of Helm's parts, by all their input. They are large and not sealed, so only a process that reads
+# one part in several clusters keeps them.
+Parts = dict[bytes, "Rendered"]
 
 
 class RenderCache:
-    def __init__(self, load: Callable[[str], bytes | None] = lambda _: None) -> None:
+    def __init__(
+        self, load: Callable[[str], bytes | None] = lambda _: None, parts: Parts | None = None
+    ) -> None:
+        self.parts = parts
         self.added: dict[str, bytes] = {}
         self.used: set[str] = set()
         self._load = load

@@ -10,7 +10,7 @@ from graph_model.deployment import UNKNOWN, Mount
 from graph_model.place import Place, Problem
 from graph_model.tree import Tree
 from infra_parsers.app_config.files import parse
-from infra_parsers.app_config.layers import effective
+from infra_parsers.app_config.layers import spring_values
 from infra_parsers.app_config.model import ConfigFile, Entry, canonical
 from infra_parsers.repositories import root_of
 
@@ -38,9 +38,9 @@ class CloudConfig:
     ) -> None:
         # A variable or an option may set a key that no file has.
         blanks = ConfigFile(Place(""), "spring", entries=[Entry(k, "", Place("")) for k in _KEYS], rank=-1)
-        own = [file for file in files if file.kind == "spring"]
+        own = [file for file in files if file.kind == "spring" and not file.example]
         self._values: dict[str, list[str]] = {}
-        for entry in effective([blanks, *own], variables, "", command):
+        for entry in spring_values([blanks, *own], variables, command, set(map(canonical, _KEYS))):
             key = canonical(re.sub(r"\[\d+\]$", "", entry.key))
             self._values.setdefault(key, []).extend(re.findall(r"[^,\s]+", entry.value))
 

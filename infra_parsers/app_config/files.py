@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from graph_model.deployment import Mount
 from graph_model.place import Place, Problem
 from graph_model.tree import Tree
 from infra_parsers import dotenv
@@ -75,12 +74,14 @@ def is_expected(file: str, folder: str) -> bool:
     return bool(name and name.expected and not _NOT_SHIPPED.search(file[len(folder) :]))
 
 
-def read_mount(tree: Tree, mount: Mount, problems: list[Problem]) -> list[ConfigFile]:
-    text = tree.text(mount.place.file) if mount.text is None else mount.text
-    name = mount.target if _name_of(mount.target) or mount.text is not None else mount.place.file
-    files = parse(name, mount.place, text, problems)
+def read_mount(
+    target: str, place: Place, text: str, problems: list[Problem], is_whole: bool = False
+) -> list[ConfigFile]:
+    """With `is_whole`, the text is all of the file at that place, whose own name may tell its format."""
+    name = place.file if is_whole and not _name_of(target) else target
+    files = parse(name, place, text, problems)
     for file in files:
-        file.external = file.kind == "spring" and not _CLASSPATH.search(mount.target)
+        file.external = file.kind == "spring" and not _CLASSPATH.search(target)
     # Mounting a file is choosing it, unless a framework picks among those of a folder.
     if len(files) == 1 and not _is_picked_by_framework(name, files[0]):
         files[0].profile = ""

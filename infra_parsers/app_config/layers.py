@@ -1,7 +1,7 @@
 """The configuration that one service ends up with."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import get_args
 
 from msgspec.structs import replace
@@ -37,6 +37,14 @@ def effective(
     return found
 
 
+def spring_values(
+    files: list[ConfigFile], variables: Mapping[str, str | None], command: Sequence[str], keys: Set[str]
+) -> list[Entry]:
+    """As `effective`, for Spring's files and only these canonical keys."""
+    known = {name: UNKNOWN if value is None else value for name, value in variables.items()}
+    return _Layers("spring", known, command).entries(files, "", keys)
+
+
 class _Layers:
     """The files of one kind, under one service's variables."""
 
@@ -51,7 +59,7 @@ class _Layers:
         self._merged: dict[str, Entry] = {}
         self._resolved: dict[Entry, Entry] = {}
 
-    def entries(self, files: list[ConfigFile], environment: str) -> list[Entry]:
+    def entries(self, files: list[ConfigFile], environment: str, keys: Set[str] | None = None) -> list[Entry]:
         if self._kind == "spring":
             files = spring.select(files, self._variables, self._values_in)
         elif self._kind == "appsettings":
@@ -61,7 +69,11 @@ class _Layers:
         if self._kind not in _LAID_OVER:
             return [self._resolve(entry) for file in files for entry in file.entries]
         self._merge(files)
-        return [self._resolve(entry) for entry in self._merged.values()]
+        return [
+            self._resolve(entry)
+            for entry in self._merged.values()
+            if keys is None or self._list_of(entry.key) in keys
+        ]
 
     def _merge(self, files: Iterable[ConfigFile]) -> None:
         self._merged, self._resolved = {}, {}

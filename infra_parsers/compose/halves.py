@@ -75,6 +75,15 @@ class _Project:
         )
 
 
+def networks_in(tree: Tree, file: str) -> dict[str, bool]:
+    """Those that a Compose file declares, by their names in Docker: whether something else makes them."""
+    model, scope = Loader(tree, []).load([file])
+    project = str(scope.variables["COMPOSE_PROJECT_NAME"])
+    keys = ("default", *table(model, "networks"))
+    networks = (_network(key, table(model, "networks", key), project) for key in keys)
+    return {name: is_external for name, is_external in networks if UNKNOWN not in name}
+
+
 def join_halves(candidates: list[Candidate], tree: Tree) -> list[Candidate]:
     """Each with the projects that it runs beside, which are then no environments by themselves."""
     if len(candidates) < 2:

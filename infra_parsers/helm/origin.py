@@ -6,6 +6,7 @@ Helm names only the template of each document, so lines are matched by the text 
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from graph_model.place import Place
 from graph_model.tree import Tree
@@ -27,7 +28,8 @@ class Template:
     def __init__(self, tree: Tree, file: str) -> None:
         self.file = file
         self._fitting: dict[str, list[int]] = {}
-        self.lines = [line.strip() for line in tree.text(file).split("\n")] if file in tree else []
+        self._source = tree.text(file) if file in tree else ""
+        self.lines = [line.strip() for line in self._source.split("\n")] if file in tree else []
 
     @cached_property
     def _patterns(self) -> dict[str, list[tuple[int, list[str]]]]:
@@ -42,15 +44,13 @@ class Template:
     def _emitting(self) -> list[int]:
         return [at for at, line in enumerate(self.lines, 1) if _EMITS.search(line)]
 
-    def align(self, rendered: list[str]) -> list[int]:
+    def align(self, rendered: list[str]) -> Iterator[int]:
         """For each rendered line, the line that most likely gave it."""
-        found: list[int] = []
         last = 0
         for line in map(str.strip, rendered):
             if own := self._fits(line):
                 last = next((at for at in own if at > last), own[-1] if len(own) == 1 else last)
-            found.append(last if own else next((at for at in self._emitting if at > last), last))
-        return found
+            yield last if own else next((at for at in self._emitting if at > last), last)
 
     def _fits(self, line: str) -> list[int]:
         if line not in self._fitting:
@@ -61,6 +61,8 @@ class Template:
         return self._fitting[line]
 
     def naming(self, name: str) -> list[int]:
+        if name not in self._source:
+            return []
         pattern = rf"""(- +)?(name: +["']?{re.escape(name)}["']?$|["']?{re.escape(name)}["']?:)"""
         return [at for at, line in enumerate(self.lines, 1) if name in line and re.match(pattern, line)]
 
@@ -86,12 +88,11 @@ class TemplateOrigin(Origin):
     ) -> None:  # fmt: skip
         super().__init__(asked_at.file if asked_at else template.file)
         self.name = ""  # Of the object. It tells apart the values that one loop goes through.
-        self._template, self._rendered, self._asked_at = template, rendered, asked_at
+        self._template, self._asked_at = template, asked_at
+        # Lines are aligned only as far as they are asked for. Most of a ConfigMap may be one dashboard.
+        self._unaligned, self._lines = template.align(rendered.split("\n")), list[int]()
+        self._traces: dict[tuple[int, int], tuple[list[Place], object]] = {}
         self._scope, self._chart, self._values, self._renderer = scope, chart, values, renderer
-
-    @cached_property
-    def _lines(self) -> list[int]:
-        return self._template.align(self._rendered.split("\n"))
 
     @cached_property
     def _helpers(self) -> list[Template]:
@@ -103,11 +104,18 @@ class TemplateOrigin(Origin):
 
     def place(self, node: object) -> Place:
         line = line_of(node)
+        self._lines += islice(self._unaligned, max(line - len(self._lines), 0))
         return self._asked_at or Place(
             self.file, self._lines[line - 1] if 0 < line <= len(self._lines) else 0
         )
 
     def trace(self, name: Scalar, value: object) -> list[Place]:
+        key = id(name), id(value)  # They are kept with the result, so that no others get their ids.
+        if key not in self._traces:
+            self._traces[key] = self._trace(name, value), (name, value)
+        return list(self._traces[key][0])
+
+    def _trace(self, name: Scalar, value: object) -> list[Place]:
         here = self.place(name)
         if lines := self._template.naming(name):
             line = min(lines, key=lambda line: abs(line - here.line))
@@ -154,14 +162,16 @@ class TemplateOrigin(Origin):
 
     def _listed(self, name: str, value: object) -> Leaf | None:
         """The entry of the values that gives both the name and the value, as under `env:`."""
+        leaves = [leaf for leaf in self._values.mentioning(name) if leaf.keys[-1] in (name, "name")]
+        if len(leaves := list(filter(self._sees, leaves))) < 2:
+            return next(iter(leaves), None)
         words, given = {*words_in(self.name)}, {*scalars(value)}
 
         def fit(leaf: Leaf) -> tuple[bool, int, bool]:
             own = leaf.value if leaf.keys[-1] == name else text(leaf.owner, "value")
             return self.name in leaf.labels, len(words & {*words_in(" ".join(leaf.keys[:-1]))}), own in given
 
-        leaves = [leaf for leaf in self._values.mentioning(name) if leaf.keys[-1] in (name, "name")]
-        return max(filter(self._sees, leaves), key=fit, default=None)
+        return max(leaves, key=fit)
 
     def _sees(self, leaf: Leaf) -> bool:
         return leaf.keys[: len(self._scope)] == self._scope or leaf.keys[0] == "global"

@@ -17,7 +17,7 @@ from graph_model.settings import Settings
 from graph_model.tree import Checkout, FileNames, Tree, folders_above
 from graph_model.versions import came_or_went
 from infra_parsers import environments
-from infra_parsers.render_cache import RenderCache
+from infra_parsers.render_cache import Parts, RenderCache
 from ingest.cache import Cache, fingerprints
 from ingest.scan import Scan
 from ingest.state import Kept, State
@@ -66,7 +66,13 @@ _KEPT = Kept[Assembled]()
 
 
 def assemble(
-    scan: Scan, settings: Settings, cache: Cache, state: State, progress: Progress, plan: Plan | None = None
+    scan: Scan,
+    settings: Settings,
+    cache: Cache,
+    state: State,
+    progress: Progress,
+    plan: Plan | None = None,
+    parts: Parts | None = None,
 ) -> Assembly:
     """With no plan, it finds the environments first."""
 
@@ -75,15 +81,15 @@ def assemble(
         return Plan(environments.plan(tree, settings, faults, renderings), faults)
 
     progress("Finding environments", 0, 0)
-    results = _Results(scan, settings, cache, _KEPT.of(state))
+    results = _Results(scan, settings, cache, _KEPT.of(state), parts)
     # What kg.toml lists is quick to plan, and may hold secrets among its values.
     plan = plan or (
         discover(scan.tree, RenderCache()) if settings.environments else results.of("plan", Plan, discover)
     )
     assembled = []
-    for done, (name, parts) in enumerate(plan.environments.items()):
+    for done, (name, own) in enumerate(plan.environments.items()):
         progress("Reading environments", done, len(plan.environments))
-        units = environments.units_of(parts)
+        units = environments.units_of(own)
         deployments = [
             results.of(fingerprints.fingerprint(unit), Deployment, partial(_assemble, unit, settings))
             for unit in units
@@ -100,8 +106,10 @@ def _assemble(unit: list[Part], settings: Settings, tree: Tree, renderings: Rend
 class _Results:
     """Work on the tree, each piece of which is done again only if the tree would answer it differently."""
 
-    def __init__(self, scan: Scan, settings: Settings, cache: Cache, earlier: Assembled | None) -> None:
-        self._scan, self._cache = scan, cache
+    def __init__(
+        self, scan: Scan, settings: Settings, cache: Cache, earlier: Assembled | None, parts: Parts | None
+    ) -> None:
+        self._scan, self._cache, self._parts = scan, cache, parts
         roots = list(map(str, scan.tree.roots.values()))
         self._stamp = fingerprints.fingerprint(fingerprints.of_assembly(), settings, roots)
         self._results: dict[str, _Result] = {}
@@ -142,7 +150,7 @@ class _Results:
         return self._listings[question]
 
     def _computed(self, key: str, work: Callable[[Tree, RenderCache], T]) -> _Result:
-        watched, renderings = _WatchedTree(self._scan.tree), RenderCache(self._rendering)
+        watched, renderings = _WatchedTree(self._scan.tree), RenderCache(self._rendering, self._parts)
         value = work(watched, renderings)
         self._renderings |= renderings.added
         questions = sorted(watched.questions)

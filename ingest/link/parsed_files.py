@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from graph_model.content import digest_of
 from graph_model.place import Problem
 from graph_model.tree import Tree
 
@@ -25,14 +26,17 @@ class ParsedFiles(Generic[_T]):
             _SAVED[f"{parse.__module__}.{parse.__name__}"] = self, saved_as
 
     def of(self, tree: Tree, file: str, problems: list[Problem]) -> _T:
+        return self._of(file, tree.digests[file], tree.text, problems)
+
+    def of_text(self, file: str, text: str, problems: list[Problem]) -> _T:
+        """For a text that is only a part of its file, or that was rendered from it."""
+        return self._of(file, digest_of(text.encode(errors="replace")), lambda _: text, problems)
+
+    def _of(self, file: str, digest: str, read: Callable[[str], str], problems: list[Problem]) -> _T:
         known = self.by_file.get(file)
-        if known is None or known[0] != tree.digests[file]:
+        if known is None or known[0] != digest:
             faults: list[Problem] = []
-            known = self.by_file[file] = (
-                tree.digests[file],
-                self._parse(file, tree.text(file), faults),
-                faults,
-            )
+            known = self.by_file[file] = digest, self._parse(file, read(file), faults), faults
         problems += known[2]
         return known[1]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from graph_model.deployment import UNKNOWN, Mount
+from graph_model.deployment import UNKNOWN
 from graph_model.place import Place
 from infra_parsers import app_config
 from tests.support.trees import tree_of
@@ -206,8 +206,7 @@ def test_envoy_gives_clusters_and_not_listeners():
 
 def test_a_mounted_text_has_the_lines_of_the_file_that_holds_it():
     text = "exporters:\n  otlp:\n    endpoint: ${env:TRACES:-jaeger}:4317\n    pattern: $${KEPT}\n"
-    mount = Mount("/etc/collector.yaml", Place("repo/map.yaml", 10), text)
-    [file] = app_config.read_mount(tree_of(""), mount, [])
+    [file] = app_config.read_mount("/etc/collector.yaml", Place("repo/map.yaml", 10), text, [])
     first = app_config.effective([file], {}, "default")[0]
     assert (first.key, first.value, first.place.line) == ("exporters.otlp.endpoint", "jaeger:4317", 12)
     assert [read.name for read in file.reads] == ["TRACES"]
@@ -227,7 +226,7 @@ def test_a_broken_file_is_reported(name, text):
     [("/etc/config-extra.yaml", True), ("/etc/rules.dev.yaml", True), ("/app/config/test.yaml", False)],
 )
 def test_a_mounted_file_applies_unless_a_framework_would_pass_it_over(target, applies):
-    files = app_config.read_mount(tree_of(""), Mount(target, Place("repo/map.yaml", 1), "a: b\n"), [])
+    files = app_config.read_mount(target, Place("repo/map.yaml", 1), "a: b\n", [])
     assert bool(app_config.effective(files, {}, "prod")) == applies
 
 

@@ -20,4 +20,8 @@ class Backdrop(NamedTuple):
         # Compose projects that are started together have a say in each other.
         beside = (path for part in deployed.site.parts if part.format == "compose" for path in part.paths)
         if self.changing.isdisjoint({*deployed.service.repos(), *(split_key(path)[0] for path in beside)}):
-            deployed.is_backdrop = own <= self.unconcerned
+            # Each repository that has a part in a service needs all its names, so one of them can tell.
+            # Another may be a shared chart, which has a part in the callers of everything.
+            deployed.is_backdrop = own <= self.unconcerned or (
+                not deployed.sources and not own.isdisjoint(self.unconcerned)
+            )

@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 import msgspec
 
-from graph_model.content import digest_of
 from graph_model.deployment import UNKNOWN, Mount, Setting
 from graph_model.ids import file_id
 from graph_model.place import Place, Problem
@@ -14,6 +14,7 @@ from graph_model.secrets import redact_value
 from graph_model.usage import CodeUsage, EnvRead
 from infra_parsers import app_config
 from infra_parsers.app_config import CloudConfig, ConfigFile, Entry, nacos
+from infra_parsers.naming import is_translation
 from ingest.link.deployment.addresses import addresses_in
 from ingest.link.deployment.code import Code
 from ingest.link.deployment.entries import command_of, is_shell_script
@@ -24,23 +25,21 @@ from ingest.link.deployment.names import relax
 from ingest.link.deployment.products import CONFIG_SERVER, library_of
 from ingest.link.deployment.proxies import is_for_other_image
 from ingest.link.deployment.shell import dockerfile_reads, script_reads
+from ingest.link.parsed_files import ParsedFiles
 
 # Files that a build names for its own sake.
 _BUILD_INPUT = re.compile(
-    r"(.*[.-]lock(\..*)?|.*\.(md|txt|sum|mod|in|proto|gradle|kts|\w\wproj|sln|props|html|css|sql|svg)|pom\.xml|"
+    r"(.*\.(md|txt|sum|mod|in|proto|gradle|kts|\w\wproj|sln|props|html|css|sql|svg)|pom\.xml|"
     r"(package|composer|deno|tsconfig.*)\.json|(pyproject|cargo)\.toml|gemfile|(mvn|gradle)w.*|licen[cs]e.*|\..*)",
     re.IGNORECASE,
 )
 # Clients of servers that keep configuration in a store of their own.
 _REMOTE_CONFIGURATION = "*-nacos-config *-consul-config *-zookeeper-config"
-# A mounted source folder holds these too, whose `address` and `bucket` are words for people.
-_TRANSLATIONS = re.compile(r"/(_?locales?|i18n|l10n|lang|translations?)/|/messages(_\w+)?\.properties$")
-_LOCK_FILE = re.compile(r"[.-]lock\.(json|ya?ml)$")
+_LOCK_FILE = re.compile(r"[.-]lock(\.(json|ya?ml|hcl))?$", re.IGNORECASE)
 _LONGEST_JSON = 250_000  # A longer file that is mounted holds data.
 _PROXY_FOLDER = re.compile(r"(/usr/local)?/etc/(nginx|caddy|haproxy|envoy|traefik)\b")
 _SERVICE_NAME_KEYS = ("spring.application.name", "quarkus.application.name", "micronaut.application.name")
-# What was last mounted from each place, by its digest. Dashboards are large, and each join meets them again.
-_MOUNTS: dict[object, tuple[str, list[ConfigFile], list[Problem]]] = {}
+_IS_LONG = ParsedFiles(lambda _, text, __: len(text) > _LONGEST_JSON)
 
 
 class Configuration:
@@ -165,26 +164,20 @@ class Configuration:
     def _in_mount(self, mount: Mount) -> list[ConfigFile]:
         key = (mount.target, mount.place, mount.text)
         if key not in self._mounted:
-            text = self._tree.text(mount.place.file) if mount.text is None else mount.text
-            place = mount.target, mount.place, mount.text is None
-            digest = digest_of(text.encode(errors="replace"))
-            if _MOUNTS.get(place, ("",))[0] != digest:
-                problems: list[Problem] = []
-                files = self._redacted(app_config.read_mount(self._tree, mount, problems))
-                _MOUNTS[place] = digest, files, problems
-            _, self._mounted[key], problems = _MOUNTS[place]
-            self._problems += problems
+            parsed, file = _mounted_at(mount.target, mount.place.line, mount.text is None), mount.place.file
+            if mount.text is None:
+                self._mounted[key] = parsed.of(self._tree, file, self._problems)
+            else:
+                self._mounted[key] = parsed.of_text(file, mount.text, self._problems)
             self._safe_entries.update((one, one) for file in self._mounted[key] for one in file.entries)
         return self._mounted[key]
 
     def _redacted(self, files: list[ConfigFile]) -> list[ConfigFile]:
-        """Done before placeholders are filled, which could carry a secret to a key with a harmless name."""
-        safe = self._without_secret
-        return [msgspec.structs.replace(file, entries=list(map(safe, file.entries))) for file in files]
+        return _with_entries(files, self._without_secret)
 
     def _without_secret(self, entry: Entry) -> Entry:
         if entry not in self._safe_entries:
-            safe = msgspec.structs.replace(entry, value=redact_value(entry.key, entry.value))
+            safe = _safe(entry)
             self._safe_entries[entry] = self._safe_entries[safe] = safe
         return self._safe_entries[entry]
 
@@ -219,9 +212,9 @@ class Configuration:
 
     def _is_data(self, mount: Mount) -> bool:
         file = mount.place.file
-        if _TRANSLATIONS.search(file) or _LOCK_FILE.search(file):
+        if is_translation(file) or _LOCK_FILE.search(file):
             return True
-        return mount.text is None and file.endswith(".json") and len(self._tree.text(file)) > _LONGEST_JSON
+        return mount.text is None and file.endswith(".json") and _IS_LONG.of(self._tree, file, [])
 
     def _baked(self, deployed: Deployed) -> Iterator[Mount]:
         """The files that a Dockerfile takes by name, or all that it takes when it holds no code."""
@@ -245,6 +238,27 @@ class Configuration:
             text = self._tree.text(mount.place.file) if mount.text is None else mount.text
             if is_shell_script(mount.target, text):
                 yield from script_reads(mount.place.file, text, max(mount.place.line, 1))
+
+
+@lru_cache(maxsize=1 << 12)
+def _mounted_at(target: str, line: int, is_whole: bool) -> ParsedFiles[list[ConfigFile]]:
+    """What a file means depends on where it is mounted."""
+
+    def parse(file: str, text: str, problems: list[Problem]) -> list[ConfigFile]:
+        return _with_entries(
+            app_config.read_mount(target, Place(file, line), text, problems, is_whole), _safe
+        )
+
+    return ParsedFiles(parse)
+
+
+def _with_entries(files: list[ConfigFile], safe: Callable[[Entry], Entry]) -> list[ConfigFile]:
+    """Secrets go before placeholders are filled, which could carry one to a key with a harmless name."""
+    return [msgspec.structs.replace(file, entries=list(map(safe, file.entries))) for file in files]
+
+
+def _safe(entry: Entry) -> Entry:
+    return msgspec.structs.replace(entry, value=redact_value(entry.key, entry.value))
 
 
 def _stages(deployed: Deployed) -> str:

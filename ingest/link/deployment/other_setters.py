@@ -45,8 +45,13 @@ _LAUNCHER = re.compile(
 )
 _ASSIGNMENT = re.compile(r"""(?:^|[\s"';])([A-Za-z_][\w.-]*) ?=""", re.MULTILINE)
 _ASSIGNING_FILE = re.compile(r"\.(sh|bash|properties|ini|conf)$|/(package\.json|Procfile)$")
-# Each write has one of these, which are found many times faster.
+# Each match has one of these, which are found many times faster.
 _OF_WRITES = ("env", "Env", "ENV", "set_var", "setProperty")
+_SIGNS = {
+    _ANY_WRITE: _OF_WRITES,
+    _KEY_STORE: ("aws-", "vault", "consul:", "kubernetes:", "AddAzure", "Manager", "AddUserSecrets"),
+    _MOUNTED_KEYS: ("configtree:", "AddKeyPerFile"),
+}
 
 
 def _written_in(file: str, text: str, problems: object) -> set[str]:
@@ -55,7 +60,7 @@ def _written_in(file: str, text: str, problems: object) -> set[str]:
 
 
 def _first(pattern: re.Pattern[str], file: str, text: str, problems: object) -> Place | None:
-    match = pattern.search(text)
+    match = pattern.search(text) if any(word in text for word in _SIGNS.get(pattern, ("",))) else None
     return Place(file, text.count("\n", 0, match.end()) + 1) if match else None
 
 
@@ -69,7 +74,6 @@ _ASSIGNED = ParsedFiles(lambda _, text, __: set(_ASSIGNMENT.findall(text)))
 class OtherSetters:
     def __init__(self, code: Code, libraries: Libraries) -> None:
         self._code, self._libraries = code, libraries
-        self._assigned_in = cache(self._assigned_in_file)
         self._dotenv_files = cache(self._dotenv_files_under)
         self._assigned = cache(self._assigned_by)
         self._loadable = cache(self._loadable_by)
@@ -138,7 +142,7 @@ class OtherSetters:
         ]
         return set(_ASSIGNMENT.findall(commands)).union(*map(self._assigned_in, files))
 
-    def _assigned_in_file(self, file: str) -> set[str]:
+    def _assigned_in(self, file: str) -> set[str]:
         return (_WRITTEN if self._code.is_source(file) else _ASSIGNED).of(self._code.tree, file, [])
 
     def _dotenv_files_under(self, home: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Buckets, queues, topics and tables that a value names and that no file of the workspace declares."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from graph_model.deployment import Service, ServiceKind
@@ -89,5 +90,6 @@ def by_key(key: str, others: list[str]) -> tuple[Backing, str] | None:
     return (Backing(kind, technology), purpose) if is_cloud else None
 
 
-def _key_words(name: str) -> list[str]:
-    return re.sub(r"\bs 3\b", "s3", " ".join(numbered_words(name))).split()
+@lru_cache(maxsize=1 << 12)
+def _key_words(name: str) -> tuple[str, ...]:
+    return tuple(re.sub(r"\bs 3\b", "s3", " ".join(numbered_words(name))).split())

@@ -75,7 +75,7 @@ def _prefix(setting: Setting) -> str:
 def missing_references(topology: Topology, awareness: Awareness, unread: Unread) -> Iterator[Finding]:
     """A whole object is often made by other means, while a key that a defined one lacks stops the pod."""
     for site in topology.sites:
-        parts = unread[site]
+        parts, halves = unread[site], list(other_halves(site, topology)) if site.deployment.missing else []
         for missing in site.deployment.missing:
             namespace, *kinds, name = missing.resource.split("/")
             kind = "".join(kinds)
@@ -83,7 +83,7 @@ def missing_references(topology: Topology, awareness: Awareness, unread: Unread)
                 is_sample(site)
                 or parts.may_supply(name, namespace)
                 or awareness.other_makers.may_make(kind, name)
-                or any(has_object(other, kind, name) for other in other_halves(site, topology))
+                or any(has_object(other, kind, name) for other in halves)
             ):
                 continue
             # Objects that state no namespace are only taken to be in the default one.
