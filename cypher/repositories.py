@@ -11,7 +11,7 @@ import msgspec
 
 from cypher.query_files import query_text
 from cypher.schema import EMBEDDING_PREFIX, quoted
-from cypher.storable import storable
+from cypher.storable import index_keys, storable
 from cypher.store import Store
 from cypher.writer import Writer
 from graph_model.graph import Edge, Node
@@ -21,6 +21,7 @@ from graph_model.published import (
     SUMMARY_FORMAT,
     Listing,
     Names,
+    PassedOver,
     RepositorySummary,
     decode_summary,
     require_known_format,
@@ -99,6 +100,19 @@ class Repositories:
         """The `problems` of all repositories, or what was `skipped` of them."""
         texts = (row["notices"] or "[]" for row in self.store.rows("published/notices", property=kind))
         return [notice for text in texts for notice in msgspec.json.decode(text, type=list[Problem])]
+
+    def usages(self) -> list[tuple[str, bytes, bytes]]:
+        """Each repository with what its code may use, and with what would bring its dead code into use."""
+        return [(row["repo"], row["uses"], row["awaited"]) for row in self.store.rows("published/usages")]
+
+    def dead_code(self, repo: str) -> bytes:
+        dead: bytes = self._property(repo, "dead")
+        return dead
+
+    def passed_over(self) -> dict[str, list[PassedOver]]:
+        """By the repository whose publisher met them."""
+        rows = self.store.rows("published/passed_over")
+        return {row["repo"]: msgspec.json.decode(row["names"], type=list[PassedOver]) for row in rows}
 
     def pending(self) -> set[str]:
         """Those whose parts are being written. A removal of the whole workspace notes none."""
@@ -196,8 +210,10 @@ class RepositoryWriter:
         self._writer = writer
 
     def create_indexes(self) -> None:
-        for name, keys in _INDEXES.items():
-            self._writer.change_schema(f"CREATE INDEX {name} IF NOT EXISTS FOR {keys}")
+        """Those that are absent. An earlier release may have made only some."""
+        present = {row["name"] for row in self._writer.store.read("SHOW INDEXES YIELD name")}
+        for name in sorted(_INDEXES.keys() - present):
+            self._writer.change_schema(f"CREATE INDEX {name} IF NOT EXISTS FOR {_INDEXES[name]}")
 
     def save(self, listing: Listing, **properties: object) -> None:
         """With any more of the properties that docs/publishing.md lists."""
@@ -205,6 +221,14 @@ class RepositoryWriter:
         if "summary" in properties:
             properties["format"] = SUMMARY_FORMAT
         self._writer.write(query_text("published/save"), repo=listing.repo, properties=properties)
+
+    def save_usage(self, repo: str, uses: bytes, awaited: bytes, dead: bytes) -> None:
+        properties = {"uses": uses, "awaited": awaited, "dead": dead}
+        self._writer.write(query_text("published/save"), repo=repo, properties=properties)
+
+    def unjudge(self, ids: list[str]) -> None:
+        """These are called unreachable no more."""
+        self._write("unjudge", index_keys(ids), "Updating nodes")
 
     def forget(self, repo: str) -> None:
         self._writer.write(query_text("published/forget"), repo=repo)

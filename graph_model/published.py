@@ -87,6 +87,14 @@ class Names(msgspec.Struct, frozen=True):
         return Names(self.offers - other.offers, self.needs - other.needs)
 
 
+class PassedOver(msgspec.Struct, frozen=True, order=True):
+    """A name that two repositories have in common, and that was too plain to have them joined."""
+
+    name: str
+    needed_by: str
+    offered_by: str
+
+
 class _Header(msgspec.Struct):
     format: int
 

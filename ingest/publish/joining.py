@@ -1,11 +1,12 @@
 """Runs the linker's join over the repositories of a context, and gives each owner of the result its home."""
 
+import gc
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from cypher.storable import index_key
+from cypher.storable import index_key, index_keys
 from embedding.document import Document
 from graph_model.deployment import Environment
 from graph_model.graph import Edge, Graph, Node
@@ -20,6 +21,7 @@ from ingest.link.deployment import Backdrop
 from ingest.link.join import Joiner, Workspace
 from ingest.link.linked_file import LinkedFile
 from ingest.link.mentions import Unread
+from ingest.link.reachability import Reachability
 from ingest.link.state import LinkState
 from ingest.publish.census import Planned, Planner
 from ingest.publish.company import Company
@@ -27,7 +29,7 @@ from ingest.publish.linking import Link, with_uses
 from ingest.publish.outlines import Depth
 from ingest.publish.summaries import PublishedScan
 from ingest.search.documents import Part, searchable_part
-from ingest.write.plan import Share, shares_of
+from ingest.write.plan import Share
 
 SHARED = ""  # The home of what belongs to no one repository, such as a variable, a topic or an environment.
 _OF_SETTINGS = ("invalid setting", "unused setting")
@@ -44,14 +46,18 @@ class Joined:
     environments: list[Environment] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     whole: Set[str] = frozenset()  # The repositories of which it has more than an outline.
+    reachability: Reachability = field(default_factory=Reachability)
 
     @cached_property
-    def graph(self) -> Graph:
+    def graph(self) -> Snapshot:
         return _with_small_owners(self.linked)
 
     @cached_property
     def shares(self) -> dict[str, Share]:
-        return shares_of(self.graph)
+        return {
+            owner: Share([*one.nodes.values()], [*one.edges.values()])
+            for owner, one in self.graph.shares.items()
+        }
 
     @cached_property
     def homes(self) -> dict[str, str]:
@@ -82,6 +88,8 @@ def join(
     company: Company, planner: Planner, planned: Planned, depths: Mapping[str, Depth], backdrop: Backdrop
 ) -> Joined:
     work = company.work
+    # The collector is paused, and the last join left its work in cycles. Only new objects are looked at.
+    gc.collect(0)
     links = {repo: company.link(repo, depths[repo]) for repo in planner.tree.roots}
     judgements = {file: judgement for link in links.values() for file, judgement in link.judgements.items()}
     tree = planner.tree.listing_only(judgements)
@@ -89,7 +97,9 @@ def join(
     whole = {repo for repo in links if depths[repo] == Depth.WHOLE}
     scan, plan = PublishedScan(planner.tree, work.scratch), Plan(planned.parts, planned.problems)
     # Settings go into the key of what is kept, and each part has its holes already.
-    assembly = assemble(scan, Settings(), work.renderings, work.assembled, work.progress, plan)
+    assembly = assemble(
+        scan, Settings(), work.renderings, work.assembled, work.progress, plan, work.renderings.parts
+    )
     workspace = Workspace(
         tree,
         planner.settings,
@@ -109,7 +119,7 @@ def join(
     )
     work.progress("Joining", 0, 0)
     with deep_stack():
-        graph, problems = Joiner().join(workspace, _state_of(links), judgements)
+        graph, problems = (joiner := Joiner()).join(workspace, _state_of(links), judgements)
     # Where several repositories have a kg.toml, the join cannot tell in which one an idle setting is.
     is_placed = [summary.repo for summary in summaries if summary.config] == list(tree.roots)[:1]
     problems = [
@@ -119,7 +129,16 @@ def join(
         *(problem for link in links.values() for problem in link.problems),
         *(problem for summary in summaries for problem in summary.problems),
     ]
-    return Joined(graph, tree, planner.settings, links, assembly.environments, tidy(problems), whole)
+    return Joined(
+        graph,
+        tree,
+        planner.settings,
+        links,
+        assembly.environments,
+        tidy(problems),
+        whole,
+        joiner.reachability,
+    )
 
 
 def _state_of(links: Mapping[str, Link]) -> LinkState:
@@ -135,25 +154,25 @@ def _state_of(links: Mapping[str, Link]) -> LinkState:
     return state
 
 
-def _with_small_owners(whole: Graph) -> Graph:
+def _with_small_owners(whole: Snapshot) -> Snapshot:
     """An environment's services and resources come from many repositories, so each is an owner.
 
     Ids are as they are stored, since this graph is compared with the stored one.
     """
-    graph = Graph()
-    edges = list(whole.edges.items())
-    service_of = {edge.target: edge.source for _, edge in edges if edge.type == "HAS_SETTING"}
-    keys: dict[str, str] = {}
-    for id, node in whole.nodes.items():
-        owner, key = node.owner, index_key(id)
-        if owner != id and whole.nodes[owner].label == "Environment":
-            owner = f"{owner}:{service_of.get(id, id)}"
-        graph.nodes[key] = Node(key, node.label, index_key(owner), node.properties)
-        if key != id:
-            keys[id] = key
-    for (source, type, target, distinct), edge in edges:
-        if source in keys or target in keys:
-            source, target = keys.get(source, source), keys.get(target, target)
-            edge = Edge(source, type, target, edge.properties)
-        graph.edges[source, type, target, distinct] = edge
-    return graph
+    ids = list(whole.nodes)
+    keys = {id: key for id, key in zip(ids, index_keys(ids), strict=True) if id != key}
+    environments = {node.id for node in whole.labelled("Environment")}
+    renamed = {*keys, *(edge.source for edge in whole.edges_to(*keys))} if keys else set()
+    shares: dict[str, Graph] = defaultdict(Graph)
+    for owner in environments | {whole.nodes[id].owner for id in renamed}:
+        share, owners, shares[owner] = whole.share(owner), {}, Graph()
+        service_of = {edge.target: edge.source for edge in share.edges_of_type("HAS_SETTING")}
+        for id, node in share.nodes.items():
+            key, is_apart = keys.get(id, id), owner in environments and id != owner
+            owners[id] = index_key(f"{owner}:{service_of.get(id, id)}" if is_apart else owner)
+            shares[owners[id]].nodes[key] = Node(key, node.label, owners[id], node.properties)
+        for (source, type, target, distinct), edge in share.edges.items():
+            if source in keys or target in keys:
+                edge = Edge(keys.get(source, source), type, keys.get(target, target), edge.properties)
+            shares[owners[source]].edges[edge.source, type, edge.target, distinct] = edge
+    return whole.replaced(shares)

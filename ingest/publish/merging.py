@@ -213,7 +213,7 @@ class Merger:
         versions = defaultdict(list, self._repositories.versions(doubted, self._complete))
         for node in (node for id in packages - doubted for node in stored[id].nodes):
             versions[node.id] += cast(list[str], node.properties.get("versions", []))
-        for id, version in _versions(self._after.graph.edges.values()):
+        for id, version in _versions(self._after.graph.edges_of_type("IMPORTS")):
             versions[id].append(version)
         for id in packages:
             properties = {name: value for name, value in nodes[id].properties.items() if name != "versions"}

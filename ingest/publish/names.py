@@ -46,8 +46,9 @@ class _Namer:
         self._offers: dict[str, set[str]] = defaultdict(set)
         self._needs: dict[str, set[str]] = defaultdict(set)
         self._edges: dict[str, list[Edge]] = defaultdict(list)
-        for edge in joined.graph.edges.values():
-            self._edges[edge.type].append(edge)
+        for share in joined.graph.shares.values():
+            for edge in share.edges.values():
+                self._edges[edge.type].append(edge)
         files = (
             linked
             for link in joined.links.values()
@@ -246,9 +247,8 @@ class _Namer:
                     self._offer([repo] * (type != "REQUESTS"), [f"rpc:{name.partition('/')[0]}"])
                 elif target.label == "Route" and kind == "graphql" and type != "REQUESTS":
                     self._offer([repo], [f"graphql:{key_of(name.rpartition('.')[2])}"])
-        for node in self._nodes.values():
-            if node.label == "Table":
-                self._offer([self._repo(node.id)], [f"table:{str(node.properties['name']).lower()}"])
+        for node in self._joined.graph.labelled("Table"):
+            self._offer([self._repo(node.id)], [f"table:{str(node.properties['name']).lower()}"])
 
 
 def _short(names: set[str]) -> frozenset[str]:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Set
 from typing import NamedTuple
 
-from graph_model.published import Names
+from infra_parsers.discovery import MOST_SHARING_A_NAME
 from ingest.link.deployment import Backdrop
 from ingest.publish.census import compose_systems
 from ingest.publish.company import Company
-from ingest.publish.index import MOST_OFFERING, Ties, kind_of
+from ingest.publish.index import Ties, kind_of
 from ingest.publish.outlines import Depth
 from ingest.publish.packages import LIBRARY, PROTO
 from ingest.publish.sources import CHART, NETWORK, SOURCE
@@ -16,6 +16,7 @@ from ingest.publish.sources import CHART, NETWORK, SOURCE
 _PATHS = {"route", "ending"}
 _CALLING = {"host", *_PATHS}
 _INTIMATE = {"table", "stored"}
+_SCHEMA = "schema"  # It has a table that the change has no bearing on, and that must not seem absent.
 _STARTING = {"project", "variable", "part", "service", SOURCE, CHART}
 
 
@@ -73,7 +74,7 @@ def scope_of(stored: Company, company: Company, targets: Set[str], moved: Set[st
             depths[repo] = Depth.WHOLE
         elif repo in libraries or repo in moved or needed or kinds - _CALLING:
             depths[repo] = Depth.OUTLINE
-        if needed - {"part"} or kinds - _CALLING - _STARTING:
+        if needed - {"part"} or kinds - _CALLING - _STARTING - {_SCHEMA}:
             concerned.add(repo)
     # What another release linked is linked whole in any case, and its part of the graph may be as old.
     return Scope(near, depths, concerned).whole(set(filter(company.is_stale, context)))
@@ -87,13 +88,14 @@ def _ties(
     users: Ties = defaultdict(set)
     sought = [(stored.index, stored.index.names(changed))]
     sought += ((company.index, company.index.names(target)) for target in targets)
-    # Whoever else has a part in that environment has moved too, and no request goes elsewhere for it.
-    needs = (name for repo in moved for name in company.index.names(repo).needs)
-    sought.append((company.index, Names(needs=frozenset(one for one in needs if kind_of(one) not in _PATHS))))
     for index, names in sought:
         for ties, found in (providers, index.offering(names.needs)), (users, index.needing(names.offers)):
             for other, kinds in found.items():
                 ties[other] |= kinds
+    # Whoever else has a part in that environment has moved too, and no request goes elsewhere for it.
+    needs = (name for repo in moved for name in company.index.names(repo).needs)
+    for other, kinds in company.index.offering(one for one in needs if kind_of(one) not in _PATHS).items():
+        providers[other] |= {_SCHEMA if kind == "table" else kind for kind in kinds}
     # Without one of the projects on a network, the others would seem apart.
     for system in compose_systems(company.listings):
         for repo in system if system & (targets | moved) else ():
@@ -124,7 +126,7 @@ def _context(company: Company, near: Set[str], targets: Set[str], users: Set[str
 def _deployers(company: Company, repo: str, environments: Set[str], is_calling: bool) -> set[str]:
     """What it calls depends on all that start it. Else, or in a crowd, only these environments count."""
     deployers = company.users([repo], ("project", "service", "part"))
-    if is_calling and len(deployers) <= MOST_OFFERING:
+    if is_calling and len(deployers) <= MOST_SHARING_A_NAME:
         return deployers
     parts = tuple(f"part:{environment}:" for environment in environments)
     sharing = company.index.needing(one for one in company.index.names(repo).offers if one.startswith(parts))

@@ -40,8 +40,6 @@ _EDGES = {Depth.SURFACE: ("IMPORTS",), Depth.OUTLINE: ("IMPORTS", "CALLS", "REFE
 
 def outline_of(link: Link, depth: Depth) -> Link:
     """A join reads only the files that it has judgements of."""
-    if depth == Depth.WHOLE:
-        return link
     judgements = {
         file: judgement
         for file, judgement in link.judgements.items()

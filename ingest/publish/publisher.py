@@ -1,11 +1,10 @@
 """Publishes or withdraws one repository. It joins without the lease, and again if it is overtaken."""
 
-import gc
 import re
 import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -23,6 +22,7 @@ from graph_model.remotes import Forge
 from infra_parsers import format_named
 from infra_parsers.declared_secrets import HCL, YAML
 from infra_parsers.format import Format
+from infra_parsers.naming import is_translation
 from ingest.build import collector_paused
 from ingest.cache import Cache, fingerprints
 from ingest.languages import language_of
@@ -35,10 +35,8 @@ from ingest.update import upgrade_store
 
 _FREE_TRIES = 2  # After these, it holds the workspace while it joins.
 _MOST_TRIES = 100
-# A tool's settings, translations and the data of tests.
-_NOT_DEPLOYING = re.compile(
-    r"^\.|\.json$|(^|/)(_?locales?|i18n|l10n|translations?|fixtures|cassettes|testdata)/"
-)
+# A tool's settings, and the data of tests.
+_NOT_DEPLOYING = re.compile(r"^\.|\.json$|(^|/)(fixtures|cassettes|testdata)/")
 
 Result = Literal["published", "unchanged", "superseded"]
 
@@ -113,7 +111,9 @@ def listed(work: Work, summary: RepositorySummary, provenance: Provenance, data:
         language for file in tree.files if (language := language_of(file)) and not language.is_auxiliary
     ]
     deploying = [
-        path for path in summary.files if path.endswith(HCL + YAML) and not _NOT_DEPLOYING.search(path)
+        path
+        for path in summary.files
+        if path.endswith(HCL + YAML) and not (_NOT_DEPLOYING.search(path) or is_translation(f"/{path}"))
     ]
     projects = format_named("projects")
     assert isinstance(projects, Format)
@@ -146,38 +146,38 @@ def _carry_out(
     _refuse_ingested(store)
     unfinished: set[str] = set()
     learnt: dict[str, WordEmbedder | None] = {}  # Kept from one try to the next.
+
+    def try_once(work: Work, tries: int) -> Outcome:
+        nonlocal unfinished
+        with ExitStack() as held:
+            # Its link is made by now. Quicker neighbours could overtake it for ever.
+            writer = held.enter_context(Writer(store, progress)) if tries > _FREE_TRIES else None
+            listings = work.repositories.listings()
+            if isinstance(attempt := attempt_in(work, listings), Outcome):
+                return attempt
+            prepared = scope.prepare(work, listings, attempt.change, unfinished)
+            repo, own = attempt.change
+            if repo not in learnt:
+                learnt[repo] = vectors.learn(store, prepared.after.documents(repo))
+            writer = writer or held.enter_context(Writer(store, progress))
+            _refuse_ingested(store)
+            # While no one else holds the lease, what is pending was left by a job that was cut short.
+            listings, unfinished = work.repositories.listings(), work.repositories.pending()
+            if unfinished - prepared.targets or attempt_in(work, listings) != attempt:
+                raise OvertakenError
+            scope.confirm(prepared, listings)
+            if not prepared.company.listings:
+                writer.remove()
+                return Outcome("published", None)
+            if own:
+                own.published_at = time.time()
+            written = writing.write(writer, prepared, attempt.record, learnt[repo], unfinished)
+        return Outcome("published", own, tuple(sorted(prepared.context - {repo})), written, tries)
+
     with working(store, progress, workers) as work:
         for tries in range(1, _MOST_TRIES + 1):
-            try:
-                with ExitStack() as held:
-                    # Its link is made by now. Quicker neighbours could overtake it for ever.
-                    writer = held.enter_context(Writer(store, progress)) if tries > _FREE_TRIES else None
-                    listings = work.repositories.listings()
-                    if isinstance(attempt := attempt_in(work, listings), Outcome):
-                        return attempt
-                    prepared = scope.prepare(work, listings, attempt.change, unfinished)
-                    if (repo := attempt.change.repo) not in learnt:
-                        learnt[repo] = vectors.learn(store, prepared.after.documents(repo))
-                    writer = writer or held.enter_context(Writer(store, progress))
-                    _refuse_ingested(store)
-                    # While no one else holds the lease, what is pending was left by a job that was cut short.
-                    listings, unfinished = work.repositories.listings(), work.repositories.pending()
-                    if unfinished - prepared.targets or attempt_in(work, listings) != attempt:
-                        raise OvertakenError
-                    scope.confirm(prepared, listings)
-                    if not prepared.company.listings:
-                        writer.remove()
-                        return Outcome("published", None)
-                    if attempt.change.listing:
-                        attempt.change.listing.published_at = time.time()
-                    written = writing.write(writer, prepared, attempt.record, learnt[repo], unfinished)
-            except OvertakenError:
-                gc.collect()  # The last joins are in cycles.
-                continue
-            own = attempt.change.listing
-            return Outcome(
-                "published", own, tuple(sorted(prepared.context - {attempt.change.repo})), written, tries
-            )
+            with suppress(OvertakenError):
+                return try_once(work, tries)
     raise WorkspaceBusyError(
         f"Other publishers changed the workspace {store.workspace} {_MOST_TRIES} times in a row. Try again."
     )

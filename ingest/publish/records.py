@@ -40,7 +40,8 @@ def changed_records(
         if repo in prepared.complete and renderings:
             properties["renderings"] = renderings
         if repo == prepared.change.repo:
-            properties |= own
+            passed_over = company.index.passed_over(repo, names, prepared.context)
+            properties |= {**own, "passed_over": msgspec.json.encode(passed_over).decode()}
         if properties or names != old_names or listing != prepared.stored.listings.get(repo):
             records[repo] = listing, names, properties
     return records

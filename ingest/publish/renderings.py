@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from cypher.repositories import Repositories
-from infra_parsers.render_cache import RenderCache
+from infra_parsers.render_cache import Parts, RenderCache
 from ingest.cache import Cache
 
 _KIND = "renderings"  # As the assemble stage calls them.
@@ -17,6 +17,7 @@ class Renderings(Cache):
     def __init__(self, repositories: Repositories) -> None:
         super().__init__(None)
         self.of_discovery = RenderCache(self._rendering)
+        self.parts: Parts = {}
         self._repositories = repositories
         self._read: set[str] = set()
         self._stored: dict[str, bytes] = {}

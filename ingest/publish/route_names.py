@@ -13,7 +13,8 @@ from ingest.link.wire.clients.index import HOLE, segments
 from ingest.link.wire.paths import ANY, VERBS
 
 _USUAL_PREFIX = re.compile(r"api|apis|rest|v[\d.]+")
-_FORMAT = re.compile(r"\.(\w+|\{\})$")
+# Any at all, since a route such as `/export.{format}` takes any.
+_EXTENSION = re.compile(r"\.(\w+|\{\})$")
 
 
 def served_names(method: str, path: str, project: str) -> list[str]:
@@ -46,7 +47,7 @@ def _tails(path: str) -> list[str]:
     if PROBE.fullmatch(path):
         return []
     steps = [
-        _FORMAT.sub("", step).strip("{}") for step in segments(path) if not _USUAL_PREFIX.fullmatch(step)
+        _EXTENSION.sub("", step).strip("{}") for step in segments(path) if not _USUAL_PREFIX.fullmatch(step)
     ]
     steps = [step if step and HOLE not in step else HOLE for step in steps]
     return ["/".join(steps[at:]) for at, step in enumerate(steps) if step != HOLE]

@@ -11,6 +11,7 @@ from graph_model.ids import file_id
 from graph_model.published import Listing, Names
 from ingest.publish.census import Planned, Planner
 from ingest.publish.company import Company, OvertakenError, Work
+from ingest.publish.dead_code import Usage, usage_of
 from ingest.publish.index import kind_of
 from ingest.publish.joining import Joined, join
 from ingest.publish.names import names_of
@@ -41,6 +42,7 @@ class Prepared:
     names: dict[str, Names] = field(default_factory=dict)
     before: Joined | None = None  # Needed only if some of the context is not complete.
     names_before: dict[str, Names] = field(default_factory=dict)
+    usages: dict[str, Usage] = field(default_factory=dict)  # Of those that were joined whole.
 
     @property
     def context(self) -> set[str]:
@@ -91,43 +93,47 @@ def settle(
         if not scope.covers(needed()):
             continue
         backdrop = scope.backdrop(prepared.changing)
+        prepared.after = Joined()  # The last one would stay in memory beside this.
         prepared.after = join(company, prepared.planner, prepared.planned, scope.depths, backdrop)
         prepared.names = _names(prepared.after, company)
+        names = {target: prepared.names[target] for target in prepared.changing & scope.depths.keys()}
+        for target, own in names.items():
+            company.index.pin(target, Names(own.offers, _but(own.needs, "variable")))
         # A container is known by its variables only if no repository that comes in has its image's name.
-        for kinds in ["variable"], []:
-            for target in prepared.changing & scope.depths.keys():
-                names = prepared.names[target]
-                company.index.pin(target, Names(names.offers, _but(names.needs, *kinds)))
-            if not scope.covers(needed()):
-                break
-        else:
-            # Names that a job left unwritten may bring in a library only now.
-            links = prepared.after.links
-            if all(links[one] is company.link(one, depth) for one, depth in scope.depths.items()):
-                return prepared
+        if company.providers(names, ("project", "service")) <= scope.depths.keys():
+            for target, own in names.items():
+                company.index.pin(target, own)
+        # Names that a job left unwritten may bring in a library only now.
+        if scope.covers(needed()) and all(
+            prepared.after.links[one] is company.link(one, depth) for one, depth in scope.depths.items()
+        ):
+            return prepared
 
 
-def prepare(
-    work: Work, listings: dict[str, Listing], change: Change, also: Set[str], least: Scope = _NOTHING
-) -> Prepared:
-    prepared = settle(work, listings, change, also, least)
-    prepared.complete = _complete(prepared)
-    if prepared.context - prepared.complete:
-        stored, scope = prepared.stored, prepared.scope.whole({change.repo})
-        planner = Planner(stored, scope.depths.keys() & listings.keys(), scope.explored)
-        prepared.before = join(
-            stored,
-            planner,
-            planner.plan(stored, as_stored=True),
-            scope.depths,
-            scope.backdrop(prepared.changing),
-        )
-        if restarted := _restarted(prepared.before, prepared.after):
-            return prepare(work, listings, change, also, prepared.scope.whole(restarted))
-        prepared.names_before = _names(prepared.before, stored)
+def prepare(work: Work, listings: dict[str, Listing], change: Change, also: Set[str]) -> Prepared:
+    least = _NOTHING
+    while True:
+        prepared = settle(work, listings, change, also, least)
+        prepared.complete = _complete(prepared)
+        if not prepared.context - prepared.complete:
+            break
+        prepared.before = _join_before(prepared)
+        if not (restarted := _restarted(prepared.before, prepared.after)):
+            prepared.names_before = _names(prepared.before, prepared.stored)
+            break
+        least = prepared.scope.whole(restarted)
+        del prepared  # Its joins would stay in memory beside the next.
+    prepared.usages = {repo: usage_of(prepared.after, repo) for repo in prepared.after.whole}
     for repo in prepared.context:
         prepared.company.encode_new_link(repo)
     return prepared
+
+
+def _join_before(prepared: Prepared) -> Joined:
+    stored, scope = prepared.stored, prepared.scope.whole({prepared.change.repo})
+    planner = Planner(stored, scope.depths.keys() & stored.listings.keys(), scope.explored)
+    planned = planner.plan(stored, as_stored=True)
+    return join(stored, planner, planned, scope.depths, scope.backdrop(prepared.changing))
 
 
 def confirm(prepared: Prepared, listings: dict[str, Listing]) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from graph_model.place import split_key
 from graph_model.published import Names
 from graph_model.tree import Tree
+from infra_parsers.compose.halves import networks_in
 
 SOURCE, CHART, NETWORK = "source", "chart", "network"
 
@@ -22,9 +23,6 @@ _CHART = re.compile(r"""(?i)chart\w*["']?\s*[:=]\s*["']?(?:\S*/)?([\w.-]+)""")
 _HELM_COMMAND = re.compile(r"\bhelm (?:upgrade|install|template|pull)\b(?:.*\\\n)*.*")
 _NAME = re.compile(r"""(?m)(^[ -]*|[{,] *)name:\s*["']?([\w.-]+)""")
 _COMPOSE = re.compile(r"compose[^/]*\.ya?ml$")
-_NETWORKS = re.compile(r"(?m)^networks:(.*(?:\n(?:[ #].*)?)*)")
-_ENTRY = re.compile(r"(?m)^( +)\{?([\w.-]+):(.*(?:\n\1 .*)*)")
-_STATED_NAME = re.compile(r"""\bname:\s*["']?([\w.-]+)""")
 
 
 def source_names(tree: Tree, repo: str) -> Names:
@@ -42,17 +40,12 @@ def source_names(tree: Tree, repo: str) -> Names:
 
 def _networks(tree: Tree, repo: str) -> Names:
     """A Compose project needs those that it calls external, and may be the one that makes any."""
-    offers: set[str] = set()
-    needs: set[str] = set()
-    for file in filter(_COMPOSE.search, tree.under(repo)):
-        project = posixpath.basename(posixpath.dirname(file)).lower()
-        offers.add(f"{project}_default")
-        for _, key, options in _ENTRY.findall("".join(_NETWORKS.findall(tree.text(file)))):
-            named, is_external = _STATED_NAME.findall(options), "external" in options
-            names = named or [key if is_external else f"{project}_{key}"]
-            offers.update(names)
-            needs.update(names * is_external)
-    return Names(*(frozenset(f"{NETWORK}:{name}" for name in side) for side in (offers, needs)))
+    networks = [
+        (f"{NETWORK}:{name}", is_external)
+        for file in filter(_COMPOSE.search, tree.under(repo))
+        for name, is_external in networks_in(tree, file).items()
+    ]
+    return Names(frozenset(dict(networks)), frozenset(name for name, is_external in networks if is_external))
 
 
 def _repositories(file: str, text: str) -> Iterator[str]:

@@ -14,12 +14,13 @@ from cypher.segments import update_segment
 from cypher.storable import storable
 from cypher.writer import Known, Writer
 from graph_model.content import digest_of
-from graph_model.graph import Edge, Graph
+from graph_model.graph import TYPE, Edge, Graph
 from graph_model.published import PENDING_NOTE, Names
 from graph_model.summary import PROBLEMS_NOTE, SUMMARY_NOTE
 from graph_model.unseen import UNSEEN_NOTE, Unseen, unseen_among
 from graph_model.whereabouts import Whereabouts
 from ingest.publish import vectors
+from ingest.publish.dead_code import spare_what_is_used
 from ingest.publish.joining import SHARED
 from ingest.publish.merging import Merger, Patch
 from ingest.publish.records import changed_records, workspace_summary
@@ -38,8 +39,7 @@ def write(
 ) -> int:
     """`own` is for the record of the changed repository. Gives the number of owners that were written."""
     repositories, records = prepared.company.work.repositories, RepositoryWriter(writer)
-    if not prepared.stored.listings:
-        records.create_indexes()
+    records.create_indexes()
     writer.progress("Comparing", 0, 0)
     merger = Merger(repositories, prepared.after, prepared.before, prepared.complete)
     patch = merger.patch(prepared.planned.whole, is_healing=bool(pending))
@@ -83,6 +83,7 @@ def write(
     for repo in prepared.targets - listings.keys():
         records.change_names(repo, prepared.stored.index.stored(repo), Names())
         records.forget(repo)
+    spare_what_is_used(repositories, records, prepared.usages, prepared.complete)
     documents = [document for document in searchable.documents if document.owner in owners]
     unindexed = vectors.embed(IndexWriter(writer), documents, owners.keys() & shares.keys(), learnt)
 
@@ -121,9 +122,7 @@ def _searchable(prepared: Prepared, patch: Patch) -> Part:
     """A flag's terms come from the edges that define it, which may be another owner's."""
     graph = Graph()
     graph.nodes = patch.graph.nodes
-    graph.edges = {
-        key: edge for key, edge in prepared.after.graph.edges.items() if edge.type == "DEFINES_FLAG"
-    }
+    graph.edges = prepared.after.graph.edges_with(TYPE, {"DEFINES_FLAG"})
     part = prepared.after.searchable(graph)
     sections = [edge for edge in part.graph.edges.values() if edge.type == "CONTAINS"]
     part.graph.edges = dict(patch.graph.edges)

@@ -68,6 +68,15 @@ def render_unaccounted(company: Company) -> None:
             )
             table(rows, indent=2)
             cut(len(unaccounted.listed), unaccounted.total, indent=2)
+    if company.unfollowed.total:
+        heading("Paths and tables too plain to join repositories by, so answers lack any link through them")
+        names = company.unfollowed.listed
+        table(
+            ((one.name, listed(one.needed_by), listed(one.offered_by)) for one in names),
+            ("name", "used by", "found in"),
+            indent=2,
+        )
+        cut(len(names), company.unfollowed.total, indent=2)
 
 
 def _told(published: Published) -> str:

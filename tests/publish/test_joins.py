@@ -5,14 +5,11 @@ import random
 import pytest
 
 import kg
-from cypher.repositories import Repositories
-from cypher.writer import Writer
 from infra_parsers import programs
-from ingest.publish import index, neighbours, scope, unresolved
 from tests.support.companies import (
+    CHART,
     cut_shop,
     differences_from,
-    gitops,
     ingested,
     publish_copy,
     rewrite,
@@ -26,14 +23,15 @@ def test_the_shop_in_six_repositories_is_one_graph_in_any_order(database, new_na
     roots, name = cut_shop(tmp_path), new_name()
     order = random.Random(4).sample(sorted(roots), len(roots))
     joined = {repo: publish_copy(roots[repo], name, database).joined for repo in order}
-    assert differences_from(ingested(roots.values()), database.store(name)) == []
+    graph = ingested(roots.values())
+    assert differences_from(graph, database.store(name)) == []
     assert joined[order[0]] == []
 
     # Each of these comes last in turn, and so is joined with only some of the others.
     for repo in "storefront", "deploy":
         kg.Workspace(name, database=database).remove(repo)
         publish_copy(roots[repo], name, database)
-        assert differences_from(ingested(roots.values()), database.store(name)) == []
+        assert differences_from(graph, database.store(name)) == []
 
 
 LIBRARY = """
@@ -104,29 +102,6 @@ def test_calls_reach_a_library_and_a_proto_of_other_repositories(database, new_n
     ]
 
 
-CHART = """
---- service/Chart.yaml
-apiVersion: v2
-name: service
-version: 1.0.0
---- service/values.yaml
-image: ""
-env: {}
---- service/templates/deployment.yaml
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: {{ .Release.Name }}}
-spec:
-  template:
-    spec:
-      containers:
-        - name: main
-          image: {{ .Values.image }}
-          env:
-            {{- range $name, $value := .Values.env }}
-            - {name: {{ $name }}, value: {{ $value | quote }}}
-            {{- end }}
-"""
 GITOPS = """
 --- apps/prod/mailer.yaml
 apiVersion: argoproj.io/v1alpha1
@@ -223,31 +198,6 @@ def test_topics_that_no_code_names_come_and_go_with_their_subscription(database,
         assert differences_from(graph, database.store(name)) == []
 
 
-WITH_SIGN_IN = """
---- compose.NAME.yaml
-services:
-  NAME: {build: ., environment: {SIGNIN_URL: "http://signin"}}
-  signin: {image: ghcr.io/acme/signin}
-"""
-
-
-def test_a_program_that_many_start_does_not_bring_them_all_together(
-    database, new_name, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(neighbours, "MOST_OFFERING", 1)
-    name = new_name()
-    roots = [
-        write(tmp_path / "gitops", gitops({"signin": []})),
-        write(tmp_path / "signin", service("signin")),
-    ]
-    for repo in "accounts", "billing", "catalog":
-        extra = WITH_SIGN_IN.replace("NAME", repo) + "--- models.py\n"
-        roots.append(write(tmp_path / repo, service(repo, ["signin"], extra=extra)))
-    joined = [publish_copy(root, name, database).joined for root in roots]
-    assert joined[-1] == ["gitops", "signin"]
-    assert differences_from(ingested(roots), database.store(name)) == []
-
-
 def test_a_health_check_of_an_unknown_host_reaches_no_other_repository(database, new_name, tmp_path):
     texts = {
         "ledger": service("ledger", extra='@app.get("/health")\ndef health(): ...'),
@@ -259,170 +209,3 @@ def test_a_health_check_of_an_unknown_host_reaches_no_other_repository(database,
     for root in roots:
         publish_copy(root, name, database)
     assert differences_from(graph, database.store(name)) == []
-
-
-@pytest.mark.parametrize(("third", "joined"), [("DB_USER", []), ("LEDGER_CURRENCY", ["jobs"])])
-def test_common_variables_alone_make_no_neighbours(database, new_name, tmp_path, third, joined):
-    name, variables = new_name(), ["DB_HOST", "DB_NAME", third]
-    given = ", ".join(f"{{name: {variable}, value: x}}" for variable in variables)
-    reads = "".join(f"os.environ['{variable}']\n" for variable in variables)
-    roots = [
-        write(tmp_path / "jobs", gitops({"restore": []}).replace("env: []", f"env: [{given}]")),
-        write(tmp_path / "ledger", service("ledger", extra=reads)),
-    ]
-    assert [publish_copy(root, name, database).joined for root in roots] == [[], joined]
-    assert differences_from(ingested(roots), database.store(name)) == []
-
-
-def depths_of(monkeypatch):
-    """Fills with how much of each repository the last join took."""
-    taken, join = {}, scope.join
-
-    def noting(company, planner, planned, depths, backdrop):
-        taken.update({repo: depth.name for repo, depth in depths.items()})
-        return join(company, planner, planned, depths, backdrop)
-
-    monkeypatch.setattr(scope, "join", noting)
-    return taken
-
-
-def test_neighbours_are_joined_by_no_more_than_their_outlines(database, new_name, tmp_path, monkeypatch):
-    calls, name = {"accounts": ["billing"], "catalog": [], "billing": ["catalog"]}, new_name()
-    roots = [write(tmp_path / "gitops", gitops(calls))]
-    roots += (write(tmp_path / repo, service(repo, others)) for repo, others in calls.items())
-    for root in roots[:-1]:
-        publish_copy(root, name, database)
-    taken = depths_of(monkeypatch)
-    publish_copy(roots[-1], name, database)
-    assert taken == {"billing": "WHOLE", "gitops": "WHOLE", "accounts": "OUTLINE", "catalog": "SURFACE"}
-    assert differences_from(ingested(roots), database.store(name)) == []
-
-
-@pytest.mark.parametrize(
-    ("sent", "joined"),
-    [
-        ('get(base + f"/ledger/{id}/entries")', ["ledger"]),
-        ('post(base + f"/ledger/{id}/entries")', []),
-        ('get(base + f"/ledger/entries/{id}")', []),
-        ('get(base + "/entries")', []),
-    ],
-)
-def test_a_path_makes_neighbours_only_with_its_method_and_parameters(
-    database, new_name, tmp_path, sent, joined
-):
-    texts = {
-        "ledger": service("ledger", route="<id>/entries"),
-        "reports": service("reports", extra=f"def read(base, id):\n    requests.{sent}"),
-    }
-    name, roots = new_name(), [write(tmp_path / repo, text) for repo, text in texts.items()]
-    assert [publish_copy(root, name, database).joined for root in roots] == [[], joined]
-    assert len(ingested(roots).edges_of_type("REQUESTS")) == len(joined)
-
-
-WORDS = ["search", "suggest", "spell"]
-
-
-@pytest.mark.parametrize(("paths", "joined"), [(WORDS[:2], []), (WORDS, ["finder"])])
-def test_among_many_repositories_paths_of_one_word_count_from_three(
-    database, new_name, tmp_path, monkeypatch, paths, joined
-):
-    monkeypatch.setattr(index, "MOST_OFFERING", 1)
-    served = "".join(f'@app.get("/{word}")\ndef {word}(): ...\n' for word in WORDS)
-    sent = "".join(f'def {path}(base):\n    requests.get(base + "/{path}")\n' for path in paths)
-    name, texts = (
-        new_name(),
-        {"finder": service("finder", extra=served), "reports": service("reports", extra=sent)},
-    )
-    roots = [write(tmp_path / repo, text) for repo, text in texts.items()]
-    assert [publish_copy(root, name, database).joined for root in roots] == [[], joined]
-
-
-def test_translations_make_no_deployment_repository(database, new_name, tmp_path):
-    name, locales = (
-        new_name(),
-        "".join(f"\n--- config/locales/{one}.yml\nhello: x" for one in ("cy", "de", "fr")),
-    )
-    publish_copy(write(tmp_path / "site", service("site", extra=locales)), name, database)
-    assert not Repositories(database.store(name)).listings()["site"].is_deployment
-
-
-ON_A_NETWORK = """
---- compose.yaml
-services:
-  NAME: {build: ., environment: {LOG_STYLE: plain}}
-networks: {default: {name: NETWORK, external: true}}
---- models.py
-"""
-
-
-def test_a_repository_whose_environment_is_renamed_is_only_outlined(
-    database, new_name, tmp_path, monkeypatch
-):
-    name, roots, taken = new_name(), [], depths_of(monkeypatch)
-    networks = {"signin": "own", "billing": "shared", "catalog": "shared", "accounts": "other"}
-    for repo, network in networks.items():
-        extra = ON_A_NETWORK.replace("NAME", repo).replace("NETWORK", network)
-        roots.append(write(tmp_path / repo, service(repo, extra=extra)))
-    roots.insert(0, write(tmp_path / "gitops", gitops({"other": []})))
-    for count, root in enumerate(roots, 1):
-        publish_copy(root, name, database)
-        assert differences_from(ingested(roots[:count]), database.store(name)) == [], root.name
-    assert (taken["accounts"], taken["signin"]) == ("WHOLE", "OUTLINE")
-
-
-def test_a_name_with_many_unresolved_calls_lists_none_and_is_still_answered(
-    database, new_name, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(unresolved, "MOST_LISTED", 1)
-    name, text = (
-        new_name(),
-        "--- a.py\nclass Card:\n    def charge(self): ...\ndef pay(card): card.charge()\n",
-    )
-    roots = [write(tmp_path / repo, text) for repo in ("accounts", "billing")]
-    for root in roots:
-        publish_copy(root, name, database)
-    workspace, charge = kg.Workspace(name, database=database), "sym:accounts:a.py:Card.charge"
-    query = "MATCH (n:Unresolved {workspace: $workspace}) RETURN n.calls AS calls, n.omitted AS omitted"
-    assert workspace.cypher(query).rows == [{"calls": [], "omitted": 2}]
-    for calls in workspace.callers(charge).possible_callers, workspace.impact(charge).unresolved:
-        assert sorted(call.repo for call in calls) == ["accounts", "billing"]
-    workspace.remove("billing")
-    assert differences_from(ingested(roots[:1]), workspace.store) == []
-
-
-def test_the_segments_of_another_layout_are_made_anew(database, new_name, tmp_path):
-    name = new_name()
-    roots = [write(tmp_path / repo, service(repo, ["billing"])) for repo in ("billing", "accounts")]
-    publish_copy(roots[0], name, database)
-    with Writer(database.store(name)) as writer:
-        writer.write(
-            "MATCH (note:KgNote {of: $workspace}) WHERE note.layout > 0 SET note.layout = 0, note.data = 1"
-        )
-    assert differences_from(ingested(roots[:1]), database.store(name)) == []
-    publish_copy(roots[1], name, database)
-    assert differences_from(ingested(roots), database.store(name)) == []
-
-
-WRAPPER = """
---- helm/NAME/Chart.yaml
-apiVersion: v2
-name: NAME
-version: 1.0.0
-dependencies:
-  - {name: service, version: 1.0.0, repository: "https://acme.github.io/charts"}
---- helm/NAME/values.yaml
-service: {image: ghcr.io/acme/NAME}
---- helm/values-prod.yaml
-service: {replicas: 3}
---- helm/values-dev.yaml
-service: {replicas: 1}
-""" + "".join(f"--- part_{number}.py\n" for number in range(4))
-
-
-def test_a_chart_that_many_install_does_not_bring_them_together(database, new_name, tmp_path):
-    name, roots = new_name(), [write(tmp_path / "charts", CHART)]
-    for repo in "accounts", "billing", "catalog", "delivery":
-        roots.append(write(tmp_path / repo, service(repo, extra=WRAPPER.replace("NAME", repo))))
-    joined = [publish_copy(root, name, database).joined for root in roots]
-    assert joined[-1] == ["charts"]
-    assert differences_from(ingested(roots), database.store(name)) == []

@@ -15,6 +15,29 @@ from graph_model.unseen import UNSEEN_NOTE, Unseen, unseen_in
 from tests.support.trees import write
 
 SHOP = Path(__file__).parents[2] / "examples" / "shop"
+CHART = """
+--- service/Chart.yaml
+apiVersion: v2
+name: service
+version: 1.0.0
+--- service/values.yaml
+image: ""
+env: {}
+--- service/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: {{ .Release.Name }}}
+spec:
+  template:
+    spec:
+      containers:
+        - name: main
+          image: {{ .Values.image }}
+          env:
+            {{- range $name, $value := .Values.env }}
+            - {name: {{ $name }}, value: {{ $value | quote }}}
+            {{- end }}
+"""
 
 
 def cut_shop(folder):
