@@ -1,8 +1,10 @@
 """Replaces what some owners have in an adjacency. The result is the same whichever updates led to it."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from itertools import compress, count, repeat
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -29,6 +31,7 @@ from graph_model.graph import Edge, Node
 _PLAIN_COLUMNS = ("kind", "role", "repo", "path", "entry", "environment")
 PROPERTIES = ("name", "qualified_name", "line", "calls", *_PLAIN_COLUMNS)  # All that is read of a node.
 _DOUBTS: dict[object, int] = dict(zip(CONFIDENCES, count()))
+_SEARCHES_A_LISTING = 50  # Searching the packed ids for one takes as long as unpacking so many.
 
 
 def spliced(
@@ -37,7 +40,7 @@ def spliced(
     """With these in place of all that the owners had. An edge with an absent end is left out."""
     ids = index_keys([node.id for node in nodes])
     hashes = {owner: owner_hash(owner) for owner in {*owners, *(node.owner for node in nodes)}}
-    order = _Order(old.nodes.ids(), np.isin(old.owners, numbers_of(hashes.values()), invert=True), ids)
+    order = _Order(old.nodes, np.isin(old.owners, numbers_of(hashes.values()), invert=True), ids)
     return Adjacency(
         _nodes(old.nodes, nodes, ids, order.places),
         _steps(old.steps, edges, order),
@@ -49,17 +52,43 @@ def spliced(
 class _Order:
     """The numbers of the nodes after the splice. A place counts through the old nodes, then the added."""
 
-    def __init__(self, old_ids: list[str], is_kept: Mask, added_ids: list[str]) -> None:
-        places = dict(compress(zip(old_ids, count()), is_kept.tolist()))
-        places.update(zip(added_ids, count(len(old_ids))))
-        ids = sorted(places)
-        self.places = numbers_of(map(places.__getitem__, ids))
-        self._numbers = dict(zip(ids, count()))
-        self.renumbered = numbers_of(map(self._numbers.get, old_ids, repeat(NONE)))  # Rewritten ones too.
-        self.is_kept = np.isin(np.arange(len(old_ids)), self.places, kind="table")
+    def __init__(self, old: Nodes, is_kept: Mask, added_ids: list[str]) -> None:
+        self._old, self.is_kept = old, is_kept
+        added = dict(zip(added_ids, count(len(is_kept))))
+        ids = sorted(added)
+        positions, is_there = self._find(ids)
+        is_kept[positions[is_there]] = False
+        kept = np.flatnonzero(is_kept)
+        kept_before = kept.searchsorted(positions)
+        self.places = np.insert(kept, kept_before, numbers_of(map(added.__getitem__, ids)))
+        numbers = kept_before + np.arange(len(ids))
+        self._numbers = dict(zip(ids, numbers.tolist(), strict=True))
+        self.renumbered = np.full(len(is_kept), NONE, np.int32)  # Rewritten ones too.
+        self.renumbered[kept] = np.flatnonzero(self.places < len(is_kept))
+        self.renumbered[positions[is_there]] = numbers[is_there]
 
     def numbers(self, ids: list[str]) -> Numbers:
-        return numbers_of(map(self._numbers.get, index_keys(ids), repeat(NONE)))
+        keys = index_keys(ids)
+        others = list(set(keys).difference(self._numbers))
+        positions, is_there = self._find(others)
+        self._numbers.update(
+            zip(compress(others, is_there), self.renumbered[positions[is_there]].tolist(), strict=True)
+        )
+        return numbers_of(map(self._numbers.get, keys, repeat(NONE)))
+
+    def _find(self, ids: list[str]) -> tuple[Numbers, Mask]:
+        """Where each stands or would stand among the old ids, and whether it is one of them."""
+        size = len(self.is_kept)
+        if not size:
+            return np.zeros(len(ids), np.intp), np.zeros(len(ids), bool)
+        id_of = self._old_ids.__getitem__ if len(ids) > size // _SEARCHES_A_LISTING else self._old.id
+        positions = [bisect_left(range(size), id, key=id_of) for id in ids]
+        is_there = (at < size and id_of(at) == id for at, id in zip(positions, ids, strict=True))
+        return numbers_of(positions), np.fromiter(is_there, bool)
+
+    @cached_property
+    def _old_ids(self) -> list[str]:
+        return self._old.ids()
 
 
 def owner_hash(owner: str) -> int:
@@ -93,36 +122,74 @@ def _nodes(old: Nodes, added: Sequence[Node], ids: list[str], places: Numbers) -
     )
 
 
+class _Unsorted(NamedTuple):
+    """Steps, each with a place in every array."""
+
+    origin: Numbers
+    node: Numbers
+    type: Column
+    is_inward: Mask
+    confidence: Numbers
+    line: Numbers
+
+
 def _steps(old: Steps, added: Sequence[Edge], order: _Order) -> Steps:
-    kept = np.flatnonzero(old.way & 1 & order.is_kept[old.node])
     held = [edge.properties for edge in added]
-    source = np.append(order.renumbered[old.node[kept]], order.numbers([edge.source for edge in added]))
-    targets = np.repeat(order.renumbered, np.diff(old.first))
-    target = np.append(targets[kept], order.numbers([edge.target for edge in added]))
-    added_types = (
-        edge.type + PARTLY if edge.properties.get("whole") is False else edge.type for edge in added
+    types = (edge.type + PARTLY if edge.properties.get("whole") is False else edge.type for edge in added)
+    new = _both_ways(
+        order.numbers([edge.source for edge in added]),
+        order.numbers([edge.target for edge in added]),
+        Column(old.types, old.way[:0]).extended(types),
+        numbers_of(_DOUBTS[own["confidence"]] for own in held),
+        _lines(held),
     )
-    type = Column(old.types, old.way[kept] >> 1).extended(added_types)
-    confidence = np.append(old.confidence[kept], numbers_of(_DOUBTS[own["confidence"]] for own in held))
-    line = np.append(old.line[kept], _lines(held))
-    return steps_of(len(order.places), source, target, type, confidence, line)
+    counts, is_inward = np.diff(old.first), (old.way & 1).astype(bool)
+    origin, node = np.repeat(order.renumbered, counts), order.renumbered.take(old.node)
+    is_source_kept = np.where(is_inward, order.is_kept.take(old.node), np.repeat(order.is_kept, counts))
+    kept = is_source_kept & (origin != NONE) & (node != NONE)
+    both = _Unsorted(
+        np.append(origin[kept], new.origin.astype(np.int32)),
+        np.append(node[kept], new.node.astype(np.int32)),
+        Column(new.type.values, np.append(old.way[kept] >> 1, new.type.codes.astype(np.int16))),
+        np.append(is_inward[kept], new.is_inward),
+        np.append(old.confidence[kept], new.confidence.astype(np.int8)),
+        np.append(old.line[kept], new.line.astype(np.int32)),
+    )
+    # The old steps are still in order, which only the stable sort gains by.
+    return _sorted(len(order.places), both, "stable" if len(old.node) > len(new.node) else "quicksort")
 
 
 def steps_of(
     size: int, source: Numbers, target: Numbers, type: Column, confidence: Numbers, line: Numbers
 ) -> Steps:
     """From the edges between so many nodes."""
+    return _sorted(size, _both_ways(source, target, type, confidence, line), "quicksort")
+
+
+def _both_ways(
+    source: Numbers, target: Numbers, type: Column, confidence: Numbers, line: Numbers
+) -> _Unsorted:
     inward = np.flatnonzero((source != NONE) & (target != NONE))
     outward = inward[~type.among(inward, *INWARD_ONLY)]
     both = np.append(inward, outward)
-    types = sorted(type.values[code] for code in np.flatnonzero(np.bincount(type.codes[inward])))
-    way = 2 * type.map(both, types.index, np.int16)
-    way[: len(inward)] += 1
-    origin, node = np.append(target[inward], source[outward]), np.append(source[inward], target[outward])
-    line, confidence = line[both], confidence[both]
-    ranks = _ranks(origin.astype(np.int64, copy=False) * size + node, way >> 1, line, ~way, confidence)
+    return _Unsorted(
+        np.append(target[inward], source[outward]),
+        np.append(source[inward], target[outward]),
+        Column(type.values, type.codes[both]),
+        np.arange(len(both)) < len(inward),
+        confidence[both],
+        line[both],
+    )
+
+
+def _sorted(size: int, steps: _Unsorted, kind: Literal["stable", "quicksort"]) -> Steps:
+    origin, node, type, is_inward, confidence, line = steps
+    types = sorted(type.values[code] for code in np.flatnonzero(np.bincount(type.codes)))
+    ways = np.array([2 * types.index(name) if name in types else NONE for name in type.values], np.int16)
+    way = ways.take(type.codes) + is_inward
+    ranks = _ranks(origin.astype(np.int64) * size + node, kind, way >> 1, line, ~way, confidence)
     first = np.append(0, np.bincount(origin, minlength=size).cumsum())
-    return Steps(types, first, node[ranks], way[ranks], confidence[ranks], line[ranks])
+    return Steps(types, first, *(column.take(ranks) for column in (node, way, confidence, line)))
 
 
 def _calls(old: Calls, nodes: Sequence[Node], order: _Order) -> Calls:
@@ -148,9 +215,9 @@ def _lines(held: Iterable[dict[str, Any]]) -> Numbers:
     return numbers_of(map(dict.get, held, repeat("line"), repeat(NO_LINE)))
 
 
-def _ranks(key: np.ndarray, *further: np.ndarray) -> Numbers:
+def _ranks(key: np.ndarray, kind: Literal["stable", "quicksort"], *further: np.ndarray) -> Numbers:
     """Few keys are equal, and sorting only those by the further keys is several times quicker."""
-    ranks = np.argsort(key)
+    ranks = np.argsort(key, kind=kind)
     same = np.diff(key[ranks]) == 0
     places = np.flatnonzero(np.append(same, False) | np.append(False, same)) if len(key) else ranks
     tied = ranks[places]
