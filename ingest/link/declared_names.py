@@ -8,14 +8,14 @@ from collections.abc import Iterable
 
 from graph_model.place import split_key
 from ingest.link.program import Program
-from ingest.resolve.index import Table
+from ingest.resolve.index import Table, member_key, root_pair
 from ingest.resolve.units import Unit
 from ingest.resolve.values import Space
 
 
 def give_declared(table: Table, unit: Unit, names: Iterable[str]) -> None:
     for name in sorted(names):
-        table.give(_key(split_key(unit.file)[0], unit.modules.name, name), unit)
+        table.give(member_key(split_key(unit.file)[0], unit.modules.name, name), unit)
 
 
 def give_imported_roots(program: Program, unit: Unit) -> None:
@@ -25,15 +25,14 @@ def give_imported_roots(program: Program, unit: Unit) -> None:
     modules = (module for written in unit.facts.imports for module in resolver.module(unit, written.spec))
     bodies = (body for module in modules if isinstance(module, Space) for body in resolver.bodies_of(module))
     for other in sorted({split_key(body.unit.file)[0] for body in bodies} - {own}):
-        resolver.index.related_roots.give(_pair(own, other), unit)
+        resolver.index.related_roots.give(root_pair(own, other), unit)
 
 
 class DeclaredNames:
     """As one file sees them."""
 
     def __init__(self, program: Program, unit: Unit, table: Table) -> None:
-        own, related = split_key(unit.file)[0], program.resolver.index.related_roots
-        self._roots = [root for root in program.tree.roots if root == own or related.has(_pair(own, root))]
+        self._roots = program.resolver.roots_around(unit)
         self._unit, self._table = unit, table
 
     def __contains__(self, name: str) -> bool:
@@ -42,12 +41,4 @@ class DeclaredNames:
 
 def is_declared(table: Table, roots: Iterable[str], modules: str, name: str) -> bool:
     """`modules` names the module system of some languages."""
-    return any(table.has(_key(root, modules, name)) for root in roots)
-
-
-def _key(root: str, modules: str, name: str) -> str:
-    return f"{root} {modules} {name}"
-
-
-def _pair(one: str, other: str) -> str:
-    return " ".join(sorted((one, other)))
+    return any(table.has(member_key(root, modules, name)) for root in roots)

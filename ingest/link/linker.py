@@ -93,6 +93,7 @@ def link_files(
     if state.is_deployed != bool(workspace.environments):
         state.is_deployed = not state.is_deployed
         change.keys.add(IS_DEPLOYED)
+    state.index.roots = sorted(workspace.tree.roots, key="{}/".format)  # In the order of their files.
     resolver = Resolver(state.index)
     program = Program(state.sources.tree, workspace.settings, resolver, state.is_deployed)
     resolver.libraries = RowRules(program)

@@ -183,10 +183,10 @@ class LinkedLookups:
         if not isinstance(owner, Class | Instance):
             return False
         # Some code assigns to that name, on a value that may be this one.
-        is_assigned = owner.body.unit.language in _ASSIGNMENT_DECLARES and resolver.index.stores.informing(
-            name, owner.body.unit
+        is_assigned = owner.body.unit.language in _ASSIGNMENT_DECLARES and any(
+            resolver.stores_of(name, owner.body.unit)
         )
-        return bool(is_assigned) or any(resolver.inherited_members(owner, hook, "call") for hook in hooks)
+        return is_assigned or any(resolver.inherited_members(owner, hook, "call") for hook in hooks)
 
 
 def _in_packed_facts(name: str) -> re.Pattern[bytes]:

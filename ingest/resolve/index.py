@@ -117,18 +117,19 @@ class Index:
     def __init__(self, reads: Reads, units: Mapping[str, Unit]) -> None:
         self.reads = reads
         self.units = units
+        self.roots: Sequence[str] = ()
         self.tables: dict[str, Table] = {}
         self.given: list[Entry] = []  # By the file that is being linked.
         scope, call, store = Interface.of_scope, Interface.of_call, Interface.of_store
 
         self.spaces = Table(self, "spaces", scope)  # The scopes that add names to each.
         self.open_classes = Table(self, "open classes", scope)  # The parts that have one identity.
-        self.stores = Table(self, "stores", store, keeps_tests_apart=True)  # By the member's name.
+        self.stores = Table(self, "stores", store, keeps_tests_apart=True)  # By `member_key`.
         self.member_names = Table(self, "member names", None)
         self.field_names = Table(self, "field names", None)
         self.global_names = Table(self, "global names", None)
 
-        self.related_roots = Table(self, "related roots", None)
+        self.related_roots = Table(self, "related roots", None)  # By `root_pair`.
         self.extensions = Table(self, "extensions", scope)  # By the class that they add to.
         self.extended = Table(self, "extended", scope)  # By the extension; the detail is the class.
         self.outside_extensions = Table(self, "outside extensions", scope)  # By member; the detail is a type.
@@ -144,6 +145,12 @@ class Index:
         self.env_prefixes = Table(self, "env prefixes", scope)  # By the class whose fields take the prefix.
         self.settings = Table(self, "settings", scope)  # What fills each framework's settings.
         self.filled = Table(self, "filled", scope)  # By the name of a field that holds a variable.
+
+    def roots_around(self, root: str) -> list[str]:
+        """It, and those that it imports from or that import from it."""
+        return [
+            other for other in self.roots if other == root or self.related_roots.get(root_pair(root, other))
+        ]
 
     def replace(self, old: Sequence[Entry], new: Sequence[Entry], versions: Versions | None) -> set[Key]:
         """Swaps one file's entries, and gives the keys that changed. An edited file has `versions`."""
@@ -173,6 +180,15 @@ class Index:
     def add(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             self.tables[entry.table].add(entry)
+
+
+def member_key(root: str, modules: str, name: str) -> str:
+    """`modules` names the module system of some languages."""
+    return f"{root}\0{modules}\0{name}"
+
+
+def root_pair(one: str, other: str) -> str:
+    return "\0".join(sorted((one, other)))
 
 
 def _by_key(entries: Iterable[Entry]) -> dict[tuple[str, str], list[Entry]]:

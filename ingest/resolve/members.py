@@ -2,10 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from graph_model.code import Binding
 from graph_model.expressions import Attr
-from ingest.resolve.index import Index, Row
+from graph_model.place import split_key
+from ingest.resolve.index import Index, Row, member_key
 from ingest.resolve.names import Names, Want, fitting, reaching
 from ingest.resolve.units import CONSTRUCTORS, END, At, Body, Slot, Unit
 from ingest.resolve.values import (
@@ -37,7 +39,9 @@ class Members(Names):
     def give_declarations(self, unit: Unit) -> None:
         for number, store in enumerate(unit.facts.stores):
             if isinstance(store.target, Attr):
-                self.index.stores.give(store.target.name, unit, number)
+                self.index.stores.give(
+                    member_key(split_key(unit.file)[0], unit.modules.name, store.target.name), unit, number
+                )
         for index, scope in enumerate(unit.scopes):
             if scope.kind == "class" and (identity := self._identity(Body(unit, index))):
                 self.index.open_classes.give(identity, unit, index)
@@ -255,14 +259,25 @@ class Members(Names):
     def stored(self, owner: Class | Instance | Function | Record, name: str) -> list[Meaning]:
         """What code outside a class or an object assigns to a member of it."""
         key, unit = (owner, owner.at.unit) if type(owner) is Record else (owner.body, owner.body.unit)
-        stores = self.index.stores.informing(name, unit)
-        if not stores:
-            return []
+        found: list[Meaning] = []
         none: dict[Body | Record, list[Member]] = {}
-        owners = self.memory.recall(
-            ("stores", name, unit.role == "test"), lambda: self._owners_of(name, stores), none
-        )
-        return list(owners.get(key, ()))
+        for member, stores in self.stores_of(name, unit):
+            find = partial(self._owners_of, name, stores)
+            found += self.memory.recall(("stores", member, unit.role == "test"), find, none).get(key, ())
+        return found
+
+    def stores_of(self, name: str, unit: Unit) -> Iterator[tuple[str, Sequence[Row]]]:
+        """The assignments to members of this name that may be to something of this file, root by root."""
+        for root in self.roots_around(unit):
+            member = member_key(root, unit.modules.name, name)
+            if stores := self.index.stores.informing(member, unit):
+                yield member, stores
+
+    def roots_around(self, unit: Unit) -> Sequence[str]:
+        if len(self.index.roots) == 1:
+            return self.index.roots
+        root = split_key(unit.file)[0]
+        return self.memory.recall(("roots", root), partial(self.index.roots_around, root), [root])
 
     def _owners_of(self, name: str, stores: Sequence[Row]) -> dict[Body | Record, list[Member]]:
         owners: dict[Body | Record, list[Member]] = {}
