@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from threading import Lock
 
 from graph_model.place import Place
 from graph_model.tree import Tree
@@ -91,6 +92,7 @@ class TemplateOrigin(Origin):
         self._template, self._asked_at = template, asked_at
         # Lines are aligned only as far as they are asked for. Most of a ConfigMap may be one dashboard.
         self._unaligned, self._lines = template.align(rendered.split("\n")), list[int]()
+        self._aligning = Lock()  # The releases that one object asks for are rendered in several threads.
         self._traces: dict[tuple[int, int], tuple[list[Place], object]] = {}
         self._scope, self._chart, self._values, self._renderer = scope, chart, values, renderer
 
@@ -104,7 +106,8 @@ class TemplateOrigin(Origin):
 
     def place(self, node: object) -> Place:
         line = line_of(node)
-        self._lines += islice(self._unaligned, max(line - len(self._lines), 0))
+        with self._aligning:
+            self._lines += islice(self._unaligned, max(line - len(self._lines), 0))
         return self._asked_at or Place(
             self.file, self._lines[line - 1] if 0 < line <= len(self._lines) else 0
         )
