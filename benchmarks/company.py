@@ -3,15 +3,17 @@
     python -m benchmarks.company LIST [--workers N] [--last N] [--keep NAME] [--compare]
 
 LIST has one git URL on each line. Each of the last is published alone to an empty workspace, and then after
-all the others. Questions are timed in one warm process, as a resident answers them. With --keep, a second run
-skips the commits that are published, and so resumes or only repeats the timings. --compare also ingests all
-repositories together, in one process, and counts the ids and edges that differ.
+all the others. Questions are timed in one warm process, as a resident answers them, and so is its first
+impact after each of the last. With --keep, a second run skips the commits that are published, and so resumes
+or only repeats the timings. --compare also ingests all repositories together, in one process, and counts the
+ids and edges that differ.
 """
 
 import argparse
 import json
 import os
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -21,8 +23,10 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from multiprocessing import get_context
 from pathlib import Path
 
 import psutil
@@ -161,22 +165,36 @@ def percentiles(questions: list[Callable[[], object]]) -> str:
     return f"median {cuts[9] * 1000:.0f} ms, 95th percentile {cuts[18] * 1000:.0f} ms"
 
 
-def time_questions(workspace: kg.Workspace) -> None:
-    def sample(query: str) -> list[dict[str, str]]:
-        rows = workspace.store.read(query)
-        return random.Random(0).sample(rows, min(QUESTIONS, len(rows)))
+@cache
+def reader(name: str) -> kg.Workspace:
+    return kg.Workspace(name)
 
-    ids = [row["id"] for row in sample(PRODUCTION_FUNCTIONS)]
+
+@cache
+def sample(name: str, query: str) -> list[dict[str, str]]:
+    rows = reader(name).store.read(query)
+    return random.Random(0).sample(rows, min(QUESTIONS, len(rows)))
+
+
+def timed_impact(name: str) -> str:
+    ids, started = [row["id"] for row in sample(name, PRODUCTION_FUNCTIONS)], time.perf_counter()
+    reader(name).impact(ids[0], limit=15)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    return f"{time.perf_counter() - started:.1f} s, at most {peak} MB so far"
+
+
+def time_questions(name: str) -> None:
+    workspace, ids = reader(name), [row["id"] for row in sample(name, PRODUCTION_FUNCTIONS)]
     kinds: dict[str, list[Callable[[], object]]] = {
         "deps": [
             lambda row=row: workspace.deps(row["name"], environment=row["environment"])
-            for row in sample(SERVICES)
+            for row in sample(name, SERVICES)
         ],
         "impact": [lambda id=id: workspace.impact(id, limit=15) for id in ids],
         "search": [lambda id=id: workspace.search(spaced(id.rpartition(":")[2])) for id in ids],
     }
     for kind, questions in kinds.items():
-        print(f"{kind}: {percentiles(questions)}")
+        print(f"{kind}: {percentiles(questions)}", flush=True)
 
 
 def size_of(repositories: Repositories) -> str:
@@ -235,15 +253,20 @@ def main() -> None:
             fill(name, wanted, arguments.workers, folder)
         if not arguments.keep:
             stack.callback(workspace.remove)
+        # All that is large is done in other processes, since a child inherits this one's peak memory.
+        for repo in (stored[commits[url]] for url in last if commits[url] in stored):
+            subprocess.run([*KG, "remove", repo, "-w", name], check=True)
+        asking = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
+        if others:
+            print(f"a new reader's first impact: {asking.submit(timed_impact, name).result()}", flush=True)
         for at, url in enumerate(last):  # Both times are of a server that is warm.
-            if commits[url] in stored:  # In another process, since a child inherits this one's peak memory.
-                subprocess.run([*KG, "remove", stored[commits[url]], "-w", name], check=True)
             root = clone(url, folder / f"last-{at}")
             print(f"{url}\n  alone: {timed_publish(root, alone)}", flush=True)
             kg.Workspace(alone, database=database).remove()
             print(f"  after the others: {timed_publish(root, name)}", flush=True)
+            print(f"  the reader's next impact: {asking.submit(timed_impact, name).result()}", flush=True)
+        asking.submit(time_questions, name).result()
         print(size_of(Repositories(workspace.store)), flush=True)
-        time_questions(kg.Workspace(name, database=database))
         if arguments.compare:
             stored = published_commits(workspace.store)
             compare(workspace, {stored[commits[url]]: url for url in urls if commits[url] in stored}, folder)
