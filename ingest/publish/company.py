@@ -11,7 +11,7 @@ from cypher.progress import Progress
 from cypher.repositories import Repositories
 from graph_model.published import Listing, Names, RepositorySummary
 from ingest.cache import fingerprints
-from ingest.publish.index import NameIndex
+from ingest.publish.index import NameIndex, StoredNames
 from ingest.publish.linking import Link, Parsed
 from ingest.publish.outlines import Depth, outline_of
 from ingest.publish.packages import LIBRARY, PROTO
@@ -43,6 +43,19 @@ class Work:
     unstored_links: dict[str, dict[str, object]] = field(default_factory=dict)
     is_stale: dict[str, bool] = field(default_factory=dict)  # By stamp: whether another was stored.
     assembled: State = field(default_factory=State)
+    names: StoredNames = field(init=False)
+    _version: float | None = None  # Of the workspace, when the listings were last read.
+
+    def __post_init__(self) -> None:
+        self.names = StoredNames(self.repositories)
+
+    def listings(self) -> dict[str, Listing]:
+        """As they are now. If anything has been written since the last time, names are read again too."""
+        record = self.repositories.store.record()
+        version = record.ingested_at if record and record.finished else None
+        if version is None or version != self._version:
+            self.names, self._version = StoredNames(self.repositories), version
+        return self.repositories.listings()
 
     @cached_property
     def renderings(self) -> Renderings:
@@ -55,7 +68,7 @@ class Company:
     ) -> None:
         self.work = work
         self.listings = listings
-        self.index = NameIndex(work.repositories, len(listings), pinned or {})
+        self.index = NameIndex(work.names, len(listings), pinned or {})
 
     def summary(self, repo: str) -> RepositorySummary:
         digest, summaries = self.listings[repo].digest, self.work.summaries

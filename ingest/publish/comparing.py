@@ -44,7 +44,7 @@ def _settled(work: Work, scans: Sequence[Scan]) -> tuple[Prepared, Prepared]:
     summaries = list(map(summarise, scans))
     repo = summaries[0].repo
     for _ in range(_MOST_TRIES):
-        listings = work.repositories.listings()
+        listings = work.listings()
         earlier, later = (
             Change(repo, listed(work, summary, listings[repo].provenance, encode_summary(summary)))
             for summary in summaries

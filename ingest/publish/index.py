@@ -21,16 +21,33 @@ def kind_of(name: str) -> str:
     return name.partition(":")[0]
 
 
+class StoredNames:
+    """What has been read of the stored index. It holds for as long as nobody else writes."""
+
+    def __init__(self, repositories: Repositories) -> None:
+        self._repositories = repositories
+        self._names: dict[str, Names] = {}
+        self._holders: dict[str, Holders] = {}
+
+    def of(self, repo: str) -> Names:
+        if repo not in self._names:
+            self._names |= self._repositories.names([repo])
+        return self._names[repo]
+
+    def holders(self, names: Iterable[str]) -> Mapping[str, Holders]:
+        """Of at least these."""
+        self._holders |= self._repositories.holders({name for name in names if name not in self._holders})
+        return self._holders
+
+
 class NameIndex:
     """The stored index, in which the repositories of `pinned` have other names."""
 
-    def __init__(self, repositories: Repositories, count: int, pinned: Mapping[str, Names] = {}) -> None:
+    def __init__(self, stored: StoredNames, count: int, pinned: Mapping[str, Names] = {}) -> None:
         """`count` is the number of repositories."""
         self._is_crowded = count > MOST_SHARING_A_NAME
         self.pinned: dict[str, Names] = {}
-        self._repositories = repositories
-        self._stored: dict[str, Names] = {}
-        self._holders: dict[str, Holders] = {}
+        self._stored = stored
         self._pinned_holders: dict[str, tuple[set[str], set[str]]] = {}
         for repo, names in pinned.items():
             self.pin(repo, names)
@@ -43,9 +60,7 @@ class NameIndex:
                 self._pinned_holders.setdefault(name, (set(), set()))[side].add(repo)
 
     def stored(self, repo: str) -> Names:
-        if repo not in self._stored:
-            self._stored |= self._repositories.names([repo])
-        return self._stored[repo]
+        return self._stored.of(repo)
 
     def names(self, repo: str) -> Names:
         return self.pinned[repo] if repo in self.pinned else self.stored(repo)
@@ -86,13 +101,12 @@ class NameIndex:
     def _shared(self, names: Iterable[str], kinds: Collection[str], side: int) -> dict[str, _ByKind]:
         """By the repository that offers them, or on side 1 needs them."""
         wanted = [name for name in names if not kinds or kind_of(name) in kinds]
-        self._holders |= self._repositories.holders([name for name in wanted if name not in self._holders])
+        held = self._stored.holders(wanted)
         shared: dict[str, _ByKind] = defaultdict(dict)
         for name in wanted:
             pinned = self._pinned_holders.get(name, (set(), set()))
             holders = [
-                stored.difference(self.pinned) | own
-                for stored, own in zip(self._holders[name], pinned, strict=True)
+                stored.difference(self.pinned) | own for stored, own in zip(held[name], pinned, strict=True)
             ]
             kind, _, rest = name.partition(":")
             if kind not in _COINCIDING or len(holders[0]) <= MOST_SHARING_A_NAME:

@@ -152,7 +152,7 @@ def _carry_out(
         with ExitStack() as held:
             # Its link is made by now. Quicker neighbours could overtake it for ever.
             writer = held.enter_context(Writer(store, progress)) if tries > _FREE_TRIES else None
-            listings = work.repositories.listings()
+            listings = work.listings()
             if isinstance(attempt := attempt_in(work, listings), Outcome):
                 return attempt
             prepared = scope.prepare(work, listings, attempt.change, unfinished)
@@ -162,7 +162,7 @@ def _carry_out(
             writer = writer or held.enter_context(Writer(store, progress))
             _refuse_ingested(store)
             # While no one else holds the lease, what is pending was left by a job that was cut short.
-            listings, unfinished = work.repositories.listings(), work.repositories.pending()
+            listings, unfinished = work.listings(), work.repositories.pending()
             if unfinished - prepared.targets or attempt_in(work, listings) != attempt:
                 raise OvertakenError
             scope.confirm(prepared, listings)

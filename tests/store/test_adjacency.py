@@ -175,6 +175,6 @@ def test_segments_that_are_replaced_one_by_one_give_a_whole_packing(seed):
         except ClaimedTwiceError:
             union = united(Union(), set(), stored)
     assert packed(union.adjacency) == splice(EMPTY, owners, owners)
-    for home in stored:
-        union = united(union, stored.keys() - {home}, {home: stored[home]})
+    for again in *({home: stored[home]} for home in stored), {}:
+        union = united(union, stored.keys() - again.keys(), again)
         assert (packed(union.adjacency), union.unsound) == (splice(EMPTY, owners, owners), set())
