@@ -30,6 +30,7 @@ class Version(NamedTuple):
     digest: str  # Empty for one that is not stored.
     adjacency: Adjacency
     segments: "Segments | None" = None  # Of a published workspace.
+    base: str = ""  # The digest of the packed one that its patches were spliced into.
 
 
 def set_adjacency(writer: "Writer", nodes: Sequence[Node], edges: Sequence[Edge]) -> None:
@@ -41,7 +42,7 @@ def update_adjacency(
     writer: "Writer", owners: Collection[str], nodes: Sequence[Node], edges: Sequence[Edge]
 ) -> None:
     """Make these all that the owners have. Call it while they are dirty."""
-    if not owners and writer.store.rows("impact/adjacency", layout=LAYOUT, known=None):
+    if not owners and writer.store.rows("impact/adjacency", layout=LAYOUT, known=None, base=None):
         return
     if len(nodes) <= _MOST_NODES_IN_A_PATCH:
         data = _patch(owners, nodes, edges)
@@ -55,8 +56,8 @@ def update_adjacency(
 
 def read_adjacency(store: Store, earlier: Version | None = None) -> Version | None:
     """None while it is the earlier one."""
-    known = earlier.digest if earlier else ""
-    rows = store.rows("impact/adjacency", layout=LAYOUT, known=known)
+    known, base = (earlier.digest, earlier.base) if earlier else ("", "")
+    rows = store.rows("impact/adjacency", layout=LAYOUT, known=known, base=base)
     if not rows and (record := store.record()) and record.published:
         from cypher.segments import read_segments
 
@@ -69,13 +70,21 @@ def read_adjacency(store: Store, earlier: Version | None = None) -> Version | No
         return Version(version, segments.union.adjacency, segments)
     if not rows:
         return Version("", _from_stored_graph(store))
-    if (data := rows[0]["data"]) is None:
+    if (data := rows[0]["data"]) is not None:
+        # The digest is not taken from the server, where an update may come between two properties.
+        earlier = Version(digest_of(data), unpacked(data), base=digest_of(data))
+    elif earlier is None or rows[0]["patches"] is None:
         return None
-    # The digest is not taken from the server, where an update may come between two properties.
-    digest, adjacency = digest_of(data), unpacked(data)
-    if patches := {version: patch for base, version, patch in rows[0]["patches"] or () if base == digest}:
-        return Version(list(patches)[-1], _patched(adjacency, patches.values()))
-    return Version(digest, adjacency)
+    patches = {version: patch for base, version, patch in rows[0]["patches"] or () if base == earlier.base}
+    versions = [earlier.base, *patches]
+    if earlier.digest not in versions:  # The same bytes were packed anew, and its patches dropped.
+        return read_adjacency(store)
+    later = [patches[version] for version in versions[versions.index(earlier.digest) + 1 :]]
+    return (
+        earlier._replace(digest=versions[-1], adjacency=_patched(earlier.adjacency, later))
+        if later
+        else earlier
+    )
 
 
 def has_adjacency_of(store: Store, graph: Graph) -> bool:

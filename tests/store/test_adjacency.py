@@ -110,8 +110,25 @@ def test_patches_give_the_packing_of_the_whole_graph_and_are_folded_into_it(inge
         workspace.refresh()
         assert callers(workspace)[0] == [caller]
         assert has_adjacency_of(workspace.store, kg.build_graph(tmp_path / "repo", workers=0).graph)
-        patches.append(len(workspace.store.rows("impact/adjacency", layout=LAYOUT, known="")[0]["patches"]))
+        patches.append(
+            len(workspace.store.rows("impact/adjacency", layout=LAYOUT, known="", base="")[0]["patches"])
+        )
     assert patches == [1, 2, 0, 1]
+
+
+def test_a_reader_splices_only_the_patches_that_it_lacks(ingested, tmp_path, database, monkeypatch):
+    filler = "".join(f"def step_{number * 7919}(): ...\n" for number in range(200))
+    workspace = ingested(f"{PAY}{SHOP}--- filler.py\n{filler}")
+    callers(workspace)
+    with monkeypatch.context() as patch:
+        patch.setattr("cypher.adjacency.unpacked", None)
+        for edit, caller in (CART, "cart"), (SHOP, "checkout"), (CART, "cart"):
+            write(tmp_path / "repo", edit)
+            workspace.refresh()
+            assert callers(workspace)[0] == [caller]
+    write(tmp_path / "repo", SHOP)
+    kg.ingest(workspace=workspace.name, rebuild=True, database=database)
+    assert callers(workspace)[0] == ["checkout"]
 
 
 def test_one_of_another_layout_is_made_anew_from_the_stored_graph(ingested, tmp_path):
