@@ -128,6 +128,7 @@ def time_commands(
             "an import added": timed(again, given.edits, lambda: append(importer, IMPORTS)),
             "a new file": timed(again, given.edits, lambda: add_file(edited)),
             "impact": timed(impact, 5),
+            "impact after an edit": timed(impact, given.edits, lambda: (append(edited, FUNCTIONS), again())),
             "a question": timed(question, 5),
         }
 
