@@ -13,6 +13,8 @@ from graph_model.place import Place, Problem
 from graph_model.settings import Settings
 from graph_model.snapshot import Snapshot
 from graph_model.tree import Tree
+from graph_model.unseen import Scope
+from ingest.link.cochange import Cochange
 from ingest.link.code_graph import CodeGraph
 from ingest.link.deployment import Backdrop, NotUsed
 from ingest.link.joins import Inputs, Joins
@@ -40,7 +42,7 @@ class Workspace(NamedTuple):
 
 
 class Joiner:
-    """The graph is made in layers: the files, what the joins add, reachability, and the records of mentions.
+    """The graph is made in layers: the files, their history, the joins, reachability, and mentions.
 
     The joins run whole or not at all. All else follows the owners that changed in the layer below.
     """
@@ -53,6 +55,7 @@ class Joiner:
         self._code, self._mentions, self.reachability = CodeGraph(), MentionRecords(), Reachability()
         self._outputs = Outputs()
         self._joins: Joins | None = None
+        self._cochange = Cochange()
         self._joined, self._marked, self._recorded = Layer(), Layer(), Layer()
 
     def join(
@@ -70,6 +73,8 @@ class Joiner:
         outputs.update(state.linked, relinked)
 
         code = self._code.update(tree, judgements, state.linked, relinked, stages)
+        with stages.stage("the history", Scope()):
+            code = self._cochange.update(code, workspace.history)
         is_broken = bool(stages.failures)
         for reason in sorted({*state.sources.failures, *outputs.failures}):
             stages.record(reason)
@@ -126,7 +131,6 @@ def _inputs_of(
         workspace.environments,
         NotUsed(workspace.undiscovered, list(workspace.unread.skipped)),
         workspace.backdrop,
-        workspace.history,
         workspace.observations,
         scripts,
         for_joins,

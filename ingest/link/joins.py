@@ -14,7 +14,6 @@ from graph_model.unseen import ANY, Scope
 from graph_model.usage import CodeUsage
 from graph_model.versions import came_or_went, changed_keys
 from ingest.link.address_literals import ADDRESSES
-from ingest.link.cochange import link_cochange
 from ingest.link.deployment import Backdrop, NotUsed, Topology, add_findings, link_deployment
 from ingest.link.entry_points import mark_scripts
 from ingest.link.env_reads import ENV_READS, add_env_reads
@@ -36,7 +35,6 @@ class Inputs(NamedTuple):
     environments: list[Environment]
     not_used: NotUsed
     backdrop: Backdrop
-    history: Mapping[str, list[list[str]]]
     observations: Sequence[Observation]
     scripts: list[tuple[str, str]]
     by_file: Mapping[str, ForJoins]
@@ -105,8 +103,6 @@ def _join(graph: Graph, tree: Tree, inputs: Inputs, stages: Stages) -> None:
         add_variable_uses(graph, [use for file in files for use in file.variable_uses])
         add_setting_uses(graph, contributions.of(SETTING_USES))
         mark_scripts(graph, inputs.scripts)
-    with stage("the history", Scope()):
-        link_cochange(graph, inputs.history)
 
     def across_services(topology: Topology) -> None:
         link_wire(graph, tree, settings, topology, contributions, stages)

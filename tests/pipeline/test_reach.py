@@ -18,7 +18,9 @@ from ingest.link import files, joins
 from ingest.link.sources import Sources
 from ingest.link.team import Team
 from ingest.resolve.modules import Modules
+from tests.support.build import edges
 from tests.support.edits import Project
+from tests.support.repositories import commit
 from tests.support.trees import files_of
 
 SHOP = files_of("""
@@ -115,6 +117,20 @@ def test_the_joins_run_again_only_if_something_that_they_read_changed(
     project.write(path, text)
     project.update()
     assert len(calls) == runs + 1  # The clean build has one too.
+
+
+def test_a_commit_changes_which_files_change_together_and_runs_no_join(tmp_path, monkeypatch):
+    project, calls, join = Project(tmp_path, SHOP), [], joins._join
+    commit(project.root)
+    assert edges(project.update().graph, "CHANGES_WITH") == set()
+    for path in "cards.py", "reports.py":
+        project.write(path, SHOP[path] + "\n")
+    commit(project.root)
+    monkeypatch.setattr(joins, "_join", lambda *given: calls.append(join(*given)))
+    assert ("file:repo:cards.py", "file:repo:reports.py") in edges(project.update().graph, "CHANGES_WITH")
+    assert len(calls) == 1  # The clean build's.
+    project.write("reports.py", None)
+    assert edges(project.update().graph, "CHANGES_WITH") == set()
 
 
 def specs_resolved(project, system, monkeypatch):
