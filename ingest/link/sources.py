@@ -17,7 +17,8 @@ from ingest.link.roles import Judgement, Roles
 from ingest.link.stages import failure
 from ingest.resolve.index import Versions
 from ingest.resolve.interface import Interface, differing_keys
-from ingest.resolve.modules import Modules, ModuleSystem
+from ingest.resolve.module_answers import Modules
+from ingest.resolve.modules import ModuleSystem
 from ingest.resolve.reads import Key, Questions, Reads, key_of, presence_key
 from ingest.resolve.units import Unit
 

@@ -18,7 +18,7 @@ from ingest.resolve.reads import Key, Reads, key_of
 from ingest.resolve.rules import Rules
 
 if TYPE_CHECKING:
-    from ingest.resolve.modules import Modules
+    from ingest.resolve.module_answers import Modules
 
 END = 1 << 30  # A line after all others: what a name means once its scope has run.
 # The parts of a scope that have a key of their own, beside its head and each of its names.

@@ -9,7 +9,7 @@ from typing import Literal, final
 import msgspec
 
 from graph_model.expressions import Expr
-from ingest.resolve.modules import Modules
+from ingest.resolve.module_answers import Modules
 from ingest.resolve.units import At, Body, Slot
 
 MAX_VALUES = 24

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 
 from graph_model.place import Place
 from graph_model.tree import Tree
+from graph_model.versions import changed_keys
 
 _SIMILAR = 0.5  # The share of its lines that a moved file keeps, as in git.
 _MOST_PAIRS = 40_000  # Past this, a moved file must keep its name or its content to be recognised.
@@ -57,7 +58,7 @@ class Edits:
     def __init__(self, before: Tree, after: Tree) -> None:
         self._before, self._after = before, after
         self.old_lines, self.new_lines = _lines_of(before), _lines_of(after)
-        differing = sorted({file for file, _ in before.digests.items() ^ after.digests.items()})
+        differing = sorted(changed_keys(before.digests, after.digests))
         self.removed = [file for file in differing if file not in after]
         self.added = [file for file in differing if file not in before]
         self.changed = [file for file in differing if file in before and file in after]

@@ -17,7 +17,7 @@ from ingest.languages.typescript.modules import NodeModules
 from ingest.link import files, joins
 from ingest.link.sources import Sources
 from ingest.link.team import Team
-from ingest.resolve.modules import Modules
+from ingest.resolve.module_answers import Modules
 from tests.support.build import edges
 from tests.support.edits import Project
 from tests.support.repositories import commit
