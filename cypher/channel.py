@@ -1,6 +1,7 @@
 """The driver, and the ways in which kg runs a statement."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -49,11 +50,13 @@ class Channel:
             )
         # Shared by every session, so that on a cluster each read sees this process's earlier writes.
         self._bookmarks = GraphDatabase.bookmark_manager()
+        self._lock, self._users, self._is_closed = threading.Lock(), 0, False
 
     @contextmanager
     def session(self, *, writes: bool = False) -> Iterator[Session]:
         """A session whose failures become DatabaseError."""
         with (
+            self._kept_open(),
             explained(self.address),
             self._driver.session(
                 database=self.address.database,
@@ -89,4 +92,19 @@ class Channel:
                         raise
 
     def close(self) -> None:
-        self._driver.close()
+        """It does not wait for a session that another thread is in. The last to end closes the driver."""
+        with self._kept_open():
+            self._is_closed = True
+
+    @contextmanager
+    def _kept_open(self) -> Iterator[None]:
+        """The driver would say goodbye on a connection that a thread is still writing to."""
+        with self._lock:
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._is_closed and not self._users:
+                    self._driver.close()

@@ -140,3 +140,13 @@ print(len(tries) > 2)
         variables = os.environ | address | {"PATIENCE": patience}
         done = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True)
         assert (done.stdout, done.stderr) == ("True\n", "")
+
+
+def test_closing_leaves_a_session_that_is_open_to_end(database):
+    """As that of a writer's thread is, when Ctrl-C comes."""
+    opened = channel.Channel(database.address)
+    with opened.session() as session, session.begin_transaction() as transaction:
+        opened.close()
+        assert transaction.run("RETURN 1").value() == [1]
+    with pytest.raises(DatabaseError):
+        opened.read("RETURN 1")
