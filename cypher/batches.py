@@ -1,6 +1,7 @@
 """Write transactions under a lease, made smaller when the server runs short of memory."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 
 from neo4j import ManagedTransaction, Transaction
 from neo4j.exceptions import DriverError, Neo4jError
@@ -50,17 +51,16 @@ class Batches:
         return self._commit(statement, parameters, divisible=False)
 
     def each(
-        self, statement: str, rows: Sequence[object], size: int, /, **parameters: object
+        self, statement: str, rows: Iterable[object], size: int, /, **parameters: object
     ) -> Iterator[tuple[int, list[Row]]]:
         """Bind each slice of the rows to `$rows`. Yields the slice's length and the statement's result."""
-        done = 0
-        while batch := _Rows(rows[done : done + size]):
+        waiting = iter(rows)
+        while batch := _Rows(islice(waiting, size)):
             try:
                 result = self._commit(statement, {**parameters, "rows": batch}, divisible=len(batch) > 1)
             except _TooLargeError:
-                size = len(batch) // 2
+                size, waiting = len(batch) // 2, chain(batch, waiting)
             else:
-                done += len(batch)
                 yield len(batch), result
 
     def drain(self, statement: str, limit: int, /, **parameters: object) -> None:

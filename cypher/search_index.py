@@ -13,6 +13,7 @@ from cypher.query_files import query_text
 from cypher.schema import quoted, text_index_name, vector_index_name
 from cypher.store import Store
 from cypher.writer import Writer
+from graph_model.versions import Lazy
 
 if TYPE_CHECKING:
     from embedding.vectors import Floats
@@ -110,8 +111,9 @@ class IndexWriter:
         bare = [[element, key] for element, key, has in zip(elements, keys, present, strict=True) if not has]
         self._write("set_no_vectors", bare, "Writing keywords")
         if vectors is not None:
-            rows = zip(elements, keys, self._sendable(vectors), present, strict=True)
-            self._write("set_vectors", [row for *row, has in rows if has], "Writing vectors")
+            places = dict.fromkeys(at for at, has in enumerate(present) if has)
+            rows = Lazy(places, lambda at: [elements[at], keys[at], self._sendable(vectors[at])])
+            self._write("set_vectors", rows.values(), "Writing vectors")
 
     def withdraw(self, elements: Sequence[str]) -> None:
         self._write("withdraw", elements, "Writing keywords")
@@ -133,12 +135,12 @@ class IndexWriter:
                 text.format(index=quoted(name), label=label(self._workspace), dimensions=dimensions)
             )
 
-    def _write(self, name: str, rows: Sequence[object], task: str, **parameters: object) -> None:
+    def _write(self, name: str, rows: Collection[object], task: str, **parameters: object) -> None:
         self._writer.write_batches(statement(name, self._workspace), rows, _BATCH, task, **parameters)
 
-    def _sendable(self, vectors: "Floats") -> Iterable[object]:
+    def _sendable(self, vector: "Floats") -> object:
         from neo4j.vector import Vector
 
         if self.store.server_version >= _FIRST_WITH_VECTOR_TYPE:
-            return (Vector.from_bytes(row.tobytes(), "f32") for row in vectors.astype(">f4"))
-        return (row.tolist() for row in vectors)
+            return Vector.from_bytes(vector.astype(">f4").tobytes(), "f32")
+        return vector.tolist()

@@ -110,9 +110,9 @@ class Writer:
         """Both ends of each must be stored already."""
         edges = list(edges)
         ends = self._find_elements({edge.source for edge in edges} | {edge.target for edge in edges})
-        rows = [
+        rows = (
             (ends[edge.source], ends[edge.target], edge.type, storable(edge.properties)) for edge in edges
-        ]
+        )
         done = 0
         for size, (result,) in self._batches.each(query_text("writer/create_edges"), rows, _EDGE_BATCH):
             if result["created"] != size:
@@ -158,7 +158,7 @@ class Writer:
         return self._batches.one(statement, **parameters)
 
     def write_batches(
-        self, statement: str, rows: Sequence[object], size: int, task: str, /, **parameters: object
+        self, statement: str, rows: Collection[object], size: int, task: str, /, **parameters: object
     ) -> None:
         """Run a statement for each slice of the rows, which it finds in `$rows`."""
         done = 0
@@ -226,7 +226,7 @@ class Writer:
         self.write_batches(query_text("writer/update_nodes"), rows, _NODE_BATCH, "Updating nodes")
 
     def _create_nodes(self, nodes: list[Node]) -> None:
-        rows = [(node.label, self._properties(node)) for node in nodes]
+        rows = ((node.label, self._properties(node)) for node in nodes)
         done = 0
         for size, (result,) in self._batches.each(query_text("writer/create_nodes"), rows, _NODE_BATCH):
             ids = (index_key(node.id) for node in nodes[done : done + size])

@@ -3,12 +3,13 @@
 The list grows with the workspace, so an edit writes only what has changed since it was last written whole.
 """
 
+import secrets
 from collections.abc import Collection, Mapping
 
 import msgspec
 
 from graph_model.content import digest_of
-from graph_model.versions import as_dict, changed_keys, revised
+from graph_model.versions import Lazy, as_dict, changed_keys, revised
 from ingest.cache import Cache
 from ingest.link import encoding
 from ingest.link.state import LinkState, Saved
@@ -43,8 +44,10 @@ def save(cache: Cache, state: LinkState, changed: Collection[str]) -> None:
     sources, saved, changed, state.unsaved = state.sources, state.saved, state.unsaved, set()
     if cache.load(_KIND, {_HEAD: state.basis}).get(_HEAD) != saved.head:
         saved, changed = Saved(), state.linked  # Another process saved since, or the cache was lost.
-    values = {file: _record_of(file, state) for file in changed if file in state.linked}
-    stamps = revised(saved.stamps, {file: digest_of(value) for file, value in values.items()}, changed)
+    # One stamp for all, since a digest of each record would need them all in memory at once.
+    renewed = dict.fromkeys(filter(state.linked.__contains__, changed), secrets.token_hex(8))
+    stamps = revised(saved.stamps, renewed, changed)
+    values: dict[str, bytes] = {}
     recent = {*saved.recent, *changed, *changed_keys(saved.digests, sources.digests)}
     # Nothing may stay of a file that is gone.
     is_gone = any(file not in (stamps if file in saved.stamps else sources.digests) for file in recent)
@@ -54,7 +57,8 @@ def save(cache: Cache, state: LinkState, changed: Collection[str]) -> None:
     of_whole = digest_of(values[_WHOLE]) if _WHOLE in values else _stamps_in(saved.head)[0]
     lists = {_WHOLE: of_whole, _RECENT: digest_of(values[_RECENT])}
     values[_HEAD] = " ".join(lists.values()).encode()
-    cache.save(_KIND, revised(stamps, {**lists, _HEAD: state.basis}), values)
+    entries = Lazy(renewed | values, lambda key: values.get(key) or _record_of(key, state))
+    cache.save(_KIND, revised(stamps, {**lists, _HEAD: state.basis}), entries)
     state.saved = Saved(values[_HEAD], stamps, sources.digests, recent)
 
 
