@@ -11,6 +11,7 @@ from graph_model.content import digest_of
 
 _TABLE = """CREATE TABLE IF NOT EXISTS entries (
     kind TEXT, key TEXT, stamp TEXT, checksum INTEGER, value BLOB, PRIMARY KEY (kind, key))"""
+_KEYS = "SELECT key FROM entries WHERE kind = ?"
 _ENTRY = "SELECT checksum, value FROM entries WHERE kind = ? AND key = ? AND stamp = ?"
 
 
@@ -42,12 +43,14 @@ class Cache:
             }
         return {}
 
-    def save(self, kind: str, stamps: Mapping[str, str], values: Mapping[str, bytes]) -> None:
-        """Store new values, and forget the keys of this kind that have no stamp any more."""
+    def save(
+        self, kind: str, stamps: Mapping[str, str], values: Mapping[str, bytes], forget: bool = True
+    ) -> None:
+        """Store new values. With `forget`, a pass over this kind drops the keys that have no stamp now."""
         if not self._path:
             return
         with self._surviving_faults(), closing(self._connect()) as database, database:
-            known = database.execute("SELECT key FROM entries WHERE kind = ?", [kind]).fetchall()
+            known = database.execute(_KEYS, [kind]).fetchall() if forget else ()
             database.executemany(
                 "DELETE FROM entries WHERE kind = ? AND key = ?",
                 [(kind, key) for (key,) in known if key not in stamps],
@@ -95,7 +98,9 @@ class Cache:
 
 
 class _ReadOnlyCache(Cache):
-    def save(self, kind: str, stamps: Mapping[str, str], values: Mapping[str, bytes]) -> None:
+    def save(
+        self, kind: str, stamps: Mapping[str, str], values: Mapping[str, bytes], forget: bool = True
+    ) -> None:
         pass
 
     def exists(self) -> bool:

@@ -85,8 +85,9 @@ def extract(
                 scan.unsettled.add(file)
             files[file] = _ENCODED.decode(value)
     finally:
-        if fresh or len(changed) > len(renewed) or not earlier.stamps:
-            cache.save("facts", stamps, fresh)
+        may_have_lost = len(changed) > len(renewed) or not earlier.stamps
+        if fresh or may_have_lost:
+            cache.save("facts", stamps, fresh, forget=may_have_lost)
     encoded = [(file, files[file]) for file in renewed]
     results = _Results(
         digests,

@@ -58,7 +58,7 @@ def save(cache: Cache, state: LinkState, changed: Collection[str]) -> None:
     lists = {_WHOLE: of_whole, _RECENT: digest_of(values[_RECENT])}
     values[_HEAD] = " ".join(lists.values()).encode()
     entries = Lazy(renewed | values, lambda key: values.get(key) or _record_of(key, state))
-    cache.save(_KIND, revised(stamps, {**lists, _HEAD: state.basis}), entries)
+    cache.save(_KIND, revised(stamps, {**lists, _HEAD: state.basis}), entries, forget=_WHOLE in values)
     state.saved = Saved(values[_HEAD], stamps, sources.digests, recent)
 
 

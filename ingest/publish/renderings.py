@@ -36,7 +36,9 @@ class Renderings(Cache):
     def load(self, kind: str, stamps: Mapping[str, str]) -> dict[str, bytes]:
         return {name: sealed for name in stamps if kind == _KIND and (sealed := self._rendering(name))}
 
-    def save(self, kind: str, stamps: Mapping[str, str], values: Mapping[str, bytes]) -> None:
+    def save(
+        self, kind: str, stamps: Mapping[str, str], values: Mapping[str, bytes], forget: bool = True
+    ) -> None:
         self._used.update(values if kind == _KIND else {})
 
     def _rendering(self, name: str) -> bytes | None:

@@ -4,9 +4,10 @@ import configparser
 import posixpath
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -34,9 +35,12 @@ class Project:
                 self.dependencies[name] = self.dependencies.get(name) or str(found.specifier)
 
 
+_Reader = Callable[[Project, str], None]
+
+
 def read_projects(tree: Tree, problems: list[Problem]) -> dict[str, Project]:
     """By folder."""
-    projects: dict[str, Project] = {}
+    manifests: dict[str, list[tuple[_Reader, str, str]]] = {}
     readers = (
         (_requirements, ("requirements*.txt", "requirements*.in", "*-requirements.txt")),
         (_pyproject, ("pyproject.toml",)),
@@ -46,15 +50,26 @@ def read_projects(tree: Tree, problems: list[Problem]) -> dict[str, Project]:
     )
     for read, patterns in readers:
         for file in tree.named(*patterns):
-            folder, text = posixpath.dirname(file), tree.text(file)
-            if read is _setup_py and "setup(" not in text:
-                continue
-            try:
-                read(projects.setdefault(folder, Project()), text)
-            except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error) as error:
-                message = f"Its dependencies and import roots are not used: {error}"
-                problems.append(Problem(Place(file), "unreadable manifest", message))
+            text = tree.text(file)
+            if read is not _setup_py or "setup(" in text:
+                manifests.setdefault(posixpath.dirname(file), []).append((read, file, text))
+    projects: dict[str, Project] = {}
+    for folder, own in manifests.items():
+        projects[folder], faults = _project(*own)
+        problems += faults
     return projects
+
+
+@lru_cache(maxsize=1024)  # Each new file makes the module system read all projects again.
+def _project(*manifests: tuple[_Reader, str, str]) -> tuple[Project, list[Problem]]:
+    project, problems = Project(), []
+    for read, file, text in manifests:
+        try:
+            read(project, text)
+        except (ValueError, TypeError, AttributeError, RecursionError, configparser.Error) as error:
+            message = f"Its dependencies and import roots are not used: {error}"
+            problems.append(Problem(Place(file), "unreadable manifest", message))
+    return project, problems
 
 
 def _requirements(project: Project, text: str) -> None:

@@ -1,6 +1,7 @@
 """Finding the file that a Python import names. A space's key is its file, or else its folder."""
 
 import posixpath
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -15,6 +16,7 @@ from ingest.resolve.units import Unit
 
 _FILES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 _INITS = ("/__init__.py", "/__init__.pyi")
+_PRIVATE = re.compile(r"/_(?!_init__\.)")
 _DISTRIBUTIONS = {
     "yaml": "pyyaml", "PIL": "pillow", "cv2": "opencv-python", "sklearn": "scikit-learn",
     "jwt": "pyjwt", "grpc": "grpcio", "dateutil": "python-dateutil", "dotenv": "python-dotenv",
@@ -62,7 +64,7 @@ class PythonModules(ModuleSystem):
             for root in self._roots_of(folder) if project.is_installable else ():
                 base = f"{root}/{project.name.replace('-', '_').removeprefix('python_')}"
                 inside = [file for file in (f"{base}.py", *self.tree.under(base)) if file in self._files]
-                found.update(file for file in inside if not _is_private(file[len(root) :]))
+                found.update(file for file in inside if not _PRIVATE.search(file, len(root)))
         return found
 
     def entry_points(self) -> list[tuple[str, str]]:
@@ -171,7 +173,3 @@ def _distributions_for(spec: str) -> list[str]:
         for prefix in prefixes
         for spelling in _SPELLINGS
     ]
-
-
-def _is_private(path: str) -> bool:
-    return any(part.startswith("_") and not part.startswith("__init__.") for part in path.split("/"))
