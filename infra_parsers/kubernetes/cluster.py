@@ -83,7 +83,8 @@ def _implied_namespace(manifests: list[Manifest]) -> str:
     placed = {(each.kind, each.name, each.namespace) for each in manifests}
     votes: Counter[str] = Counter()
     for manifest in manifests if unplaced else ():
-        dialled = (host for value in scalars(manifest.body) for host in _FULL_HOST.findall(value))
+        values = (value for value in scalars(manifest.body) if ".svc" in value)
+        dialled = (host for value in values for host in _FULL_HOST.findall(value))
         expected = [("Service", name, namespace) for name, namespace in dialled]
         if manifest.namespace:
             expected += [
@@ -111,10 +112,13 @@ def _resources(manifests: list[Manifest], workloads: list[Workload]) -> list[Res
 
 def _named(node: object, field: str = "") -> Iterator[tuple[str, str, str]]:
     """The kind, name and stated namespace of each object that a value refers to."""
-    kind = text(node, "kind") or kinds.REFERENCE_FIELDS.get(field)
-    if kind and (name := node if isinstance(node, Scalar) else text(node, "name")):
-        yield kind, name, text(node, "namespace")
-    if isinstance(node, dict):
+    kind = kinds.REFERENCE_FIELDS.get(field)
+    if isinstance(node, Scalar):
+        if kind and node:
+            yield kind, node, ""
+    elif isinstance(node, dict):
+        if (kind := text(node, "kind") or kind) and (name := text(node, "name")):
+            yield kind, name, text(node, "namespace")
         for key, item in node.items():
             yield from _named(item, key)
     elif isinstance(node, list):

@@ -27,7 +27,7 @@ from ingest.scan import Scan
 from ingest.scan.config import FILE_NAME
 from ingest.state import State
 
-_LEAVES_ITS_FOLDER = re.compile(r"^/|(^|/)\.{0,2}(/|$)|\0")
+_LEAVES_ITS_FOLDER = re.compile(r"/\.{0,2}/|\0")
 
 
 def summarise(scan: Scan) -> RepositorySummary:
@@ -66,10 +66,10 @@ def tree_of(summaries: Iterable[RepositorySummary]) -> Tree:
     by_repo = {summary.repo: summary for summary in sorted(summaries, key=lambda summary: summary.repo)}
     # Helm and Kustomize are given copies of these files, and anyone may have written a stored summary.
     files = {
-        key: file
+        f"{repo}/{path}": file
         for repo, summary in by_repo.items()
         for path, file in summary.files.items()
-        if not _LEAVES_ITS_FOLDER.search(key := f"{repo}/{path}")
+        if not _LEAVES_ITS_FOLDER.search(f"/{repo}/{path}/")
     }
 
     def text(key: str) -> str:

@@ -90,7 +90,7 @@ class Deployed:
     is_implied: bool = False  # No file declares it. It exists because something needs it.
     is_backdrop: bool = False  # It is there only so that others can lead to it. See `Backdrop`.
 
-    @property
+    @cached_property
     def id(self) -> str:
         return service_id(self.site.name, self.service.address)
 
