@@ -98,6 +98,16 @@ def team_of(size: int, heartbeat: Callable[[], None]) -> Iterator[Team]:
             connection.close()
 
 
+@contextmanager
+def beside(work: Callable[[], bytes], heartbeat: Callable[[], None]) -> Iterator[Callable[[], bytes]]:
+    """A copy does the work while this process runs the block. What it gives waits for the result."""
+    with team_of(2, heartbeat) as team:
+        if team.rank:
+            team.gather(work)
+        else:
+            yield lambda: team.gather(bytes)[0]
+
+
 def _fork() -> int:
     with warnings.catch_warnings():
         # Python warns of other threads. The copy takes none of their locks: it only links, and ends.

@@ -10,7 +10,7 @@ from cypher.storable import index_key, index_keys
 from embedding.document import Document
 from graph_model.deployment import Environment
 from graph_model.graph import Edge, Graph, Node
-from graph_model.ids import service_id
+from graph_model.ids import file_id, service_id
 from graph_model.place import Problem
 from graph_model.settings import Settings
 from graph_model.snapshot import Snapshot
@@ -31,7 +31,9 @@ from ingest.publish.summaries import PublishedScan
 from ingest.search.documents import Part, searchable_part
 from ingest.write.plan import Share
 
+JOINING = "Joining"
 SHARED = ""  # The home of what belongs to no one repository, such as a variable, a topic or an environment.
+EntryPoint = tuple[str, str, str]  # Its repository, its id and its kind.
 _OF_SETTINGS = ("invalid setting", "unused setting")
 
 
@@ -70,6 +72,15 @@ class Joined:
             if node.label != "Setting" and (node.label != "Service" or node.id in declared):
                 homes[node.owner] = homes[node.owner] or str(node.properties.get("repo", SHARED))
         return homes
+
+    def outlined_entries(self) -> set[EntryPoint]:
+        return {
+            (repo, id, str(node.properties["entry"]))
+            for repo in self.links.keys() - self.whole
+            for file in self.links[repo].files
+            for id, node in self.linked.share(file_id(file)).nodes.items()
+            if "entry" in node.properties
+        }
 
     def searchable(self, graph: Graph) -> Part:
         """For a graph that has nodes of this one."""
@@ -117,7 +128,7 @@ def join(
         ),
         backdrop,
     )
-    work.progress("Joining", 0, 0)
+    work.progress(JOINING, 0, 0)
     with deep_stack():
         graph, problems = (joiner := Joiner()).join(workspace, _state_of(links), judgements)
     # Where several repositories have a kg.toml, the join cannot tell in which one an idle setting is.

@@ -16,6 +16,7 @@ from graph_model.ids import environment_id
 from ingest.cache import fingerprints
 from ingest.link.deployment.nodes import add_environment
 from ingest.publish import unresolved
+from ingest.publish.before import Before
 from ingest.publish.joining import SHARED, Joined
 from ingest.publish.three_way import by_ends, differ, merged_properties
 from ingest.write.plan import Share, plan
@@ -34,7 +35,7 @@ class Patch(NamedTuple):
 
 class Merger:
     def __init__(
-        self, repositories: Repositories, after: Joined, before: Joined | None, complete: Set[str]
+        self, repositories: Repositories, after: Joined, before: Before | None, complete: Set[str]
     ) -> None:
         """`complete` are the repositories whose part `after` has. With no `before`, it is all of them."""
         self._repositories, self._after, self._before, self._complete = repositories, after, before, complete
@@ -43,7 +44,7 @@ class Merger:
         self._calls: dict[str, StoredCalls] = {}  # Those of the other repositories.
 
     def patch(self, environments: Mapping[str, list[Part]], is_healing: bool) -> Patch:
-        after, before, patch = self._after, self._before or Joined(), self._patch
+        after, before, patch = self._after, self._before or Before(), self._patch
         known = self._repositories.owners([*self._complete, *[SHARED] * is_healing])
         replaced = self._replace({owner: (home, digest) for owner, home, digest in known if home})
         others = (after.shares.keys() | before.shares.keys()) - self._own if self._before else set()
@@ -64,7 +65,7 @@ class Merger:
 
     def _extensions(self, owners: Iterable[str]) -> Iterator[tuple[str, list[Edge]]]:
         """A file that yet another service runs gains an edge, and need not be read with all its others."""
-        after, before, patch = self._after, self._before or Joined(), self._patch
+        after, before, patch = self._after, self._before or Before(), self._patch
         new = patch.graph.nodes.keys() - {node.id for share in patch.stored.values() for node in share.nodes}
         for owner in filter(_is_code, owners):
             was, now = before.shares.get(owner), after.shares.get(owner)
@@ -105,7 +106,7 @@ class Merger:
 
     def _merge(self, owners: Collection[str], forced: Set[str] = frozenset()) -> None:
         """The nodes with `forced` ids are to exist, whatever the earlier join had."""
-        after, before, patch = self._after, self._before or Joined(), self._patch
+        after, before, patch = self._after, self._before or Before(), self._patch
         stored = self._repositories.shares([owner for owner in owners if owner not in patch.stored])
         listing = [owner for owner in stored if owner.startswith("unresolved:")]
         self._calls |= self._repositories.calls(listing, self._complete, unresolved.MOST_LISTED)

@@ -28,6 +28,7 @@ from ingest.link.wire.clients.index import HOLE
 from ingest.link.wire.graphql import DOCUMENTS
 from ingest.link.wire.graphql.model import key_of
 from ingest.link.wire.servers import ROUTES
+from ingest.publish.company import Company
 from ingest.publish.joining import Joined
 from ingest.publish.route_names import requested_names, served_names
 
@@ -36,8 +37,10 @@ _LONGEST = 300
 _WITHIN_CODE = ("CALLS", "CONTAINS", "REFERENCES", "IMPORTS", "EXTENDS", "READS_FIELD", "WRITES_FIELD")
 
 
-def names_of(joined: Joined, listings: dict[str, Listing]) -> dict[str, Names]:
-    return _Namer(joined, listings).names() if joined.links else {}
+def names_of(joined: Joined, company: Company) -> dict[str, Names]:
+    """What an outline's own files name is the same in any join, and so is left out."""
+    names = _Namer(joined, company.listings).names() if joined.links else {}
+    return {repo: own | company.sources(repo) if repo in joined.whole else own for repo, own in names.items()}
 
 
 class _Namer:

@@ -27,10 +27,8 @@ def changed_records(
         if repo in prepared.complete:
             listing = _with_coverage(listing, prepared)
         elif prepared.before:
-            names_before, problems_before = (
-                prepared.names_before[repo],
-                _placed_in(repo, prepared.before.problems),
-            )
+            names_before = prepared.before.names[repo]
+            problems_before = _placed_in(repo, prepared.before.problems)
             names = (old_names - (names_before - names)) | (names - names_before)
             problems = (old_problems - (problems_before - problems)) | (problems - problems_before)
         properties: dict[str, object] = (

@@ -4,11 +4,12 @@ The targets are those whose parts are replaced in any case. The context is all t
 """
 
 from collections.abc import Iterable, Set
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graph_model.ids import file_id
 from graph_model.published import Listing, Names
+from ingest.publish.before import Before, Context, JoinBefore
 from ingest.publish.census import Planned, Planner
 from ingest.publish.company import Company, OvertakenError, Work
 from ingest.publish.dead_code import Usage, usage_of
@@ -16,6 +17,7 @@ from ingest.publish.index import kind_of
 from ingest.publish.joining import Joined, join
 from ingest.publish.names import names_of
 from ingest.publish.neighbours import Scope, scope_of
+from ingest.publish.outlines import Depth
 from ingest.publish.packages import LIBRARY, PROTO
 
 _NO_PLAN = Planned({}, {}, [], {}, set())
@@ -40,8 +42,7 @@ class Prepared:
     planned: Planned = _NO_PLAN
     after: Joined = field(default_factory=Joined)
     names: dict[str, Names] = field(default_factory=dict)
-    before: Joined | None = None  # Needed only if some of the context is not complete.
-    names_before: dict[str, Names] = field(default_factory=dict)
+    before: Before | None = None  # Needed only if some of the context is not complete.
     usages: dict[str, Usage] = field(default_factory=dict)  # Of those that were joined whole.
 
     @property
@@ -51,6 +52,10 @@ class Prepared:
     @property
     def changing(self) -> set[str]:
         return self.targets | self.moved
+
+    @property
+    def as_stored(self) -> Context:
+        return Context(self.stored, self.scope.whole({self.change.repo}), self.changing)
 
     def needed(self) -> Scope:
         """By the names that are known by now."""
@@ -64,8 +69,12 @@ def settle(
     also: Set[str] = frozenset(),
     least: Scope = _NOTHING,
     is_whole: bool = False,
+    before: JoinBefore | None = None,
 ) -> Prepared:
-    """`also` are more targets. With `is_whole`, no repository is only outlined."""
+    """`also` are more targets. With `is_whole`, no repository is only outlined.
+
+    `before` is started beside each join that will be compared with it, should that join be the last.
+    """
     stored = Company(work, listings)
     company = Company(work, _changed(listings, change))
     prepared, repo = Prepared(change, stored, company, {change.repo, *also}, least), change.repo
@@ -94,8 +103,10 @@ def settle(
             continue
         backdrop = scope.backdrop(prepared.changing)
         prepared.after = Joined()  # The last one would stay in memory beside this.
+        if before and _is_partial(prepared):
+            before.start(prepared.as_stored)
         prepared.after = join(company, prepared.planner, prepared.planned, scope.depths, backdrop)
-        prepared.names = _names(prepared.after, company)
+        prepared.names = names_of(prepared.after, company)
         names = {target: prepared.names[target] for target in prepared.changing & scope.depths.keys()}
         for target, own in names.items():
             company.index.pin(target, Names(own.offers, _but(own.needs, "variable")))
@@ -113,27 +124,21 @@ def settle(
 def prepare(work: Work, listings: dict[str, Listing], change: Change, also: Set[str]) -> Prepared:
     least = _NOTHING
     while True:
-        prepared = settle(work, listings, change, also, least)
-        prepared.complete = _complete(prepared)
-        if not prepared.context - prepared.complete:
+        with closing(JoinBefore()) as before:
+            prepared = settle(work, listings, change, also, least, before=before)
+            prepared.complete = _complete(prepared)
+            if not prepared.context - prepared.complete:
+                break
+            prepared.before = before.result(prepared.as_stored)
+        # What other entry points reach takes all of a repository's code.
+        if not (restarted := prepared.before.outlined_entries ^ prepared.after.outlined_entries()):
             break
-        prepared.before = _join_before(prepared)
-        if not (restarted := _restarted(prepared.before, prepared.after)):
-            prepared.names_before = _names(prepared.before, prepared.stored)
-            break
-        least = prepared.scope.whole(restarted)
+        least = prepared.scope.whole({repo for repo, _, _ in restarted})
         del prepared  # Its joins would stay in memory beside the next.
     prepared.usages = {repo: usage_of(prepared.after, repo) for repo in prepared.after.whole}
     for repo in prepared.context:
         prepared.company.encode_new_link(repo)
     return prepared
-
-
-def _join_before(prepared: Prepared) -> Joined:
-    stored, scope = prepared.stored, prepared.scope.whole({prepared.change.repo})
-    planner = Planner(stored, scope.depths.keys() & stored.listings.keys(), scope.explored)
-    planned = planner.plan(stored, as_stored=True)
-    return join(stored, planner, planned, scope.depths, scope.backdrop(prepared.changing))
 
 
 def confirm(prepared: Prepared, listings: dict[str, Listing]) -> None:
@@ -158,27 +163,6 @@ def confirm(prepared: Prepared, listings: dict[str, Listing]) -> None:
         raise OvertakenError
 
 
-def _names(joined: Joined, company: Company) -> dict[str, Names]:
-    """What an outline's own files name is the same in any join, and so is left out."""
-    names = names_of(joined, company.listings)
-    return {repo: own | company.sources(repo) if repo in joined.whole else own for repo, own in names.items()}
-
-
-def _restarted(before: Joined, after: Joined) -> set[str]:
-    """The outlined repositories whose entry points change. What those reach takes all their code."""
-    entries = [
-        {
-            (id, node.properties["entry"], node.properties["repo"])
-            for repo in joined.links.keys() - joined.whole
-            for file in joined.links[repo].files
-            for id, node in joined.linked.share(file_id(file)).nodes.items()
-            if "entry" in node.properties
-        }
-        for joined in (before, after)
-    ]
-    return {str(repo) for _, _, repo in entries[0] ^ entries[1]}
-
-
 def _settle_alone(prepared: Prepared) -> Prepared:
     """A withdrawn repository may have no neighbour, and still leave its environment's name to another."""
     if company := prepared.company.listings:
@@ -189,8 +173,13 @@ def _settle_alone(prepared: Prepared) -> Prepared:
     return prepared
 
 
+def _is_partial(prepared: Prepared) -> bool:
+    scope = prepared.scope
+    return any(depth < Depth.WHOLE or repo not in scope.concerned for repo, depth in scope.depths.items())
+
+
 def _complete(prepared: Prepared) -> set[str]:
-    if prepared.context - prepared.after.whole or prepared.context - prepared.scope.concerned:
+    if _is_partial(prepared):
         return set(prepared.targets)
     index, near = prepared.company.index, prepared.needed().near
     return prepared.targets | {

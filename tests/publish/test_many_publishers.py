@@ -87,9 +87,9 @@ def test_one_of_many_that_one_repository_deploys_is_joined_with_only_its_neighbo
     for root in roots.values():
         publish_copy(root, name, database)
 
-    def noting_the_lease(*arguments):
+    def noting_the_lease(*arguments, **options):
         leases.append(database.store(name).record().writer)
-        return settle(*arguments)
+        return settle(*arguments, **options)
 
     monkeypatch.setattr(scope, "settle", noting_the_lease)
     rewrite(roots["billing"], service("billing", CALLS["billing"], route="invoices"))

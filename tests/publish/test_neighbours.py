@@ -1,11 +1,13 @@
 """Which repositories a publisher is joined with, and how much of each it takes."""
 
+import os
+
 import pytest
 
 from cypher.repositories import Repositories
 from infra_parsers.helm.sources import LocalChart
 from ingest.link.deployment.leads import Leads
-from ingest.publish import index, neighbours, scope
+from ingest.publish import before, index, neighbours, scope
 from tests.support.commands import run, run_json
 from tests.support.companies import (
     CHART,
@@ -78,6 +80,31 @@ def test_neighbours_are_joined_by_no_more_than_their_outlines(database, new_name
     publish_copy(roots[-1], name, database)
     assert taken == {"billing": "WHOLE", "gitops": "WHOLE", "accounts": "OUTLINE", "catalog": "SURFACE"}
     assert differences_from(ingested(roots), database.store(name)) == []
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_the_join_before_a_change_is_made_here_only_if_its_own_process_is_lost(
+    database, new_name, tmp_path, monkeypatch, is_lost
+):
+    calls, name = {"accounts": ["billing"], "catalog": [], "billing": ["catalog"]}, new_name()
+    roots = [write(tmp_path / "gitops", gitops(calls))]
+    roots += (write(tmp_path / repo, service(repo, others)) for repo, others in calls.items())
+    for root in roots[:-1]:
+        publish_copy(root, name, database)
+    made_here, publisher, join = [], os.getpid(), before.join
+
+    def noting(*arguments):
+        if is_lost and os.getpid() != publisher:
+            os._exit(1)
+        made_here.append(arguments)
+        return join(*arguments)
+
+    monkeypatch.setattr(before, "join", noting)
+    monkeypatch.setattr(before, "team_size", lambda *_: 2)
+    for text in service("billing", ["catalog"]), service("billing", route="invoices"):
+        publish_copy(write(roots[-1], text), name, database)
+        assert differences_from(ingested(roots), database.store(name)) == []
+    assert len(made_here) == 2 * is_lost
 
 
 @pytest.mark.parametrize(
