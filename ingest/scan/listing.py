@@ -4,9 +4,11 @@ import os
 import posixpath
 import stat
 from collections.abc import Iterator
+from concurrent.futures import Executor, Future
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from graph_model.place import Place, Problem
 from graph_model.settings import ScanSettings
@@ -16,6 +18,9 @@ from ingest.scan.boundary import VERSION_CONTROL, Boundary
 from ingest.scan.ignores import IgnoreFile, IgnoreFiles
 from ingest.scan.patterns import Patterns
 from ingest.scan.statuses import Statuses
+
+if TYPE_CHECKING:
+    from ingest.scan.notifications import Notifications
 
 # Tools fill these. They are skipped only when git does not track them.
 _TOOL_FOLDERS = {
@@ -56,6 +61,7 @@ class Listing:
         self._links: dict[str, bool] = {}
         self._walked: dict[str, tuple[Entries, Ignores]] = {}
         self._asked: dict[str, git.Listing | None] = {}  # What git said of each folder.
+        self._asking: dict[str, Future[git.Listing]] = {}
         self._not_taken: set[str] = set()  # Folders, links, and all else that is there and is not in `files`.
         self._follows_a_link = False
         self._is_in_git = git.in_repository(root)
@@ -77,17 +83,25 @@ class Listing:
         above = (folder for folder in _folders_down_to(path)[:-1] if f"{folder}/" in self._exclude)
         return self._problem(next(above, path), "excluded", "It matches `exclude` under [scan].")
 
-    def refresh(self) -> set[str] | None:
+    def start_asking_git(self, threads: Executor) -> None:
+        """For the next `refresh`."""
+        for folder, earlier in self._asked.items() if self._can_refresh() else ():
+            self._asking[folder] = threads.submit(git.list_files, self._root / folder, earlier)
+
+    def _can_refresh(self) -> bool:
+        return not (self.include or self._follows_a_link) and git.in_repository(self._root) == self._is_in_git
+
+    def refresh(self, notifications: "Notifications | None") -> set[str] | None:
         """Follows the regular files that came, went or may have changed, and gives their paths.
 
         None if more has changed, such as a folder or an ignore file. This listing is then of no more use.
         """
-        if self.include or self._follows_a_link or git.in_repository(self._root) != self._is_in_git:
+        if not self._can_refresh():
             return None
         skipped = len(self.skipped)
         try:
             is_listed: dict[str, bool] = {}
-            for path, was_folder in self._statuses.moved():
+            for path, was_folder in self._statuses.moved(notifications):
                 if was_folder:
                     is_listed.update(self._changes_in_folder(path))
                 else:
@@ -155,7 +169,8 @@ class Listing:
 
     def _ask_git(self, folder: str) -> git.Listing | None:
         try:
-            self._asked[folder] = git.list_files(self._root / folder, self._asked.get(folder))
+            asking = self._asking.pop(folder, None)
+            self._asked[folder] = asking.result() if asking else git.list_files(self._root / folder)
         except git.GitError as error:
             self.skip(folder, "git failed", f"Only its .gitignore files were applied ({error}).")
             self._asked[folder] = None

@@ -2,11 +2,13 @@
 
 import os
 import re
+import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from graph_model.content import digest_of
 from graph_model.place import Place, Problem, split_key
@@ -20,6 +22,10 @@ from ingest.scan.ignores import IgnoreFiles
 from ingest.scan.listing import Listing
 from ingest.scan.roots import require_readable
 
+if TYPE_CHECKING:
+    from ingest.scan.notifications import Notifications
+
+FEWEST_WATCHED = 15_000  # Asking about fewer files takes too little time to be worth the user's watches.
 # Binary files that deployments are rendered from.
 _ARCHIVES = re.compile(r"(^|/)charts/[^/]+\.tgz$")
 
@@ -61,8 +67,16 @@ class Scanner:
         self._contents, self._ignore_files = Contents(roots, cache), IgnoreFiles(cache)
         self._listings: dict[str, Listing] = {}
         self._found = Found()
+        self._notifications: Notifications | None = None
 
     def update(self, cache: Cache) -> None:
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            for listing in self._listings.values():
+                listing.start_asking_git(threads)
+            self._listen()
+            self._read_changes(cache)
+
+    def _read_changes(self, cache: Cache) -> None:
         outcomes: dict[str, _Outcome] = {}
         unreadable = [one.place for one in self._found.skipped.values() if one.kind == "unreadable"]
         started, is_relisted = time.time_ns(), False
@@ -70,7 +84,7 @@ class Scanner:
             require_readable(root, "Check the path and its permissions.")
             listing = self._listings.get(repo)
             earlier = listing.files.copy() if listing else {}
-            if listing is None or (paths := listing.refresh()) is None:
+            if listing is None or (paths := listing.refresh(self._notifications)) is None:
                 listing = Listing(repo, root, self._settings, self._ignore_files, self._boundary)
                 self._listings[repo], paths, is_relisted = (
                     listing,
@@ -91,6 +105,15 @@ class Scanner:
         if is_relisted:  # Saving takes longer than it would take another process to read a few files again.
             self._contents.save(cache)
             self._ignore_files.save(cache)
+
+    def _listen(self) -> None:
+        files = sum(len(listing.files) for listing in self._listings.values())
+        if self._notifications:
+            self._notifications.listen()
+        elif sys.platform == "linux" and files >= FEWEST_WATCHED:
+            from ingest.scan.notifications import Notifications
+
+            self._notifications = Notifications(self._roots.values())
 
     def found_with(self, substitutes: Mapping[str, Path | None]) -> Found:
         """Each is read in a file's place. With None, the file is not there."""

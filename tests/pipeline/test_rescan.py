@@ -1,9 +1,12 @@
 """A scan that builds on the last one finds what a first scan finds."""
 
+import os
 import random
 import shutil
+import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -40,7 +43,9 @@ def found_by(root, state, **options):
 
 def change(root, chance):
     path = root / chance.choice(FOLDERS) / chance.choice(NAMES)
-    action = chance.choice(["write"] * 6 + ["delete"] * 4 + ["link", "folder", "delete folder", "add"])
+    action = chance.choice(
+        ["write"] * 6 + ["delete"] * 4 + ["link", "folder", "delete folder", "move folder", "add"]
+    )
     with suppress(OSError):  # A file may stand where a folder is wanted, or the reverse.
         if action == "write":
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -54,6 +59,8 @@ def change(root, chance):
             path.mkdir(parents=True)
         elif action == "delete folder" and path.parent != root:
             shutil.rmtree(path.parent)
+        elif action == "move folder" and path.parent != root:
+            path.parent.rename(root / chance.choice(FOLDERS[2:]))
         elif action == "add" and (root / ".git").exists():
             git(root, "add", "--all")
     return action, path
@@ -66,6 +73,24 @@ def root(request, tmp_path):
         git(folder, "init")
         git(folder, "add", "--all")
     return folder
+
+
+ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux's notifications are used.")
+
+
+@pytest.fixture(params=["asked", pytest.param("watched", marks=ON_LINUX)], autouse=True)
+def is_watched(request, monkeypatch):
+    if request.param == "watched":
+        monkeypatch.setattr(scanner, "FEWEST_WATCHED", 0)
+    return request.param == "watched"
+
+
+def settled_state(root):
+    """The second scan starts the watches, and the third is the first to rely on them."""
+    state = State()
+    for _ in range(3):
+        found_by(root, state)
+    return state
 
 
 @pytest.fixture
@@ -86,7 +111,7 @@ def test_after_any_changes(root, pause, seed):
 
 
 def test_files_that_come_go_or_change_are_followed_without_listing_the_rest(root, pause, monkeypatch):
-    before = found_by(root, state := State())
+    before = found_by(root, state := settled_state(root))
     pause()
     write(root, "--- src/new.py\n--- a.py\nx = 2\n--- src/ignored.log\n")
     (root / "src/deep/a.py").rename(root / "src/deep/b.py")
@@ -97,11 +122,67 @@ def test_files_that_come_go_or_change_are_followed_without_listing_the_rest(root
 
 def test_a_folder_that_is_replaced_by_an_ignored_link_is_not_read_through(root, pause):
     write(root, "--- .gitignore\ndeep\n")
-    found_by(root, state := State())
+    state = settled_state(root)
     pause()
     (root / "src/deep").rename(root.parent / "outside")
     (root / "src/deep").symlink_to(root.parent / "outside")
     assert "repo/src/deep/a.py" not in found_by(root, state)[0]
+
+
+def test_only_the_files_of_a_folder_where_something_happened_are_asked_about(
+    root, pause, monkeypatch, is_watched
+):
+    state, asked, lstat = settled_state(root), set(), os.lstat
+    pause()
+    write(root, "--- src/deep/a.py\nx = 2\n")
+    monkeypatch.setattr(os, "lstat", lambda path: asked.add(str(path)) or lstat(path))
+    found_by(root, state)
+    assert f"{root}/src/deep/a.py" in asked
+    assert (f"{root}/src/a.py" in asked) != is_watched
+
+
+def replace_what_is_above(root):
+    moved = root.parent.rename(root.parent.with_name(f"{root.parent.name}-moved"))
+    shutil.copytree(moved, root.parent)
+
+
+def replace_a_folder_that_is_held_open(root):
+    held = os.open(root / "src/deep", os.O_RDONLY)
+    shutil.rmtree(root / "src/deep")
+    write(root, "--- src/deep/a.py\n")
+    return held
+
+
+@pytest.mark.parametrize("replace", [replace_what_is_above, replace_a_folder_that_is_held_open])
+def test_an_edit_in_a_folder_that_took_anothers_place(root, pause, replace):
+    state = settled_state(root)
+    pause()
+    held = replace(root)
+    for text in "x = 2", "x = 3", "x = 4":
+        write(root, f"--- src/deep/a.py\n{text}\n")
+        assert found_by(root, state) == found_by(root, None)
+        pause()
+    if held:
+        os.close(held)
+
+
+def test_an_edit_by_way_of_a_files_other_name(root, pause, tmp_path):
+    (tmp_path / "other.py").hardlink_to(root / "src/a.py")
+    before = found_by(root, state := settled_state(root))
+    pause()
+    (tmp_path / "other.py").write_text("x = 2\n")
+    assert found_by(root, state) == found_by(root, None) != before
+
+
+@ON_LINUX
+def test_an_edit_after_more_events_than_the_kernel_keeps(root, pause):
+    state = settled_state(root)
+    pause()
+    for _ in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) // 2 + 1):
+        for name in "a.py", "keep.py":  # Events that are alike would be merged.
+            os.utime(root / name)
+    write(root, "--- src/deep/a.py\nx = 2\n")
+    assert found_by(root, state) == found_by(root, None)
 
 
 def test_another_revision_leaves_the_next_scan_as_it_was(root, tmp_path):
