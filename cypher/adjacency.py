@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 _EDGE_PROPERTIES = ("confidence", "line", "whole")
-_MOST_PATCHES = 32
+_MOST_PATCHES = 128
 _MOST_NODES_IN_A_PATCH = 5_000
 
 
@@ -73,18 +73,16 @@ def read_adjacency(store: Store, earlier: Version | None = None) -> Version | No
     if (data := rows[0]["data"]) is not None:
         # The digest is not taken from the server, where an update may come between two properties.
         earlier = Version(digest_of(data), unpacked(data), base=digest_of(data))
-    elif earlier is None or rows[0]["patches"] is None:
+    elif earlier is None:
         return None
-    patches = {version: patch for base, version, patch in rows[0]["patches"] or () if base == earlier.base}
+    patches = {version: patch for base, version, patch in rows[0]["patches"] if base == earlier.base}
     versions = [earlier.base, *patches]
     if earlier.digest not in versions:  # The same bytes were packed anew, and its patches dropped.
         return read_adjacency(store)
     later = [patches[version] for version in versions[versions.index(earlier.digest) + 1 :]]
-    return (
-        earlier._replace(digest=versions[-1], adjacency=_patched(earlier.adjacency, later))
-        if later
-        else earlier
-    )
+    if later:
+        return earlier._replace(digest=versions[-1], adjacency=_patched(earlier.adjacency, later))
+    return None if data is None else earlier
 
 
 def has_adjacency_of(store: Store, graph: Graph) -> bool:

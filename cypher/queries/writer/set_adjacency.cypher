@@ -1,7 +1,6 @@
-// `digest` names the version, which each patch changes. Patches may take as many bytes as the whole.
+// Patches may take as many bytes as the whole.
 MERGE (note:KgNote {of: $workspace, name: 'adjacency'})
-SET note.layout = $layout, note.data = $data, note.base = $digest, note.digest = $digest,
-    note.room = $size, note.patches = 0
+SET note.layout = $layout, note.data = $data, note.base = $digest, note.room = $size
 WITH count(*) AS _
 MATCH (patch:KgNote {of: $workspace, name: 'adjacency patch'})
 DELETE patch
