@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 
 import msgspec
 
@@ -128,7 +129,12 @@ def compare(store: Store, digests: Mapping[str, str], settings_digest: str) -> F
 
 
 def _noted(store: Store, note: str) -> list[Problem]:
-    return msgspec.json.decode(store.note(note) or "[]", type=list[Problem])
+    return list(_decoded(store.note(note) or "[]"))
+
+
+@lru_cache(maxsize=2)  # Each update is followed by a report, and seldom changes them.
+def _decoded(problems: str) -> list[Problem]:
+    return msgspec.json.decode(problems, type=list[Problem])
 
 
 def _notices(problems: list[Problem], limit: int) -> Notices:

@@ -43,11 +43,15 @@ class Records:
         for number, pattern in self._globs:
             if any(map(pattern.match, scope.symbols)):
                 mentioned.setdefault(number, [])
-        return [
-            _item(record, sorted(mentioned.get(number, ())))
-            for number, record in enumerate(self._records)
-            if number in mentioned or _touches_unnamed(record.scope, scope)
-        ]
+        for number in range(len(self._records)) if ANY in scope.names else self._not_only_named:
+            if _touches_unnamed(self._records[number].scope, scope):
+                mentioned.setdefault(number, [])
+        return [_item(self._records[number], sorted(names)) for number, names in sorted(mentioned.items())]
+
+    @cached_property
+    def _not_only_named(self) -> list[int]:
+        scopes = enumerate(record.scope for record in self._records)
+        return [number for number, one in scopes if one.environments or one.routes or ANY in one.names]
 
     @cached_property
     def _mentions(self) -> dict[str, list[tuple[int, int]]]:

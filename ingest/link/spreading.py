@@ -61,18 +61,21 @@ class Spread:
 
     def update(self, seeds: Flags, pools: list[Pool], removed: Numbers, added: Numbers) -> Flags:
         """The pools have all links. `removed` and `added` each have a row of sources and one of targets."""
-        more = (0, len(seeds) - len(self.reached))
+        known = len(self.reached)
+        more = (0, len(seeds) - known)
         reached, parents = np.pad(self.reached, more), np.pad(self._parents, more)
         parents[removed[1][parents[removed[1]] == removed[0]]] = NOBODY
         parents[seeds] = NOBODY
         lost = reached & ~seeds & (parents == NOBODY)
-        is_open = lost.any() or (seeds & ~reached).any() or (reached[added[0]] & ~reached[added[1]]).any()
+        has_lost = lost.any()
         while lost.any():
             reached[lost], parents[lost] = False, NOBODY
             lost[NOBODY] = False
             lost = lost.take(parents)
         reached |= seeds
-        if is_open:
+        _spread(reached, parents, [added])
+        # A new number has only the added links, so most edits need no pass over the others.
+        if has_lost or (reached[:known] != self.reached).any():
             _spread(reached, parents, [pool.columns for pool in pools])
         self.reached, self._parents = reached, parents
         return reached

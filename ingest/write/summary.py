@@ -18,6 +18,7 @@ from ingest.write.plan import Share
 
 # For each label, the edge that makes one of its nodes worth asking about.
 _TELLING_EDGES = {"Symbol": "CALLS", "EnvVar": "READS_ENV", "Service": "DEPENDS_ON"}
+_WELL_CONNECTED = 20  # Edges.
 _COVERAGE = LanguageCoverage.__struct_fields__[1:]
 
 
@@ -26,6 +27,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.totals: dict[str, Counter[str]] = defaultdict(Counter)  # By what is counted.
+        self.well_connected: dict[str, set[str]] = {type: set() for type in _TELLING_EDGES.values()}
         self._by_owner: dict[str, bytes] = {}  # Packed, since there are as many counts as nodes.
 
     def replace(self, owner: str, share: Share | None) -> None:
@@ -43,6 +45,9 @@ class Tally:
                 total[key] = total.get(key, 0) + sign * amount
                 if not total[key]:
                     del total[key]
+            if (ids := self.well_connected.get(subject)) is not None:
+                ids.difference_update(amounts)
+                ids.update(id for id in amounts if total[id] >= _WELL_CONNECTED)
 
 
 def _counts_of(share: Share) -> dict[str, dict[str, int]]:
@@ -119,8 +124,9 @@ def _amount(node: Node, property: str) -> int:
 
 def _example(nodes: Mapping[str, Node], tally: Tally, label: str) -> str | None:
     """A name that `kg show` takes, of the best-connected production node with this label."""
-    degrees = tally.totals[_TELLING_EDGES[label]]
-    by_degree = sorted(degrees, key=degrees.__getitem__, reverse=True)
+    degrees, best = tally.totals[_TELLING_EDGES[label]], tally.well_connected[_TELLING_EDGES[label]]
+    # All are sorted only if none of the best will do.
+    by_degree = (id for ids in (best, degrees) for id in sorted(ids, key=degrees.__getitem__, reverse=True))
     for _, ids in groupby(by_degree, degrees.__getitem__):
         for node in filter(None, map(nodes.get, sorted(ids))):
             if node.label == label and node.properties.get("role", "production") == "production":

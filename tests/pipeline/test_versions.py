@@ -42,13 +42,13 @@ def test_readers_are_those_that_read_a_key_last_time():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_spread_reaches_what_a_walk_does(seed):
     chance, pool, spread, links, seeds = random.Random(seed), Pool(2), Spread(), {}, set()
-    for _ in range(300):
-        owner = str(chance.randrange(12))
-        links[owner] = [chance.choices(range(1, 30), k=2) for _ in range(chance.randrange(7))]
-        seeds = seeds if chance.random() < 0.7 else set(chance.sample(range(1, 30), 2))
+    for step in range(300):
+        owner, numbers = str(chance.randrange(12)), range(1, 4 + step // 8)  # More keep coming.
+        links[owner] = [chance.choices(numbers, k=2) for _ in range(chance.randrange(7))]
+        seeds = seeds if chance.random() < 0.7 else set(chance.sample(numbers, 2))
         none = np.zeros((2, 0), np.int32)
         change = pool.replace(owner, np.array(links[owner], np.int32)) or (none, none)
-        reached = spread.update(np.isin(np.arange(30), list(seeds)), [pool], *change)
+        reached = spread.update(np.isin(np.arange(numbers.stop), list(seeds)), [pool], *change)
         walked = set(seeds)
         while (
             more := {target for own in links.values() for source, target in own if source in walked} - walked

@@ -33,11 +33,13 @@ class PythonModules(ModuleSystem):
         super().__init__(tree, units, problems)
         self._projects = read_projects(tree, problems)
         self._files = {unit.file for unit in units}
-        parents = {file.rpartition("/")[0] for file in self._files}
+        parents = {file[: file.rindex("/")] for file in self._files}
+        self._packages = {
+            one for one in parents if one + _INITS[0] in self._files or one + _INITS[1] in self._files
+        }
         self._folders = set(parents)
         while parents := {folder.rpartition("/")[0] for folder in parents if "/" in folder} - self._folders:
             self._folders |= parents
-        self._packages = {file.rpartition("/")[0] for file in self._files if file.endswith(_INITS)}
         self._known: dict[tuple[str, str], str | Outside | None] = {}
 
     def resolve(self, unit: Unit, spec: str) -> str | Outside | None:
