@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import cache
 
 from graph_model.deployment import Setting
 from graph_model.usage import CodeUsage, EnvRead
@@ -51,10 +52,11 @@ class Awareness:
         self._reading_homes: dict[object, set[str]] = {}
         self._expansions: dict[str, set[str]] = {}
         self._idle: dict[Deployed, dict[str, list[range]]] = {}
+        self._runs_unseen_code = cache(_runs_unseen_code)
 
     def ignores(self, deployed: Deployed, setting: Setting) -> bool:
         """True only when kg sees all of the service's code, and none of it so much as mentions the name."""
-        return self._source_ignores(deployed, setting) and not _runs_unseen_code(deployed)
+        return self._source_ignores(deployed, setting) and not self._runs_unseen_code(deployed)
 
     def _source_ignores(self, deployed: Deployed, setting: Setting) -> bool:
         key = (deployed, setting.container, setting.name)

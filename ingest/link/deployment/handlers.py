@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import cache
 from typing import NamedTuple, cast
 
 from graph_model.graph import Node
@@ -50,6 +51,7 @@ class Handlers:
         self._pieces: dict[object, tuple[list[_Piece], frozenset[str]]] = {}
         self._idle: dict[object, dict[str, list[range]]] = {}
         self._uses: dict[str, list[str]] | None = None
+        self._leads_to = cache(self._names_and_ids)
 
     def idle_lines(self, deployed: Deployed) -> dict[str, list[range]]:
         """By file, the lines that its handler does not reach. Empty when the handler is not known."""
@@ -147,12 +149,12 @@ class Handlers:
         while waiting:
             if (piece := waiting.pop()) not in reached:
                 reached.add(piece)
-                keys = (
-                    *piece.words,
-                    *(used for id in piece.ids if not piece.is_cut for used in self._used_by(id)),
-                )
-                waiting += [other for key in keys for other in by_key.pop(key, ())]
+                for key in self._leads_to(piece) & by_key.keys():
+                    waiting += by_key.pop(key)
         return {file: [piece.lines for piece in parts[file][0] if piece not in reached] for file in files}
+
+    def _names_and_ids(self, piece: _Piece) -> set[str]:
+        return {*piece.words, *(used for id in piece.ids if not piece.is_cut for used in self._used_by(id))}
 
     def _used_by(self, id: str) -> list[str]:
         if self._uses is None:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
+from functools import cache
 
 from graph_model.place import Place
 from ingest.link.deployment import backing
@@ -23,6 +24,7 @@ _Holders = dict[Deployed, list[Lead]]
 class OwnTemplates:
     def __init__(self, code: Code) -> None:
         self._code = code
+        self._text = cache(code.tree.text)
         self._named_files: dict[Deployed, list[tuple[str, str]]] = {}
 
     def narrow(self, services: list[Deployed]) -> None:
@@ -70,7 +72,7 @@ class OwnTemplates:
                 return set()
             markers |= replaced
         sources = filter(self._code.is_source, deployed.files)
-        return set() if any(name in self._code.tree.text(file) for file in sources) else markers
+        return set() if any(name in self._text(file) for file in sources) else markers
 
     def _templates(self, deployed: Deployed, selectors: set[str]) -> list[str]:
         """Its files that are named for what it starts, or lie in a folder that is."""

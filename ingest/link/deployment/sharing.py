@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import cache
 
 from graph_model.place import Place
 from graph_model.usage import AddressLiteral
@@ -35,6 +36,7 @@ class Sharing:
         self._handlers = Handlers(code)
         self._lines: dict[tuple[str, tuple[str, ...]], list[Place]] = {}
         self._texts: dict[str, tuple[str, list[str]]] = {}
+        self._naming = cache(self._places_naming)
 
     def narrow(self, services: list[Deployed]) -> None:
         """Leads that are another service's stop counting."""
@@ -122,12 +124,9 @@ class Sharing:
 
     def _mentions(self, deployed: Deployed, parts: tuple[str, ...], lead: Lead) -> set[Place]:
         places = {step.place for step in lead.steps if step.step == "read"}
-        for file in filter(self._code.is_source, deployed.files):
-            made = (one for one in self._literals.get(file, ()) if one.kind == "key")
-            places.update(one.place for one in made if set(parts) - _tokens(one.text) <= _generic(parts))
-            places.update(self._lines_with(file, parts))
+        sources = frozenset(filter(self._code.is_source, deployed.files))
+        places |= self._naming(sources, parts)
         # Code uses `settings.SEARCH_URL`, which the settings module made from `SEARCH_HOST`.
-        sources = [file for file in deployed.files if self._code.is_source(file)]
         reads = (
             read.place for read in deployed.reads if read.name == lead.via and read.place.file in sources
         )
@@ -136,10 +135,18 @@ class Sharing:
             places.update(place for file in sources for place in self._lines_with(file, (relax(name),)))
         return places
 
+    def _places_naming(self, sources: frozenset[str], parts: tuple[str, ...]) -> set[Place]:
+        keys = (one for file in sources for one in self._literals.get(file, ()) if one.kind == "key")
+        telling = set(parts) - _generic(parts)
+        return {
+            *(one.place for one in keys if telling <= _tokens(one.text)),
+            *(place for file in sources for place in self._lines_with(file, parts)),
+        }
+
     def _lines_with(self, file: str, parts: tuple[str, ...]) -> list[Place]:
         if file not in self._texts:
             text = self._code.tree.text(file)
-            self._texts[file] = re.sub(r"[_-]", "", text).upper(), text.split("\n")
+            self._texts[file] = text.replace("_", "").replace("-", "").upper(), text.split("\n")
         if (file, parts) not in self._lines:
             relaxed, lines = self._texts[file]
             numbered = enumerate(relaxed.split("\n"), 1) if parts[0] in relaxed else ()

@@ -10,6 +10,7 @@ from ingest.link.deployment.code import Code
 from ingest.link.deployment.model import Deployed
 from ingest.link.deployment.names import relax
 from ingest.link.deployment.products import library_of
+from ingest.link.parsed_files import ParsedFiles
 
 Spans = dict[str, tuple[range, ...]]  # Lines, by file.
 
@@ -41,14 +42,14 @@ class _Command(NamedTuple):
 class Subcommands:
     def __init__(self, code: Code) -> None:
         self._code = code
-        self._in_file = cache(self._commands_in)
         self.others = cache(self._of_others)
 
     def _of_others(self, deployed: Deployed) -> Spans:
         """Empty unless its command names a subcommand that its code has."""
+        tree = self._code.tree
         given = set() if _runs_jobs(deployed) else set(map(relax, deployed.arguments))
         sources = filter(self._code.is_source, deployed.files) if given else ()
-        commands = [(file, command) for file in sources for command in self._in_file(file)]
+        commands = [(file, command) for file in sources for command in _COMMANDS.of(tree, file, [])]
         chosen = [(file, command) for file, command in commands if relax(command.name) in given]
         families = {command.family for _, command in chosen}
         spans: Spans = {}
@@ -59,12 +60,15 @@ class Subcommands:
                 spans[file] = (*spans.get(file, ()), command.lines)
         return spans
 
-    def _commands_in(self, file: str) -> list[_Command]:
-        text = self._code.tree.text(file)
-        if not _READS_ARGUMENTS.search(text):
-            return []
-        lines = ["", *text.expandtabs(4).split("\n")]
-        return [*_declared(lines), *_branches(file, lines)]
+
+def _commands_in(file: str, text: str, problems: object) -> list[_Command]:
+    if not _READS_ARGUMENTS.search(text):
+        return []
+    lines = ["", *text.expandtabs(4).split("\n")]
+    return [*_declared(lines), *_branches(file, lines)]
+
+
+_COMMANDS = ParsedFiles(_commands_in)
 
 
 def management_command(deployed: Deployed) -> str:
