@@ -2,7 +2,7 @@
 
     python -m benchmarks.replay CLONE [--revision REV] [--commits N] [--check-every N]
 
-It works in a copy, and needs no database. Times are CPU seconds of an update, from the scan to the graph.
+It works in a copy, and needs no database. Times are of an update, from the scan to the graph.
 """
 
 import argparse
@@ -34,11 +34,11 @@ def replay(copy: Path, commits: list[str], check_every: int) -> int:
     seconds, shares, wrong = [], [], 0
     for number, commit in enumerate(commits):
         git(copy, "checkout", "--quiet", "--force", commit)
-        started = time.process_time()
-        updated = build(Survey(roots, None, cache, state=state), silent, 0, state)
+        started = time.perf_counter()
+        updated = build(Survey(roots, None, cache, state=state), silent, None, state)
         if not number:
             continue
-        seconds.append(time.process_time() - started)
+        seconds.append(time.perf_counter() - started)
         linked, sources = len(updated.linked.files), len(updated.linked.symbol_ids)
         shares.append(linked / sources)
         print(f"{commit[:10]} {linked:5} of {sources} files {seconds[-1]:6.2f} s", flush=True)

@@ -22,6 +22,7 @@ from ingest.resolve.reads import Key, Question, key_of
 from ingest.resolve.units import Unit
 
 _FILES_A_BEAT = 25
+_BYTES_A_FILE = 5_000  # Of packed facts.
 _LAST = len(PHASES) - 1
 _Given = dict[str, tuple[list[Entry], list[int]]]  # By file: its entries of one phase, and its guessed calls.
 _Finished = tuple[dict[str, msgspec.Raw], dict[str, list[Question]]]
@@ -47,7 +48,7 @@ class FileLinker:
         for file in (change.files | readers.of(change.keys)) - gone.keys():
             self._start(file)
         try:
-            with team_of(team_size(len(self._noted), processes), self._heartbeat) as team:
+            with team_of(team_size(self._weight(), processes), self._heartbeat) as team:
                 for number in range(len(PHASES)):
                     for file in readers.of(self._run_phase(number, team, change, gone)):
                         self._resume(file)
@@ -55,6 +56,11 @@ class FileLinker:
             return linked | self._settle_roles(linked.union(gone))
         finally:
             self._index.close()
+
+    def _weight(self) -> int:
+        """In files of a usual size. Those that an edit reaches are often the largest."""
+        packed = self._state.sources.packed
+        return max(len(self._noted), sum(len(packed[file]) for file in self._noted) // _BYTES_A_FILE)
 
     def _start(self, file: str) -> None:
         """Its role is taken to be what it was, until the imports are known."""
