@@ -24,14 +24,14 @@ _LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 class Notifications:
     def __init__(self, roots: Iterable[Path]) -> None:
         self.quiet: Set[str] = frozenset()  # From one `listen` to the last.
-        self._roots = list(roots)
+        self._roots = list(map(str, roots))
         self._inotify: INotify | None = None
+        self._most = 0
         self._start()
 
     def _start(self) -> None:
         self._stop()
         self._identities, self._devices = list(map(_identity, self._roots)), _local_devices()
-        self._tried: set[str] = set()
         with suppress(OSError):
             self._most = int(_LIMIT.read_text()) // 2  # The user's editor needs some too.
             self._inotify = INotify()
@@ -57,14 +57,13 @@ class Notifications:
 
     def watch(self, folders: Set[str]) -> None:
         """Call it before looking at their files."""
-        for folder in sorted(folders - self._tried):
-            self._tried.add(folder)
+        for folder in sorted(folders - self._watched):
+            # Only the folder above can tell that it was replaced.
+            if folder.rpartition("/")[0] not in self._watched and folder not in self._roots:
+                continue
             try:
-                if (
-                    self._inotify
-                    and len(self._watched) < self._most
-                    and _identity(folder)[0] in self._devices
-                ):
+                has_room = len(self._watched) < self._most
+                if self._inotify and has_room and _identity(folder)[0] in self._devices:
                     self._folders.setdefault(self._inotify.add_watch(folder, _EVENTS), []).append(folder)
                     self._watched.add(folder)
             except OSError as error:
@@ -72,7 +71,7 @@ class Notifications:
                     self._stop()
 
 
-def _identity(folder: str | Path) -> tuple[int, int]:
+def _identity(folder: str) -> tuple[int, int]:
     try:
         status = os.lstat(folder)
     except OSError:

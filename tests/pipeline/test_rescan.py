@@ -166,6 +166,18 @@ def test_an_edit_in_a_folder_that_took_anothers_place(root, pause, replace):
         os.close(held)
 
 
+def test_an_edit_below_a_folder_that_was_a_link_for_a_while(root, pause, tmp_path):
+    state, aside = settled_state(root), (root / "src").rename(tmp_path / "aside")
+    (root / "src").symlink_to(shutil.copytree(aside, tmp_path / "elsewhere"))
+    found_by(root, state)
+    (root / "src").unlink()
+    aside.rename(root / "src")
+    for text in "x = 2", "x = 3", "x = 4":
+        pause()
+        write(root, f"--- src/deep/a.py\n{text}\n")
+        assert found_by(root, state) == found_by(root, None)
+
+
 def test_an_edit_by_way_of_a_files_other_name(root, pause, tmp_path):
     (tmp_path / "other.py").hardlink_to(root / "src/a.py")
     before = found_by(root, state := settled_state(root))
