@@ -39,7 +39,7 @@ class Context(NamedTuple):
 class JoinBefore:
     def __init__(self) -> None:
         self._process = ExitStack()
-        self._sent: Callable[[], bytes] | None = None
+        self._started: tuple[Context, Callable[[], bytes]] | None = None  # With what waits for its result.
 
     def start(self, context: Context) -> None:
         """In place of the last start."""
@@ -56,17 +56,17 @@ class JoinBefore:
             return pickle.dumps(work(), pickle.HIGHEST_PROTOCOL)
 
         with suppress(MemberLostError):
-            self._sent = self._process.enter_context(beside(pickled, heartbeat))
+            self._started = context, self._process.enter_context(beside(pickled, heartbeat))
 
     def result(self, context: Context) -> Before:
-        """Of the last start. Where the other process failed, this one does the work, and meets the fault."""
+        """This process does the work if the other was given another context, or failed."""
         with closing(self), suppress(MemberLostError):
-            if self._sent:
-                return cast(Before, pickle.loads(self._sent()))
+            if self._started and self._started[0] == context:
+                return cast(Before, pickle.loads(self._started[1]()))
         return _planned(context)()
 
     def close(self) -> None:
-        self._sent = None
+        self._started = None
         self._process.close()
 
 

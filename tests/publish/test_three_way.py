@@ -1,10 +1,17 @@
 """What two joins differ in is carried over to what is stored, and nothing else is."""
 
+import os
+from contextlib import closing
+from types import SimpleNamespace
+
 import pytest
 
+from cypher.progress import silent
 from graph_model.graph import Node
+from ingest.publish import before
 from ingest.publish.joining import Joined
 from ingest.publish.merging import Merger
+from ingest.publish.neighbours import Scope
 from ingest.publish.three_way import merged_properties
 
 
@@ -24,3 +31,14 @@ def test_a_finding_goes_with_the_last_of_its_stored_environments():
     merger, was, now = Merger(None, Joined(), None, set()), finding("dev", "prod"), finding("dev")
     assert merger._node(finding("prod"), was, now, "shop") is None
     assert merger._node(finding("prod", "uat"), was, now, "shop") == finding("uat")
+
+
+@pytest.mark.parametrize("last", ["billing", "ledger"])
+def test_another_processes_join_counts_only_for_the_context_that_it_was_given(monkeypatch, last):
+    stored = SimpleNamespace(listings={}, work=SimpleNamespace(workers=2, progress=silent))
+    monkeypatch.setattr(before, "team_size", lambda *_: 2)
+    monkeypatch.setattr(before, "_planned", lambda context: lambda: (context.changing, os.getpid()))
+    with closing(before.JoinBefore()) as joining:
+        joining.start(before.Context(stored, Scope(), {"billing"}))
+        changing, process = joining.result(before.Context(stored, Scope(), {last}))
+    assert (changing, process == os.getpid()) == ({last}, last == "ledger")
