@@ -80,6 +80,8 @@ def read_adjacency(store: Store, earlier: Version | None = None) -> Version | No
     if earlier.digest not in versions:  # The same bytes were packed anew, and its patches dropped.
         return read_adjacency(store)
     later = [patches[version] for version in versions[versions.index(earlier.digest) + 1 :]]
+    if None in later:  # It was packed anew, and patched, during the query.
+        return read_adjacency(store)
     if later:
         return earlier._replace(digest=versions[-1], adjacency=_patched(earlier.adjacency, later))
     return None if data is None else earlier

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 Numbers: TypeAlias = NDArray[np.signedinteger[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
-LAYOUT = 3  # Raise it when the packed bytes or their patches change their meaning.
+LAYOUT = 4  # Raise it when the packed bytes or their patches change their meaning.
 CONFIDENCES = ("observed", "exact", "inferred", "ambiguous")
 PARTLY = " partly"  # After the type of an edge that uses only some columns of a table.
 # Most edges are these, and no change flows along them.
