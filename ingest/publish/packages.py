@@ -15,6 +15,7 @@ from graph_model.tree import Tree
 from infra_parsers.naming import is_scaffolding
 from infra_parsers.repositories import OTHER_VERSION
 from ingest.languages.python.manifests import Project, read_projects
+from ingest.languages.ruby.bundles import GEM_NAME, Bundles
 from ingest.resolve.modules import Outside
 from ingest.resolve.units import Unit
 
@@ -37,7 +38,7 @@ _MANIFESTS = (
     _Manifest("composer.json", "composer", _JSON_NAME, _JSON_VERSION),
     _Manifest("go.mod", "go", r'(?m)^module\s+"?([^\s"]+)'),
     _Manifest("cargo.toml", "cargo", r'(?ms)^\[package\].*?^name\s*=\s*"([^"]+)', _ASSIGNED_VERSION),
-    _Manifest("*.gemspec", "gem", r"""\.name\s*=\s*["']([^"']+)""", r"""\.version\s*=\s*["']([^"']+)"""),
+    _Manifest("*.gemspec", "gem", GEM_NAME, r"""\.version\s*=\s*["']([^"']+)"""),
     _Manifest("mix.exs", "hex", r"\bapp:\s*:(\w+)", r'(?:version:|@version)\s*"([^"]+)'),
     _Manifest("*.csproj", "nuget", r"<PackageId>([\w.-]+)", r"<Version>([\w.-]+)"),
     _Manifest("pom.xml", "maven", _POM.format("artifactId"), _POM.format("version")),
@@ -96,6 +97,11 @@ def requirements(tree: Tree, units: Mapping[str, Unit]) -> dict[str, Requirement
         for name, version in project.dependencies.items():
             file = next((file for file in manifests if name in tree.text(file).lower()), folder)
             required.setdefault(_name("pypi", name), Requirement(version, Place(file)))
+    # Bundler loads gems that no file requires.
+    for folder in (bundles := Bundles(tree, [])).projects:
+        manifests = [file for file in tree.inside(folder) if file.lower().endswith(("gemfile", ".gemspec"))]
+        for name, version in bundles.required(folder).items():
+            required.setdefault(_name("gem", name), Requirement(version, Place(manifests[0])))
     return required
 
 

@@ -19,8 +19,8 @@ class Hooks(Rules, Generic[R]):
         """The slots whose value an operator gives."""
         return []
 
-    def special_member(self, resolver: R, value: Value, name: str) -> list[Meaning] | None:
-        """A member that the general rules would get wrong or miss; None leaves it to them."""
+    def special_member(self, resolver: R, value: Value, name: str, unit: Unit) -> list[Meaning] | None:
+        """A member that the general rules would get wrong or miss in `unit`; None leaves it to them."""
         return None
 
     def special_result(self, resolver: R, site: Site, callee: Value) -> Values | None:

@@ -140,7 +140,7 @@ class Resolver(Calls):
 
     def member(self, value: Value, name: str, unit: Unit, want: Want = "value") -> list[Meaning]:
         semantics = unit.semantics
-        if (special := hooks_of(unit).special_member(self, value, name)) is not None:
+        if (special := hooks_of(unit).special_member(self, value, name, unit)) is not None:
             return special
         if type(value) is Instance or type(value) is Class:
             return self.class_member(value, name, unit, want)

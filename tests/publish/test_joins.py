@@ -102,6 +102,17 @@ def test_calls_reach_a_library_and_a_proto_of_other_repositories(database, new_n
     ]
 
 
+def test_a_gem_is_linked_though_no_file_requires_it(database, new_name, tmp_path):
+    gem = "--- acme.gemspec\ns.name = 'acme'\n--- lib/acme.rb\nmodule Acme\n  def self.ping; end\nend\n"
+    user = "--- Gemfile\ngem 'acme'\n--- main.rb\nAcme.ping\n"
+    roots, name = [write(tmp_path / "app", user), write(tmp_path / "acme", gem)], new_name()
+    for root in roots:
+        publish_copy(root, name, database)
+    graph = ingested(roots)
+    assert "sym:acme:lib/acme.rb:Acme.ping" in {edge.target for edge in graph.edges_from("file:app:main.rb")}
+    assert differences_from(graph, database.store(name)) == []
+
+
 GITOPS = """
 --- apps/prod/mailer.yaml
 apiVersion: argoproj.io/v1alpha1

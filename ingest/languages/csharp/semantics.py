@@ -103,7 +103,7 @@ class CSharpSemantics(Semantics):
         )
         return (binding for site in sites for binding in _options(flow, site))
 
-    def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
+    def special_member(self, resolver: Resolver, value: Value, name: str, unit: Unit) -> list[Meaning] | None:
         if isinstance(value, Callback) and name == "Invoke":
             return [value]
         if not isinstance(value, External):

@@ -5,6 +5,7 @@ from ingest.languages.elixir.modules import MixModules
 from ingest.languages.language import Language
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import Semantics
+from ingest.resolve.units import Unit
 from ingest.resolve.values import Instance, Meaning, Value
 
 
@@ -12,7 +13,7 @@ class ElixirSemantics(Semantics):
     implicit_members = True
     calls_skip_variables = True
 
-    def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
+    def special_member(self, resolver: Resolver, value: Value, name: str, unit: Unit) -> list[Meaning] | None:
         """A struct has none of its module's functions."""
         return [] if isinstance(value, Instance) else None
 

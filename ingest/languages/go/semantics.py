@@ -63,7 +63,7 @@ class GoSemantics(Semantics):
     def env_prefixes(self, flow: Flow, unit: Unit) -> Iterable[tuple[Body, str, Body | None]]:
         return given_prefixes(flow, unit)
 
-    def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
+    def special_member(self, resolver: Resolver, value: Value, name: str, unit: Unit) -> list[Meaning] | None:
         """`type A B` has the fields of B, and its methods if B is an interface."""
         if not isinstance(value, Instance) or not value.body.unit.slots(value.body.scope, UNDERLYING):
             return None

@@ -179,7 +179,7 @@ class JavaSemantics(Semantics):
             return None
         return accessor[2].lower() + accessor[3], "read" if accessor[1] in ("get", "is") else "write"
 
-    def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
+    def special_member(self, resolver: Resolver, value: Value, name: str, unit: Unit) -> list[Meaning] | None:
         if isinstance(value, Callback):
             return [External("Function()." + name, (value.returns,) if value.returns else ())]
         if isinstance(value, Listed) and len(value.items) == 2 and name in ("getKey", "getValue"):

@@ -64,7 +64,7 @@ class PythonSemantics(Semantics):
     def injected(self, resolver: Resolver, body: Body, position: int) -> Body | None:
         return fixture_for(resolver, body, body.facts.parameters[position].name)
 
-    def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
+    def special_member(self, resolver: Resolver, value: Value, name: str, unit: Unit) -> list[Meaning] | None:
         if type(value) is not Record:
             return None
         slots = [slot for slots in value.table.values() for slot in slots][:MAX_VALUES]

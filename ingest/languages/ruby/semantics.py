@@ -6,6 +6,7 @@ from ingest.languages.ruby.lowering import EXTENDED
 from ingest.resolve import containers
 from ingest.resolve.resolver import Resolver
 from ingest.resolve.semantics import Semantics
+from ingest.resolve.units import Unit
 from ingest.resolve.values import Class, External, Instance, Meaning, Member, Value
 
 _FINDS_ONE = re.compile(r"(find|find_by|find_or_\w+_by|create|first|last|take)!?|instance")
@@ -50,12 +51,10 @@ class RubySemantics(Semantics):
         """`@total` and the accessors `total` and `total=` are one field."""
         return member.lstrip("@").removesuffix("=")
 
-    def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
+    def special_member(self, resolver: Resolver, value: Value, name: str, unit: Unit) -> list[Meaning] | None:
         if isinstance(value, External) and name[:1].isupper():
             # `class Admin::Users`, where no file declares Admin.
-            rows = resolver.index.outside_extensions.get(name)
-            unit = next((row.unit for row in rows if row.unit.semantics is self), None)
-            return (resolver.extension_members(value.name, name, unit) if unit else None) or None
+            return resolver.extension_members(value.name, name, unit) or None
         if isinstance(value, Class) and not name[:1].isupper():
             methods = resolver.memory.recall(
                 (EXTENDED, value, name), lambda: _class_methods(resolver, value, name), []

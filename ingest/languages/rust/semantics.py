@@ -105,7 +105,7 @@ class RustSemantics(Semantics):
                         name, slot.binding.scope, slot.binding.line, slot.binding.name, slot, default
                     )
 
-    def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
+    def special_member(self, resolver: Resolver, value: Value, name: str, unit: Unit) -> list[Meaning] | None:
         if (
             isinstance(value, Instance | Class)
             and name in _DERIVED

@@ -79,7 +79,7 @@ class TypeScriptSemantics(Semantics):
             slot for one in modules if isinstance(one, Space) for slot in resolver.shared_slots(one, WHOLE)
         ]
 
-    def special_member(self, resolver: Resolver, value: Value, name: str) -> list[Meaning] | None:
+    def special_member(self, resolver: Resolver, value: Value, name: str, unit: Unit) -> list[Meaning] | None:
         if isinstance(value, External):
             return [value] if name == "default" and "()" not in value.path else None
         if isinstance(value, Instance) and resolver.own_slots(value.body, MIXINS):
