@@ -1,4 +1,6 @@
-"""What one root declares casts doubt on another's calls only if one of them imports from the other."""
+"""What one root declares bears on another only if one of them uses the other."""
+
+import pytest
 
 from cypher.progress import silent
 from ingest.cache import Cache
@@ -48,3 +50,71 @@ def test_what_another_root_assigns_to_a_member_counts_and_links_no_unrelated_roo
     linked = build_stages(Survey(roots, None, Cache(None)), silent, 0, state).linked
     assert ("Ledger.close", "Printer.flush") in named_edges(linked.graph, "CALLS")
     assert linked.files == {"app/main.py", "billing/billing/__init__.py"}
+
+
+GEM = """
+--- client.gemspec
+Gem::Specification.new { |spec| spec.name = "acme-client" }
+--- lib/acme/client.rb
+module Acme
+  class Client; end
+end
+--- spec/helpers.rb
+def json_response; end
+"""
+OTHER_APPLICATION = """
+--- Gemfile
+gem "pundit"
+--- lib/errors.rb
+module Pundit; end
+class Rack::Attack; end
+class UsersController; end
+"""
+USING_ALL = """
+--- main.rb
+def run
+  [Acme::Client, Pundit, Rack::Attack, UsersController]
+  json_response
+end
+"""
+
+
+@pytest.mark.parametrize(
+    ("manifests", "used"),
+    [
+        ('--- Gemfile\ngem "acme-client"', {"Acme", "Acme.Client"}),
+        ("--- Gemfile\n--- Gemfile.lock\nGEM\n  specs:\n    acme-client (1.0)", {"Acme", "Acme.Client"}),
+        ('--- Gemfile\ngem "rails"', set()),
+    ],
+)
+def test_ruby_loads_the_gems_of_its_bundle_and_nothing_of_another_application(tmp_path, manifests, used):
+    graph = build(tmp_path, USING_ALL + manifests + "\n", client=GEM, talk=OTHER_APPLICATION).graph
+    assert {target for source, target in named_edges(graph, "REFERENCES") if source == "run"} == used
+    assert ("run", "json_response") not in named_edges(graph, "CALLS")
+
+
+def rails(table):
+    return f"""
+--- Gemfile
+gem "rails"
+--- db/schema.rb
+ActiveRecord::Schema.define(version: 1) do
+  create_table "{table}" do |t|
+    t.string "email"
+  end
+end
+--- app/models/user.rb
+class User < ActiveRecord::Base
+  self.table_name = "{table}"
+end
+"""
+
+
+def test_a_receivers_name_means_the_model_of_its_own_application(tmp_path):
+    reader = "--- app/greet.rb\ndef greet\n  @user.email\nend\n"
+    others = {"talk": rails("members") + reader, "web": '--- Gemfile\ngem "rails"\n' + reader}
+    graph = build(tmp_path, rails("users") + reader, **others).graph
+    assert {(edge.source, edge.target) for edge in graph.edges_of_type("READS_COLUMN")} == {
+        ("sym:repo:app/greet.rb:greet", "col:repo:users.email"),
+        ("sym:talk:app/greet.rb:greet", "col:talk:members.email"),
+    }

@@ -31,6 +31,7 @@ class Attribute(NamedTuple):
 class FieldUses(msgspec.Struct, frozen=True):
     """Those of one file, by what the join looks up. Few of them turn out to be a model's."""
 
+    file: str
     sources: dict[str, list[str]]  # By the id of a field.
     # Active Record and Eloquent declare no fields. By the id of the receiver's class, or else by its name.
     attributes: dict[str, list[Attribute]]
@@ -52,7 +53,7 @@ def find_field_uses(program: Program, unit: Unit) -> Iterator[FieldUses]:
             use = Attribute(program.actor(at), member.name.rstrip("=?"), writes, line)
             attributes.setdefault(key, []).append(use)
     if sources or attributes:
-        yield FieldUses(sources, attributes)
+        yield FieldUses(unit.file, sources, attributes)
 
 
 def _members(program: Program, unit: Unit) -> Iterator[tuple[ex.Attr, At, bool]]:
@@ -95,8 +96,7 @@ def _models_of(code: Matcher, receiver: ex.Expr, at: At) -> Iterator[str]:
 def link_field_uses(graph: Graph, uses: Uses, models: Sequence[Model], files: Sequence[FieldUses]) -> None:
     """A field that several tables inherit does not tell which of them the code uses."""
     mapped = {field: next(iter(columns)) for field, columns in uses.mapped.items() if len(columns) == 1}
-    undeclared = [model for model in models if not model.columns]
-    by_key = {key: model for model in undeclared for key in (model.key, model.class_name)}
+    by_key = {model.key: model for model in models if not model.columns}
     for file in files if mapped or by_key else ():
         for field in sorted(file.sources.keys() & mapped.keys()):
             edges = (
@@ -108,10 +108,12 @@ def link_field_uses(graph: Graph, uses: Uses, models: Sequence[Model], files: Se
                 uses.add_column_use(
                     edge.source, writes, column, "exact" if is_sure else "inferred", lines_of(edge)
                 )
-        for key in sorted(file.attributes.keys() & by_key.keys()):
-            for source, name, writes, line in file.attributes[key]:
-                named = ColumnUse(name, writes, line, is_sure=key == by_key[key].key)
-                uses.add_attribute_use(source, named, by_key[key])
+        for key, attributes in sorted(file.attributes.items()):
+            if (model := by_key.get(key) or uses.model_named(key, file.file)) and not model.columns:
+                for source, name, writes, line in attributes:
+                    uses.add_attribute_use(
+                        source, ColumnUse(name, writes, line, is_sure=key in by_key), model
+                    )
 
 
 FIELD_USES = Finder("the uses of fields", FieldUses, find_field_uses)

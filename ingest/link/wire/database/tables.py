@@ -152,7 +152,7 @@ def _link_models(schema: Schema, uses: Uses, models: list[Model], contributions:
 def _unmade(topology: Topology, schema: Schema, uses: Uses, queries: list[Query]) -> Iterator[Finding]:
     for query in queries:
         if query.must_exist and schema.home_of(query.place.file) in schema.migrated:
-            for name in (uses.table_named(table.name) for table in query.tables):
+            for name in (uses.table_named(table.name, query.place.file) for table in query.tables):
                 if not schema.has(name) and "." not in name and name not in _MIGRATION_LEDGERS:
                     message = f"The code uses the table {name}, and no migration makes it."
                     yield code_finding(topology, "unmade-table", "warning", name, message, query.place)

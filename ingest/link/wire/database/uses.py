@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from graph_model.graph import Confidence, Graph, located
-from graph_model.place import Place
+from graph_model.ids import file_id
+from graph_model.place import Place, split_key
 from ingest.link.libraries import plain
 from ingest.link.wire.database.records import Column, ColumnUse, Model, ModelUse, Query
 from ingest.link.wire.database.schema import Schema, Table
@@ -29,7 +30,9 @@ class _TableEdge(_Edge):
 class Uses:
     def __init__(self, graph: Graph, schema: Schema, models: Sequence[Model]) -> None:
         self._graph, self._schema = graph, schema
-        self._by_class = {model.class_name: model for model in models}
+        self._by_class: dict[str, list[Model]] = {}
+        for model in models:
+            self._by_class.setdefault(model.class_name, []).append(model)
         self._undefined: dict[str, Table] = {}
         self._keys: dict[tuple[str, str], dict[str, str]] = {}  # By a model and a table, each field's column.
         # By source, whether it writes, and target.
@@ -48,9 +51,23 @@ class Uses:
             self._graph.add_node("Table", table.id, table.id, name)
         return [self._undefined[name]]
 
-    def table_named(self, name: str) -> str:
+    def model_named(self, class_name: str, seen_from: str) -> Model | None:
+        """Many services have a `User`. It is the project's own, the one imported, or the root's only one."""
+        if not (named := self._by_class.get(class_name)):
+            return None
+        home = self._schema.home_of(seen_from)
+        if own := [model for model in named if self._schema.home_of(model.place.file) == home]:
+            return own[-1]
+        imported = {edge.target for edge in self._graph.edges_from(file_id(seen_from))}
+        near = [model for model in named if file_id(model.place.file) in imported]
+        near = near or [model for model in named if model.place.repo == split_key(seen_from)[0]]
+        return near[0] if len(near) == 1 else None
+
+    def table_named(self, name: str, seen_from: str) -> str:
         """JPA's queries name a class where SQL names a table."""
-        return name if self._schema.has(name) or name not in self._by_class else self._by_class[name].table
+        roots = {split_key(table.home)[0] for table in self._schema.meant(name, seen_from)}
+        model = None if split_key(seen_from)[0] in roots else self.model_named(name, seen_from)
+        return model.table if model else name
 
     def add_column(self, table: Table, key: str) -> None:
         column, id = table.columns[key], table.column_id(key)
@@ -68,7 +85,7 @@ class Uses:
 
     def add_query(self, query: Query) -> None:
         file, line = query.place.file, query.place.line
-        named = {use.name: self.tables(self.table_named(use.name), file) for use in query.tables}
+        named = {use.name: self.tables(self.table_named(use.name, file), file) for use in query.tables}
         doubts = {table.id: self._doubt(tables, file) for tables in named.values() for table in tables}
         edges: dict[str, list[_TableEdge]] = {}
         for use in query.tables:
@@ -79,7 +96,7 @@ class Uses:
                 edge.inserts.update([line] * use.inserts)
                 edges.setdefault(table.id, []).append(edge)
         for column in query.columns:
-            for table, key in self._meant(column, named):
+            for table, key in self._meant(column, named, file):
                 is_told = key != "*" and self._use(query.source, table, key, column, doubts[table.id])
                 for edge in edges[table.id]:
                     edge.is_whole |= not is_told
@@ -88,11 +105,11 @@ class Uses:
                     edge_key = (query.source, False, table.column_id(other))
                     _note(self._by_star.setdefault(edge_key, _Edge()), doubts[table.id], [column.line])
 
-    def _meant(self, column: ColumnUse, named: dict[str, list[Table]]) -> list[tuple[Table, str]]:
+    def _meant(self, column: ColumnUse, named: dict[str, list[Table]], file: str) -> list[tuple[Table, str]]:
         """The tables that a name is of, with its key in each. The key is empty where that cannot be told."""
         for scope in column.scopes:
             keys = [
-                (table, self.key_of(self._by_class.get(name), table, column.name))
+                (table, self.key_of(self.model_named(name, file), table, column.name))
                 for name in scope
                 for table in named.get(name, ())
             ]
