@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from graph_model.secret_names import looks_generated
 from graph_model.secrets import REDACTED, is_secret_name
 from infra_parsers.kubernetes.stores import decoded
 from infra_parsers.redaction import address_of_secret
@@ -29,6 +30,7 @@ _FLOW_PAIR = re.compile(r"""([\w.-]+)["']?\s*:\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)
 _ACTION = re.compile(r"\{\{.*?\}\}")
 _LITERAL_IN_ACTION = re.compile(r'(?:(?<=default )|(?<=b64enc )|(?<=\{\{ )|(?<=\{\{- )|(?<=\{\{))"([^"%]+)"')
 _VALUES_PATH = re.compile(r"\.Values((?:\.\w+)+)")
+_POINTING = re.compile(r"(secretKeyRef|secretRef)\.(name|key)$|\.secretName$")
 _NOT_THE_SECRET = re.compile(r"(?i)(host|hostname|port|name|enabled|database|scheme|ref|existingsecret)$")
 _FROM_ELSEWHERE = re.compile(r"\$\{[^}]*\}|\$\w+|<path:.*>|ENC\[.*|ref\+.*|[|>][+-]?\d?|[{\[*].*")
 _GENERATED_FILES = ("files", "envs", "env")
@@ -57,6 +59,7 @@ class DeclaredSecrets:
         self._variables: set[str] = set()  # Terraform's.
         in_secrets: set[str] = set()
         elsewhere: set[str] = set()
+        pointing: set[str] = set()
         for path, text in texts.items():
             if path.endswith(HCL):
                 blocks = _VARIABLE.finditer(text) if _SENSITIVE.search(text) else ()
@@ -65,9 +68,31 @@ class DeclaredSecrets:
                 self._note_files(path, text)
                 for document in _DOCUMENT_START.split(text) if ".Values" in text else ():
                     used = in_secrets if _IS_SECRET.search(document) else elsewhere
-                    used.update(_VALUES_PATH.findall(document))
+                    for line in _lines(document):
+                        is_pointer = _POINTING.search(".".join(line.path))
+                        (pointing if is_pointer else used).update(
+                            _VALUES_PATH.findall(line.head + line.value)
+                        )
         # The values of charts that only a Secret's template takes.
-        self._values = {path for path in in_secrets - elsewhere if not _NOT_THE_SECRET.search(path)}
+        self._values = {
+            path for path in in_secrets - elsewhere - pointing if not _NOT_THE_SECRET.search(path)
+        }
+        # Those that only say which Secret is meant, or which of its keys.
+        self._pointers = pointing - in_secrets - elsewhere
+
+    def with_pointers(self, path: str, text: str, redacted: str) -> str:
+        """Puts back a value such as `passwordKey: db-password`, which redaction takes for a secret."""
+        if not (self._pointers and path.endswith(YAML)) or text == redacted:
+            return redacted
+        return "\n".join(
+            line.head + line.value if self._is_pointer(line) else other
+            for line, other in zip(_lines(text), redacted.split("\n"), strict=True)
+        )
+
+    def _is_pointer(self, line: _Line) -> bool:
+        name = line.value.strip("\"' ")
+        is_name = re.fullmatch(r"[\w.-]+", name) and not looks_generated(name)
+        return bool(is_name) and "".join(f".{key}" for key in line.path) in self._pointers
 
     def removed_from(self, path: str, text: str) -> str:
         if path in self._env_files:

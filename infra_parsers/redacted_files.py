@@ -38,6 +38,7 @@ _SQL_WITH_VALUES = re.compile(
     r"(?i)\b(?:insert\s+(?:ignore\s+)?into|replace\s+into|update\s+\S+\s+set|grant|set\s+password|"
     rf"(?:create|alter)\s+(?:user|role|login))\b(?:{_SQL_TEXT.pattern}|[^';])*+"
 )
+_APPLIED_MIGRATIONS = re.compile(r"""INSERT INTO [\w."`]*schema_migrations[^']*+(?:'\d+'[\s(),]*+)*+""")
 _COPIED_ROWS = re.compile(r"(?ims)(?<=from stdin;).*?(?=^\\\.$|\Z)")
 _POINTERS = ("key", "secretKey", "property", "objectAlias")
 _TAKES_SECRETS = re.compile(r"secretKeyRef|ExternalSecret|SecretProviderClass")
@@ -108,7 +109,9 @@ def _names_a_secret(line: str, takes_secrets: bool) -> bool:
 
 
 def _without_values(statement: re.Match[str]) -> str:
-    """Rows and accounts say nothing of a schema."""
+    """Rows and accounts say nothing of a schema, but for the migrations that a dump includes."""
+    if _APPLIED_MIGRATIONS.fullmatch(statement[0]):
+        return statement[0]
     return _SQL_TEXT.sub(lambda text: f"'REDACTED{_blank(text)}'", statement[0])
 
 

@@ -54,7 +54,7 @@ def _is_read(file: str, text: Callable[[str], str]) -> bool:
 def _without_secrets(texts: dict[str, str]) -> dict[str, str]:
     declared = DeclaredSecrets(texts)
     return {
-        path: _redacted(path, declared.removed_from(path, text))
+        path: declared.with_pointers(path, text, _redacted(path, declared.removed_from(path, text)))
         for path, text in texts.items()
         if path not in declared.files
     }

@@ -87,6 +87,23 @@ licence:
 smtp:
   host: mail
   password: planted16
+secrets:
+  passwordKey: smtp-password
+  tokenKey: planted31
+--- chart/templates/web.yaml
+kind: Deployment
+env:
+  - valueFrom:
+      secretKeyRef:
+        key: {{{{ .Values.secrets.passwordKey }}}}
+  - valueFrom:
+      secretKeyRef:
+        key: {{{{ .Values.secrets.tokenKey }}}}
+  - value: {{{{ .Values.secrets.tokenKey }}}}
+--- db/structure.sql
+INSERT INTO "schema_migrations" (version) VALUES ('20240101120000'),
+('20240202120000');
+INSERT INTO "schema_migrations" (version, note) VALUES ('1', 'planted32');
 --- chart/templates/secret.yaml
 kind: Secret
 data:
@@ -139,7 +156,8 @@ KEPT = {
     "package.json": "^9.0.0",
     "deploy/secret.yaml": encoded("postgres://shop:REDACTED@orders-db/shop"),
     "deploy/web.yaml": "key: access-token",
-    "chart/values.yaml": "host: mail",
+    "chart/values.yaml": "host: mail\n  password: REDACTED\nsecrets:\n  passwordKey: smtp-password",
+    "db/structure.sql": "('20240101120000'),\n('20240202120000');",
     "chart/templates/secret.yaml": "{{- if .Values.licence.code }}",
     "main.tf": "password = var.db_password",
     "template.yaml": "Password: !Ref Word",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from graph_model.deployment import Deployment, Reference, Service, Setting, StoredValue
+from graph_model.secrets import REDACTED
 from ingest.link.deployment import backing
 from ingest.link.deployment.backing import Backing
 from ingest.link.deployment.undeclared import by_key
@@ -96,7 +97,10 @@ class References:
 
 def kept_by(setting: Setting, value: str) -> Kept | None:
     """The store that a setting must lead to, when nothing says where it is. `value` may hold its scheme."""
-    references = [one for one in setting.references if not backing.is_other_detail(one.key)]
+    # A key that was redacted may be any detail.
+    references = [
+        one for one in setting.references if one.key != REDACTED and not backing.is_other_detail(one.key)
+    ]
     if not references:
         return None
     # Of the fields that a template joins, the host says most.
