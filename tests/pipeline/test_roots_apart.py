@@ -118,3 +118,11 @@ def test_a_receivers_name_means_the_model_of_its_own_application(tmp_path):
         ("sym:repo:app/greet.rb:greet", "col:repo:users.email"),
         ("sym:talk:app/greet.rb:greet", "col:talk:members.email"),
     }
+
+
+def test_what_an_unrelated_root_adds_to_an_outside_type_is_not_called(tmp_path):
+    script = "--- list.js\nList.prototype = {\n  first() { return this.at(0) },\n  at(index) {},\n}\n"
+    graph = build(tmp_path, script, other=script).graph
+    assert {(edge.source, edge.target) for edge in graph.edges_of_type("CALLS")} == {
+        (f"sym:{root}:list.js:List.first", f"sym:{root}:list.js:List.at") for root in ("repo", "other")
+    }

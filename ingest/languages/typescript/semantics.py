@@ -94,10 +94,10 @@ class TypeScriptSemantics(Semantics):
         if name == "default":
             return whole or [value]
         owners = [owner for owner in resolver.values_of(whole) if owner != value]
-        unit = resolver.bodies_of(value)[0].unit
+        exporter = resolver.bodies_of(value)[0].unit
 
         def inside() -> list[Meaning]:
-            return [found for owner in owners for found in resolver.member(owner, name, unit)]
+            return [found for owner in owners for found in resolver.member(owner, name, exporter)]
 
         return resolver.memory.recall((WHOLE, value, name), inside, []) if whole else None
 
