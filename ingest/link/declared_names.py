@@ -22,9 +22,15 @@ def give_imported_roots(program: Program, unit: Unit) -> None:
     if len(program.tree.roots) < 2:
         return
     resolver, own = program.resolver, split_key(unit.file)[0]
-    modules = (module for written in unit.facts.imports for module in resolver.module(unit, written.spec))
-    bodies = (body for module in modules if isinstance(module, Space) for body in resolver.bodies_of(module))
-    for other in sorted({split_key(body.unit.file)[0] for body in bodies} - {own}):
+    imported: set[str] = set()
+    for module in (
+        module for written in unit.facts.imports for module in resolver.module(unit, written.spec)
+    ):
+        holders = [body.unit for body in resolver.bodies_of(module)] if isinstance(module, Space) else []
+        # A company's services often use one namespace, and each means its own.
+        if not any(split_key(holder.file)[0] == own for holder in holders):
+            imported.update(split_key(one.file)[0] for one in holders if unit.modules.can_see(unit, one))
+    for other in sorted(imported):
         resolver.index.related_roots.give(root_pair(own, other), unit)
 
 

@@ -28,6 +28,7 @@ from ingest.link.linked_file import NO_OUTPUT, LinkedFile, Output
 from ingest.link.linker import link_files
 from ingest.link.mentions import Unread
 from ingest.link.parsed_files import SavedParses, restore_parses, saved_parses
+from ingest.link.references import REFERENCES, References
 from ingest.link.roles import Judgement
 from ingest.link.sources import Facts, Sources
 from ingest.link.state import LinkState
@@ -122,7 +123,7 @@ class Parsed:
     def _requirements(self) -> dict[str, Requirement]:
         sources = Sources(Reads())
         sources.update(self.scan.tree, _facts_of([self]), settings_of(self.summary))
-        return requirements(self.scan.tree, sources.units)
+        return requirements(self.scan.tree, sources)
 
     def link_files(self, others: Sequence["Parsed"]) -> tuple[LinkState, Mapping[str, Judgement]]:
         members = [self, *others]
@@ -184,6 +185,10 @@ def _about(repo: str, nodes: set[str], linked: LinkedFile) -> LinkedFile | None:
         for name, items in output.contributed.items()
         if (kept := [item for item in items if any(split_key(file)[0] == repo for file in files_in([item]))])
     }
+    # A library's field may hold a variable that only its user names.
+    references = (one for output in linked.outputs for one in output.contributed.get(REFERENCES.name, ()))
+    if uses := [use for one in references for use in one.variable_uses]:
+        contributed[REFERENCES.name] = [*contributed.get(REFERENCES.name, ()), References(uses, [])]
     lent = Graph()
     for key, edge in (*linked.graph.edges.items(), *linked.lent.edges.items()):
         if edge.source in nodes or edge.target in nodes:

@@ -15,9 +15,9 @@ from graph_model.tree import Tree
 from infra_parsers.naming import is_scaffolding
 from infra_parsers.repositories import OTHER_VERSION
 from ingest.languages.python.manifests import Project, read_projects
-from ingest.languages.ruby.bundles import GEM_NAME, Bundles
+from ingest.languages.ruby.bundles import GEM_NAME
+from ingest.link.sources import Sources
 from ingest.resolve.modules import Outside
-from ingest.resolve.units import Unit
 
 LIBRARY, PROTO = "library", "proto"
 
@@ -77,10 +77,10 @@ def offered_packages(tree: Tree) -> dict[str, str]:
     return offered
 
 
-def requirements(tree: Tree, units: Mapping[str, Unit]) -> dict[str, Requirement]:
+def requirements(tree: Tree, sources: Sources) -> dict[str, Requirement]:
     """Of a repository whose modules were loaded alone, by their names in the index."""
     required: dict[str, Requirement] = {}
-    for file, unit in sorted(units.items()):
+    for file, unit in sorted(sources.units.items()):
         for written in unit.facts.imports:
             module = unit.modules.resolve(unit, written.spec)
             if isinstance(module, Outside) and (package := module.package):
@@ -97,11 +97,11 @@ def requirements(tree: Tree, units: Mapping[str, Unit]) -> dict[str, Requirement
         for name, version in project.dependencies.items():
             file = next((file for file in manifests if name in tree.text(file).lower()), folder)
             required.setdefault(_name("pypi", name), Requirement(version, Place(file)))
-    # Bundler loads gems that no file requires.
-    for folder in (bundles := Bundles(tree, [])).projects:
-        manifests = [file for file in tree.inside(folder) if file.lower().endswith(("gemfile", ".gemspec"))]
-        for name, version in bundles.required(folder).items():
-            required.setdefault(_name("gem", name), Requirement(version, Place(manifests[0])))
+    patterns = [*(manifest.files for manifest in _MANIFESTS), "gemfile"]
+    manifest_in = {posixpath.dirname(file): file for pattern in patterns for file in tree.named(pattern)}
+    for folder, package in (one for modules in sources.modules.values() for one in modules.dependencies()):
+        requirement = Requirement(package.version, Place(manifest_in.get(folder, folder)))
+        required.setdefault(_name(package.ecosystem, package.name), requirement)
     return required
 
 

@@ -249,7 +249,7 @@ class Members(Names):
             if type_name in (None, row.detail[0]) and row.unit.modules is unit.modules
             for slot in row.unit.slots(row.position, name)
         ]
-        if slots and not unit.modules.shares_names(unit):  # Only an import can load another root's file.
+        if slots and not unit.modules.knows_dependencies:
             roots = self.roots_around(unit)
             slots = [slot for slot in slots if split_key(slot.unit.file)[0] in roots]
         return [Member(slot) for slot in unit.modules.choose(unit, slots)] if slots else []

@@ -8,7 +8,7 @@ from typing import cast
 from graph_model.content import digest_of
 from graph_model.place import Problem
 from graph_model.tree import Tree
-from ingest.resolve.modules import IMPLIED, ModuleSystem, Outside
+from ingest.resolve.modules import IMPLIED, ModuleSystem, Outside, Package
 from ingest.resolve.reads import Key, Question, Questions, Reads, key_of
 from ingest.resolve.units import Slot, Unit
 
@@ -22,6 +22,7 @@ class Modules:
         self.name = family.__name__
         self.reexports_opens = family.reexports_opens
         self.imports_whole_space = family.imports_whole_space
+        self.knows_dependencies = family.knows_dependencies
         self.questions = Questions(reads, self.name, self._answer)
         self._problems_behind_answers: set[Problem] = set()
         self._family = family
@@ -134,10 +135,21 @@ class Modules:
     def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:
         if self._family.choose is ModuleSystem.choose:
             return slots
-        self.questions.ask(("view", unit.file))
-        for holder in {unit, *(slot.unit for slot in slots)}:
-            self.project_of(holder)
+        self._note_view(unit, (slot.unit for slot in slots))
         return self._system.choose(unit, slots)
+
+    def can_see(self, unit: Unit, other: Unit) -> bool:
+        self._note_view(unit, [other])
+        return self._system.can_see(unit, other)
+
+    def _note_view(self, unit: Unit, others: Iterable[Unit]) -> None:
+        self.questions.ask(("view", unit.file))
+        for holder in {unit, *others}:
+            self.project_of(holder)
+
+    def dependencies(self) -> list[tuple[str, Package]]:
+        """Not for a link, since the answer is not noted."""
+        return self._system.dependencies()
 
     def space_of(self, unit: Unit, namespace: str) -> str:
         if namespace == IMPLIED:

@@ -35,6 +35,7 @@ class ModuleSystem:
 
     reexports_opens = True  # What a file opens, its importers see too.
     imports_whole_space = True  # An import that lists no names depends on every file of the space.
+    knows_dependencies = False  # `can_see` goes by the manifests, so code of another root needs no import.
     keeps_units = False  # Outside `units`, to read them later. It is then made anew after any edit.
 
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
@@ -72,6 +73,14 @@ class ModuleSystem:
     def project_of(self, unit: Unit) -> str:
         """The folder that is built as one with this file."""
         return ""
+
+    def dependencies(self) -> list[tuple[str, Package]]:
+        """What each project's folder asks for, where an import may not tell which package it is of."""
+        return []
+
+    def can_see(self, unit: Unit, other: Unit) -> bool:
+        """Whether the build lets one file use another. It may depend on no more than `choose` does."""
+        return True
 
     def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:
         """Of the slots that a name has in several files, those that this file means.
@@ -143,10 +152,6 @@ class NamespaceSystem(ModuleSystem):
 
     def is_shared(self, slot: Slot) -> bool:
         return slot.binding.definition >= 0
-
-    def can_see(self, unit: Unit, other: Unit) -> bool:
-        """Whether the build lets one file use another."""
-        return True
 
     def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:
         visible = [slot for slot in slots if self.can_see(unit, slot.unit)]

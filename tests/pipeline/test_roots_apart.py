@@ -126,3 +126,11 @@ def test_what_an_unrelated_root_adds_to_an_outside_type_is_not_called(tmp_path):
     assert {(edge.source, edge.target) for edge in graph.edges_of_type("CALLS")} == {
         (f"sym:{root}:list.js:List.first", f"sym:{root}:list.js:List.at") for root in ("repo", "other")
     }
+
+
+def test_services_with_one_package_are_not_related_by_it(tmp_path):
+    service = "--- util/Log.kt\npackage acme.util\nfun log() {}\n"
+    service += "--- Main.kt\npackage acme\nimport acme.util.log\nimport io.ktor.HttpClient\n"
+    caller = service + "fun fetch(client: HttpClient) { client.config().get() }\n"
+    other = service + "--- util/Xml.kt\npackage acme.util\nimport org.xml.Document\nfun Document.get() {}\n"
+    assert ("fetch", "get") not in named_edges(build(tmp_path, caller, other=other).graph, "CALLS")

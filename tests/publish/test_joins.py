@@ -102,14 +102,67 @@ def test_calls_reach_a_library_and_a_proto_of_other_repositories(database, new_n
     ]
 
 
-def test_a_gem_is_linked_though_no_file_requires_it(database, new_name, tmp_path):
-    gem = "--- acme.gemspec\ns.name = 'acme'\n--- lib/acme.rb\nmodule Acme\n  def self.ping; end\nend\n"
-    user = "--- Gemfile\ngem 'acme'\n--- main.rb\nAcme.ping\n"
-    roots, name = [write(tmp_path / "app", user), write(tmp_path / "acme", gem)], new_name()
+DECLARED_LIBRARIES = """
+--- acme.gemspec
+spec.name = "acme"
+--- lib/acme.rb
+module Acme
+  def self.ping; end
+end
+--- mix.exs
+[app: :acme_config]
+--- lib/sign.ex
+defmodule Sign do
+  def show, do: 1
+end
+--- Tokens/Tokens.csproj
+<Project><PropertyGroup><PackageId>Acme.Tokens</PackageId></PropertyGroup></Project>
+--- Tokens/Handler.cs
+namespace Security;
+public class TokenSettings { public string Header { get; set; } }
+public class Handler { public string Read(TokenSettings settings) => settings.Header; }
+"""
+DECLARING = """
+--- Gemfile
+gem "acme"
+--- main.rb
+Acme.ping
+--- mix.exs
+[{:acme_config, github: "acme/config"}]
+--- lib/main.ex
+defmodule Main do
+  def run, do: Sign.show()
+end
+--- Web/Web.csproj
+<Project><ItemGroup><PackageReference Include="Acme.Tokens" Version="1.0" /></ItemGroup></Project>
+--- Web/Program.cs
+using Security;
+var builder = WebApplication.CreateBuilder(args);
+builder.Services.Configure<TokenSettings>(builder.Configuration.GetSection("Tokens"));
+"""
+
+
+@pytest.mark.parametrize(
+    ("manifest", "source", "target"),
+    [
+        ("Gemfile", "file:app:main.rb", "sym:acme:lib/acme.rb:Acme.ping"),
+        ("mix.exs", "sym:app:lib/main.ex:Main.run", "sym:acme:lib/sign.ex:Sign.show"),
+        ("Web/Web.csproj", "sym:acme:Tokens/Handler.cs:Handler.Read", "var:Tokens:Header"),
+    ],
+)
+def test_a_library_is_linked_that_only_a_manifest_names(
+    database, new_name, tmp_path, manifest, source, target
+):
+    roots, name = (
+        [write(tmp_path / "app", DECLARING), write(tmp_path / "acme", DECLARED_LIBRARIES)],
+        new_name(),
+    )
+    for other in {"Gemfile", "mix.exs", "Web/Web.csproj"} - {manifest}:
+        (roots[0] / other).write_text("<Project/>")
     for root in roots:
         publish_copy(root, name, database)
     graph = ingested(roots)
-    assert "sym:acme:lib/acme.rb:Acme.ping" in {edge.target for edge in graph.edges_from("file:app:main.rb")}
+    assert target in {edge.target for edge in graph.edges_from(source)}
     assert differences_from(graph, database.store(name)) == []
 
 

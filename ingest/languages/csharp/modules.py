@@ -17,6 +17,8 @@ GLOBAL_USING = "(global using)"  # The name that such a directive is bound to.
 
 
 class DotnetModules(NamespaceSystem):
+    knows_dependencies = True
+
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._projects = by_folder(tree, "*.csproj", _parse, problems)
@@ -61,6 +63,13 @@ class DotnetModules(NamespaceSystem):
         return self._razor.namespace(
             file, project, declared.strip() if declared and "$" not in declared else next(iter(named), "")
         )
+
+    def dependencies(self) -> list[tuple[str, Package]]:
+        return [
+            (folder, Package("nuget", *package))
+            for folder in self._projects
+            for package in self._items(folder, "PackageReference").items()
+        ]
 
     def can_see(self, unit: Unit, other: Unit) -> bool:
         own, theirs = self.project_of(unit), self.project_of(other)

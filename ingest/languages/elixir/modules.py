@@ -9,7 +9,7 @@ from ingest.languages.manifests import by_folder, owner
 from ingest.resolve.modules import GLOBAL, GlobalSystem, Outside, Package
 from ingest.resolve.units import Unit
 
-_DEPENDENCY = re.compile(r'\{\s*:(\w+),\s*"([^"]+)"')
+_DEPENDENCY = re.compile(r'\{\s*:(\w+),\s*(?:"([^"]+)"|(?:git|github|path):)')
 
 
 class MixModules(GlobalSystem):
@@ -24,6 +24,13 @@ class MixModules(GlobalSystem):
 
     def project_of(self, unit: Unit) -> str:
         return owner(unit.file, self._projects)
+
+    def dependencies(self) -> list[tuple[str, Package]]:
+        return [
+            (folder, Package("hex", *one))
+            for folder, listed in self._projects.items()
+            for one in listed.items()
+        ]
 
     def can_see(self, unit: Unit, other: Unit) -> bool:
         """Mix compiles the `.ex` files, before it runs any script or test."""

@@ -37,6 +37,10 @@ class JvmModules(NamespaceSystem):
     def project_of(self, unit: Unit) -> str:
         return owner(unit.file, self._projects)
 
+    def dependencies(self) -> list[tuple[str, Package]]:
+        listed = (*self._projects.items(), *self._catalogs.items())
+        return [(folder, package) for folder, packages in listed for package in packages]
+
     def can_see(self, unit: Unit, other: Unit) -> bool:
         return other.role != "test" or unit.role != "production"
 

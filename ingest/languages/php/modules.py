@@ -24,6 +24,13 @@ class ComposerModules(NamespaceSystem):
     def project_of(self, unit: Unit) -> str:
         return owner(unit.file, self._projects)
 
+    def dependencies(self) -> list[tuple[str, Package]]:
+        return [
+            (folder, Package("composer", name, str(version)))
+            for folder, manifest in self._projects.items()
+            for name, version in _required(manifest).items()
+        ]
+
     def choose(self, unit: Unit, slots: list[Slot]) -> list[Slot]:
         """Of several classes with one name, the one that PSR-4 would load."""
         slots = super().choose(unit, slots)
@@ -48,7 +55,7 @@ class ComposerModules(NamespaceSystem):
     def package_for(self, unit: Unit, spec: str) -> Package | None:
         """The dependency whose vendor starts the namespace, and whose name has most of its words."""
         manifest, words = table(self._projects, self.project_of(unit)), spec.lower().split(".")
-        declared = table(manifest, "require-dev") | table(manifest, "require")
+        declared = _required(manifest)
         vendor = "laravel" if words[0] == "illuminate" else words[0]
         named = [name for name in declared if vendor in re.sub(r"[-_]", "", name).split("/")]
         best = max(
@@ -65,3 +72,7 @@ class ComposerModules(NamespaceSystem):
             if "name" in found and found.get("type") != "project"
         }
         return {unit.file for unit in self.units if self.project_of(unit) in libraries}
+
+
+def _required(manifest: object) -> dict[str, object]:
+    return table(manifest, "require-dev") | table(manifest, "require")

@@ -14,6 +14,8 @@ from ingest.resolve.units import Unit
 
 
 class RubyModules(GlobalSystem):
+    knows_dependencies = True
+
     def __init__(self, tree: Tree, units: Sequence[Unit], problems: list[Problem]) -> None:
         super().__init__(tree, units, problems)
         self._bundles = bundles = Bundles(tree, problems)
@@ -28,6 +30,13 @@ class RubyModules(GlobalSystem):
 
     def project_of(self, unit: Unit) -> str:
         return self._project_of(unit.file)
+
+    def dependencies(self) -> list[tuple[str, Package]]:
+        return [
+            (folder, Package("gem", *gem))
+            for folder in self._bundles.projects
+            for gem in self._bundles.required(folder).items()
+        ]
 
     def can_see(self, unit: Unit, other: Unit) -> bool:
         """An application's constants are its own. It has them in common only with the projects around it."""
