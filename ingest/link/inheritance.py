@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from graph_model.graph import Confidence
+from graph_model.place import split_key
 from ingest.link.program import Program
 from ingest.resolve.overloads import same_parameters
 from ingest.resolve.units import At, Body, Unit
@@ -102,8 +103,9 @@ def _matching(program: Program, method: Body, ancestor: Instance) -> Iterator[Bo
 
 
 def _structural(program: Program, cls: Body) -> Iterator[_Relation]:
-    own = _method_set(program, cls)
-    for row in (row for name in own for row in program.resolver.index.interfaces.get(name)):
+    own, roots = _method_set(program, cls), program.resolver.roots_around(cls.unit)
+    rows = (row for name in own for row in program.resolver.index.interfaces.get(name))
+    for row in (row for row in rows if split_key(row.unit.file)[0] in roots):
         wanted = _method_set(program, row.body)
         if cls.unit.modules is row.unit.modules and all(
             name in own and _fits(program, own[name], method) for name, method in wanted.items()

@@ -134,3 +134,18 @@ def test_services_with_one_package_are_not_related_by_it(tmp_path):
     caller = service + "fun fetch(client: HttpClient) { client.config().get() }\n"
     other = service + "--- util/Xml.kt\npackage acme.util\nimport org.xml.Document\nfun Document.get() {}\n"
     assert ("fetch", "get") not in named_edges(build(tmp_path, caller, other=other).graph, "CALLS")
+
+
+def test_a_go_type_implements_the_interfaces_only_of_related_roots(tmp_path):
+    def module(name):
+        return (
+            f"--- go.mod\nmodule acme.dev/{name}\n--- bus.go\npackage {name}\ntype Bus interface{{ Put() }}\n"
+        )
+
+    user = module("app") + '--- main.go\npackage app\nimport _ "acme.dev/common"\n'
+    user += "type Queue struct{}\nfunc (Queue) Put() {}\n"
+    graph = build(tmp_path, user, common=module("common"), store=module("store")).graph
+    assert {edge.target for edge in graph.edges_of_type("IMPLEMENTS")} == {
+        "sym:repo:bus.go:Bus",
+        "sym:common:bus.go:Bus",
+    }
