@@ -14,6 +14,8 @@ from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree
 from infra_parsers.naming import is_scaffolding
 from infra_parsers.repositories import OTHER_VERSION
+from ingest.languages.java.modules import maven_artifact
+from ingest.languages.manifests import by_folder
 from ingest.languages.python.manifests import Project, read_projects
 from ingest.languages.ruby.bundles import GEM_NAME
 from ingest.link.sources import Sources
@@ -23,7 +25,6 @@ LIBRARY, PROTO = "library", "proto"
 
 _ASSIGNED_VERSION = r"""(?m)^\s*version\s*=\s*["']?(\d[\w.+-]*)"""
 _JSON_NAME, _JSON_VERSION = r'"name"\s*:\s*"([^"]+)"', r'"version"\s*:\s*"([^"]+)"'
-_POM = r"(?s)^(?:.*?</parent>)?(?:(?!<dependenc).)*?<{}>\s*([\w.-]+)"
 
 
 class _Manifest(NamedTuple):
@@ -41,10 +42,9 @@ _MANIFESTS = (
     _Manifest("*.gemspec", "gem", GEM_NAME, r"""\.version\s*=\s*["']([^"']+)"""),
     _Manifest("mix.exs", "hex", r"\bapp:\s*:(\w+)", r'(?:version:|@version)\s*"([^"]+)'),
     _Manifest("*.csproj", "nuget", r"<PackageId>([\w.-]+)", r"<Version>([\w.-]+)"),
-    _Manifest("pom.xml", "maven", _POM.format("artifactId"), _POM.format("version")),
     _Manifest("build.gradle*", "maven", r"""artifactId\s*=?\s*["']([\w.-]+)""", _ASSIGNED_VERSION),
 )
-_GROUP = re.compile(r"""<groupId>\s*([\w.-]+)|^\s*group\s*=?\s*["']([\w.-]+)""", re.MULTILINE)
+_GROUP = re.compile(r"""^\s*group\s*=?\s*["']([\w.-]+)""", re.MULTILINE)
 _SPEAKS_RPC = re.compile(r"(?i)grpc|connectrpc|twirp")
 _STUB = re.compile(
     r"\b(?:New|Unimplemented|Register)?([A-Z]\w+?)(?:Stub|Client|Servicer|Server|Grpc|Base|Handler)\b"
@@ -69,6 +69,9 @@ def offered_packages(tree: Tree) -> dict[str, str]:
             )
             names = [project.name, *_imported_as(tree, folder, project)]
             offered |= {_name("pypi", canonicalize_name(name)): version for name in names}
+    for folder, artifact in by_folder(tree, "pom.xml", maven_artifact, []).items():
+        if not is_scaffolding(folder):
+            offered[_name("maven", artifact.name)] = artifact.version
     for manifest in _MANIFESTS:
         for file in tree.named(manifest.files):
             if not is_scaffolding(file) and not re.search(r'"private"\s*:\s*true', text := tree.text(file)):
@@ -97,7 +100,7 @@ def requirements(tree: Tree, sources: Sources) -> dict[str, Requirement]:
         for name, version in project.dependencies.items():
             file = next((file for file in manifests if name in tree.text(file).lower()), folder)
             required.setdefault(_name("pypi", name), Requirement(version, Place(file)))
-    patterns = [*(manifest.files for manifest in _MANIFESTS), "gemfile"]
+    patterns = [*(manifest.files for manifest in _MANIFESTS), "pom.xml", "gemfile"]
     manifest_in = {posixpath.dirname(file): file for pattern in patterns for file in tree.named(pattern)}
     for folder, package in (one for modules in sources.modules.values() for one in modules.dependencies()):
         requirement = Requirement(package.version, Place(manifest_in.get(folder, folder)))
@@ -148,10 +151,9 @@ def _package_name(tree: Tree, file: str, manifest: _Manifest) -> str:
     name = (
         name or _first(r"""rootProject\.name\s*=\s*["']([\w.-]+)""", settings) or posixpath.basename(folder)
     )
-    own = re.sub(r"(?s)<parent>.*?</parent>|<dependenc.*", "", tree.text(file))
     top = "".join(tree.text(one) for one in tree.inside(split_key(file)[0]) if "gradle" in one)
-    group = _GROUP.search(own) or _GROUP.search(tree.text(file)) or _GROUP.search(top)
-    return f"{group[1] or group[2]}:{name}" if group else ""
+    group = _GROUP.search(tree.text(file)) or _GROUP.search(top)
+    return f"{group[1]}:{name}" if group else ""
 
 
 def _imported_as(tree: Tree, folder: str, project: Project) -> list[str]:

@@ -14,7 +14,7 @@ from cypher.repositories import Repositories
 from graph_model.errors import DatabaseError
 from graph_model.published import SUMMARY_FORMAT, PublishedFile, RepositorySummary, decode_summary
 from ingest.cache import Cache
-from ingest.publish.packages import admits
+from ingest.publish.packages import admits, offered_packages
 from ingest.publish.summaries import summarise, tree_of
 from ingest.scan.survey import Survey
 from tests.support import stored_summaries
@@ -215,3 +215,20 @@ def test_what_an_older_release_published_is_linked_anew_and_joined(database, new
 def test_versions_are_compared_as_each_ecosystem_writes_them(asked, admitted, refused):
     assert admits(asked, admitted) and not admits(asked, refused)
     assert admits("workspace:*", refused)
+
+
+PARENT = "<parent><groupId>org.boot</groupId><artifactId>starter</artifactId><version>3</version></parent>"
+OWN = "<groupId>com.acme</groupId><artifactId>model</artifactId><version>1.2</version>"
+
+
+@pytest.mark.parametrize(
+    ("pom", "offered"),
+    [
+        (OWN + PARENT, {"library:maven:com.acme:model": "1.2"}),
+        (PARENT + OWN, {"library:maven:com.acme:model": "1.2"}),
+        (PARENT + "<artifactId>model</artifactId>", {"library:maven:org.boot:model": "3"}),
+    ],
+)
+def test_a_pom_offers_its_own_artifact(tmp_path, pom, offered):
+    root = write(tmp_path / "model", f"--- pom.xml\n<project>{pom}</project>\n")
+    assert offered_packages(Survey({"model": root}, None, Cache(None)).scan.tree) == offered

@@ -13,6 +13,7 @@ from ingest.resolve.units import Unit
 
 _STANDARD = ("java.", "javax.", "kotlin.", "jdk.", "sun.")
 _COORDINATES = re.compile(r"""["']([\w.-]+\.[\w.-]+|junit):([\w.-]+)(?::([^"':@]+))?["']""")
+_MAVEN_COORDINATES = ("groupId", "artifactId", "version")
 _VARIABLE = re.compile(r"""\b(\w+)\s*=\s*["']([\w.+-]+)["']""")
 _PLACEHOLDER = re.compile(r"\$\{?([\w.-]+)\}?")
 
@@ -71,12 +72,26 @@ def _likeness(package: Package, words: list[str]) -> tuple[int, int]:
     return len(own) + shared, -len(named)
 
 
+def maven_artifact(text: str) -> Package:
+    """What a POM builds. It inherits its group and its version."""
+    project = ElementTree.fromstring(text.lstrip())
+    coordinates = (
+        project.findtext(f"{{*}}{name}") or project.findtext(f"{{*}}parent/{{*}}{name}", "")
+        for name in _MAVEN_COORDINATES
+    )
+    return _package(*coordinates, values=_properties(project))
+
+
+def _properties(project: ElementTree.Element) -> dict[str, str]:
+    return {part.tag.rpartition("}")[2]: part.text or "" for part in project.iterfind("{*}properties/*")}
+
+
 def _maven(text: str) -> list[Package]:
     project = ElementTree.fromstring(text.lstrip())
-    values = {part.tag.rpartition("}")[2]: part.text or "" for part in project.iterfind("{*}properties/*")}
+    values = _properties(project)
     return [
         _package(
-            *(found.findtext(f"{{*}}{name}", "") for name in ("groupId", "artifactId", "version")),
+            *(found.findtext(f"{{*}}{name}", "") for name in _MAVEN_COORDINATES),
             values=values,
         )
         for found in project.iterfind("{*}dependencies/{*}dependency")
