@@ -33,7 +33,13 @@ from ingest.link.roles import Judgement
 from ingest.link.sources import Facts, Sources
 from ingest.link.state import LinkState
 from ingest.link.team import MemberLostError
-from ingest.publish.packages import Requirement, offered_packages, other_versions, requirements
+from ingest.publish.packages import (
+    Requirement,
+    offered_namespaces,
+    offered_packages,
+    other_versions,
+    requirements,
+)
 from ingest.publish.summaries import PublishedScan, settings_of, tree_of
 from ingest.resolve.reads import Reads
 from ingest.state import State
@@ -89,8 +95,9 @@ class Parsed:
 
     @cached_property
     def packages(self) -> Names:
-        offered = offered_packages(self.scan.tree)
-        return Names(frozenset(offered), frozenset(self._requirements.keys() - offered.keys()))
+        required, namespaces = self._alone
+        offered = namespaces | offered_packages(self.scan.tree).keys()
+        return Names(frozenset(offered), frozenset(required.keys() - offered))
 
     def link(self, libraries: Sequence["Parsed"]) -> Link:
         repo, extraction = self.summary.repo, self.extraction
@@ -106,7 +113,7 @@ class Parsed:
             *(problem for modules in state.sources.modules.values() for problem in modules.problems),
         ]
         for library in libraries:
-            problems += other_versions(self._requirements, library.scan.tree)
+            problems += other_versions(self._alone[0], library.scan.tree)
         return Link(
             {file: _for_the_join(linked) for file, linked in own.items()},
             {file: linked for file, linked in sorted(borrowed.items()) if linked},
@@ -120,10 +127,11 @@ class Parsed:
         )
 
     @cached_property
-    def _requirements(self) -> dict[str, Requirement]:
+    def _alone(self) -> tuple[dict[str, Requirement], set[str]]:
+        """What it requires and the namespaces that it offers, with no other repository's modules."""
         sources = Sources(Reads())
         sources.update(self.scan.tree, _facts_of([self]), settings_of(self.summary))
-        return requirements(self.scan.tree, sources)
+        return requirements(self.scan.tree, sources), offered_namespaces(sources)
 
     def link_files(self, others: Sequence["Parsed"]) -> tuple[LinkState, Mapping[str, Judgement]]:
         members = [self, *others]

@@ -14,7 +14,7 @@ from graph_model.place import Place, Problem, split_key
 from graph_model.tree import Tree
 from infra_parsers.naming import is_scaffolding
 from infra_parsers.repositories import OTHER_VERSION
-from ingest.languages.java.modules import maven_artifact
+from ingest.languages.java.modules import JvmModules, maven_artifact
 from ingest.languages.manifests import by_folder
 from ingest.languages.python.manifests import Project, read_projects
 from ingest.languages.ruby.bundles import GEM_NAME
@@ -22,6 +22,7 @@ from ingest.link.sources import Sources
 from ingest.resolve.modules import Outside
 
 LIBRARY, PROTO = "library", "proto"
+_JVM = "jvm"
 
 _ASSIGNED_VERSION = r"""(?m)^\s*version\s*=\s*["']?(\d[\w.+-]*)"""
 _JSON_NAME, _JSON_VERSION = r'"name"\s*:\s*"([^"]+)"', r'"version"\s*:\s*"([^"]+)"'
@@ -80,6 +81,18 @@ def offered_packages(tree: Tree) -> dict[str, str]:
     return offered
 
 
+def offered_namespaces(sources: Sources) -> set[str]:
+    """Gradle's coordinates are often computed, so a library of the JVM is also known by its packages."""
+    return {
+        _name(_JVM, namespace)
+        for unit in sources.units.values()
+        if unit.modules.name == JvmModules.__name__
+        and unit.role == "production"
+        and unit.modules.is_library(unit)
+        for namespace in unit.placement.namespaces
+    }
+
+
 def requirements(tree: Tree, sources: Sources) -> dict[str, Requirement]:
     """Of a repository whose modules were loaded alone, by their names in the index."""
     required: dict[str, Requirement] = {}
@@ -89,6 +102,8 @@ def requirements(tree: Tree, sources: Sources) -> dict[str, Requirement]:
             if isinstance(module, Outside) and (package := module.package):
                 requirement = Requirement(package.version, Place(file, written.line))
                 required.setdefault(_name(package.ecosystem, package.name), requirement)
+                if package.ecosystem == "maven":
+                    required.setdefault(_name(_JVM, module.path), requirement)
         if unit.role == "production" and _SPEAKS_RPC.search(text := tree.text(file)):
             for service in _STUB.findall(text):
                 required.setdefault(f"{PROTO}:{service}", Requirement("", Place(file)))
