@@ -80,14 +80,10 @@ class DeclaredSecrets:
         # Those that only say which Secret is meant, or which of its keys.
         self._pointers = pointing - in_secrets - elsewhere
 
-    def with_pointers(self, path: str, text: str, redacted: str) -> str:
-        """Puts back a value such as `passwordKey: db-password`, which redaction takes for a secret."""
-        if not (self._pointers and path.endswith(YAML)) or text == redacted:
-            return redacted
-        return "\n".join(
-            line.head + line.value if self._is_pointer(line) else other
-            for line, other in zip(_lines(text), redacted.split("\n"), strict=True)
-        )
+    def pointing_lines(self, path: str, text: str) -> list[int]:
+        """Their positions. Redaction would take a value such as `passwordKey: db-password` for a secret."""
+        lines = _lines(text) if self._pointers and path.endswith(YAML) else ()
+        return [at for at, line in enumerate(lines) if self._is_pointer(line)]
 
     def _is_pointer(self, line: _Line) -> bool:
         name = line.value.strip("\"' ")

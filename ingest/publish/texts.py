@@ -27,6 +27,12 @@ _READ = re.compile(
     r"^(mix|gemfile)\.lock$"
 )
 _LARGEST_JSON = 1_000_000
+_GRADLE_FILES = (".gradle", ".gradle.kts", ".versions.toml")
+# Redaction takes `"io.jsonwebtoken:jjwt:1.0"` for a token and its value.
+_GRADLE_DEPENDENCY = re.compile(
+    r"""\s*(?:[\w-]+ *= *(?=.*:.*:)|\w+[ (]+(?:platform\()?)"""
+    r"""["']\w+(?:\.[\w-]+)+:[\w.-]+(?::[\d$][\w.${}-]*)?["'][\s){,]*"""
+)
 
 
 def published_files(tree: Tree) -> dict[str, PublishedFile]:
@@ -54,16 +60,24 @@ def _is_read(file: str, text: Callable[[str], str]) -> bool:
 def _without_secrets(texts: dict[str, str]) -> dict[str, str]:
     declared = DeclaredSecrets(texts)
     return {
-        path: declared.with_pointers(path, text, _redacted(path, declared.removed_from(path, text)))
+        path: _redacted(path, declared.removed_from(path, text), declared)
         for path, text in texts.items()
         if path not in declared.files
     }
 
 
-def _redacted(path: str, text: str) -> str:
-    if language_of(f"/{path}") or is_markdown(path):
-        return redact_file(path, text)
-    return redact_configuration(path, text)
+def _redacted(path: str, text: str, declared: DeclaredSecrets) -> str:
+    is_source = language_of(f"/{path}") or is_markdown(path)
+    redacted = redact_file(path, text) if is_source else redact_configuration(path, text)
+    if redacted == text:
+        return text
+    before, after = text.split("\n"), redacted.split("\n")
+    harmless = declared.pointing_lines(path, text)
+    if path.endswith(_GRADLE_FILES):
+        harmless += (at for at, line in enumerate(before) if _GRADLE_DEPENDENCY.fullmatch(line))
+    for at in harmless:
+        after[at : at + 1] = [before[at]]
+    return "\n".join(after)
 
 
 def _members(tree: Tree, file: str) -> dict[str, str] | None:

@@ -35,6 +35,9 @@ DB_PASSWORD = "planted1"
 {{"dependencies": {{
   "jsonwebtoken": "^9.0.0"
 }}}}
+--- build.gradle
+implementation("io.jsonwebtoken:jjwt-api:0.12.6")
+password = "acme.io:planted33"
 --- app.py
 API_KEY = "planted2"
 --- deploy/secret.yaml
@@ -154,6 +157,7 @@ user: {{{{ settings.api_key }}}}
 KEPT = {
     "db/init.sql": "CREATE TABLE users (name text DEFAULT 'nobody');",
     "package.json": "^9.0.0",
+    "build.gradle": "io.jsonwebtoken:jjwt-api:0.12.6",
     "deploy/secret.yaml": encoded("postgres://shop:REDACTED@orders-db/shop"),
     "deploy/web.yaml": "key: access-token",
     "chart/values.yaml": "host: mail\n  password: REDACTED\nsecrets:\n  passwordKey: smtp-password",
