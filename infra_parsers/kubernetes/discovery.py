@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Literal
 
 from graph_model.deployment import Candidate, Part
 from graph_model.place import Place, Problem, split_key
@@ -120,10 +121,15 @@ def _joined(homes: list[list[_File]]) -> list[list[_File]]:
     offers, needs = list(map(_offers, real)), list(map(_needs, real))
     counts = Counter(name for names in offers for name in names)
     places = [_home(files[0].key).split("/") for files in real]
+    layouts = list(map(_layout, real))
     groups = [[at] for at in range(len(real))]
     for one, other in combinations(range(len(real)), 2):
+        is_parallel = _are_parallel(places[one], places[other])
+        # `environments_of` groups these, and does so also where only one of the roots is there to be read.
+        if is_parallel and places[one][0] != places[other][0] and layouts[one] == layouts[other] != "mixed":
+            continue
         named = (needs[one] & offers[other]) | (needs[other] & offers[one])
-        related = any(counts[name] == 1 for name in named) or _are_parallel(places[one], places[other])
+        related = is_parallel or any(counts[name] == 1 for name in named)
         if related and groups[one] is not groups[other]:
             first, second = (_runs(file for at in groups[end] for file in real[at]) for end in (one, other))
             if not first.keys() & second.keys():
@@ -131,6 +137,15 @@ def _joined(homes: list[list[_File]]) -> list[list[_File]]:
                 groups = [merged if at in merged else group for at, group in enumerate(groups)]
     joined = [[file for at in group for file in real[at]] for group in sorted({*map(tuple, groups)})]
     return joined + [files for files in homes if is_scaffolding(files[0].key)]
+
+
+def _layout(files: list[_File]) -> Literal["staged", "plain", "mixed"]:
+    """Whether all its workloads are for a stage, or no file is. With alternatives, it is mixed."""
+    if max(_runs(files).values()) > 1:
+        return "mixed"
+    if all(file.stage for file in files if file.runs):
+        return "staged"
+    return "mixed" if any(file.stage for file in files) else "plain"
 
 
 def _are_parallel(one: list[str], other: list[str]) -> bool:

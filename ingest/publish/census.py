@@ -161,9 +161,16 @@ class _CompanyCensus(Census):
 
         uses = {_key(candidate): outside(candidate.uses) for candidate in stored}
         kept = [one for one in stored if outside((*one.part.paths, *one.part.value_files))]
-        return [
-            replace(one, uses=tuple(sorted({*one.uses, *uses.get(_key(one), ())}))) for one in found
-        ] + kept
+        planned = []
+        for one in found:
+            paths = one.part.paths
+            for wider in [other for other in kept if _are_applied_together(one, other)]:
+                kept.remove(wider)
+                listed = dict.fromkeys((*paths, *outside(wider.part.paths)))
+                paths = tuple(sorted(listed, key=lambda key: split_key(key)[0]))
+            used = tuple(sorted({*one.uses, *uses.get(_key(one), ())}))
+            planned.append(replace(one, part=replace(one.part, paths=paths), uses=used))
+        return planned + kept
 
     def _projects(self) -> list[Candidate]:
         """One part has all repositories' programs. Which Compose file it goes with depends on all of them."""
@@ -189,6 +196,14 @@ def compose_systems(listings: Mapping[str, Listing]) -> list[set[str]]:
     )
     systems = (_repos_of(candidate) & listings.keys() for candidate in filter(_is_compose, stored))
     return [system for system in systems if len(system) > 1]
+
+
+def _are_applied_together(one: Candidate, other: Candidate) -> bool:
+    """Whether they are one deployment's plain manifests, each seen with only some of its repositories."""
+    is_alike = (one.part.format, one.variant) == (other.part.format, other.variant)
+    return (
+        is_alike and one.part.format == "kubernetes" and not set(one.part.paths).isdisjoint(other.part.paths)
+    )
 
 
 def _is_compose(candidate: Candidate) -> bool:

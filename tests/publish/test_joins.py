@@ -10,6 +10,7 @@ from tests.support.companies import (
     CHART,
     cut_shop,
     differences_from,
+    gitops,
     ingested,
     publish_copy,
     rewrite,
@@ -141,3 +142,22 @@ def test_a_health_check_of_an_unknown_host_reaches_no_other_repository(database,
     for root in roots:
         publish_copy(root, name, database)
     assert differences_from(graph, database.store(name)) == []
+
+
+@pytest.mark.parametrize(
+    "folders", [["k8s/prod"] * 3, ["k8s"] * 3, ["k8s/prod", "deploy/prod", "manifests/prod"]], ids=str
+)
+def test_services_with_manifests_of_their_own_share_one_environment(database, new_name, tmp_path, folders):
+    calls, name = {"dataset": ["layer", "widget"], "layer": [], "widget": []}, new_name()
+    roots = [
+        write(tmp_path / repo, service(repo, calls[repo]) + gitops({repo: calls[repo]}, folder))
+        for repo, folder in zip(calls, folders, strict=True)
+    ]
+    graph = ingested(roots)
+    assert len(graph.labelled("Environment")) == 1
+    for root in roots:
+        publish_copy(root, name, database)
+    assert differences_from(graph, database.store(name)) == []
+    write(roots[1], "--- tiles.py\ndef draw(): ...\n")
+    publish_copy(roots[1], name, database)
+    assert differences_from(ingested(roots), database.store(name)) == []
