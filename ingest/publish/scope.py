@@ -114,6 +114,7 @@ def settle(
         if company.providers(names, ("project", "service")) <= scope.depths.keys():
             for target, own in names.items():
                 company.index.pin(target, own)
+        prepared.scope = scope.whole(_displaced(prepared))
         # Names that a job left unwritten may bring in a library only now.
         if scope.covers(needed()) and all(
             prepared.after.links[one] is company.link(one, depth) for one, depth in scope.depths.items()
@@ -171,6 +172,16 @@ def _settle_alone(prepared: Prepared) -> Prepared:
             prepared.company.work, prepared.stored.listings, prepared.change, prepared.targets | {smallest}
         )
     return prepared
+
+
+def _displaced(prepared: Prepared) -> set[str]:
+    """Those that were taken for the source of a service, until one of the changing repositories came."""
+    names, others = prepared.names, prepared.context - prepared.changing
+    offers = (name for repo in prepared.changing & names.keys() for name in names[repo].offers)
+    parts = {name for name in offers if kind_of(name) == "part"}
+    return {
+        repo for repo in others if (prepared.stored.index.names(repo).offers & parts) - names[repo].offers
+    }
 
 
 def _is_partial(prepared: Prepared) -> bool:

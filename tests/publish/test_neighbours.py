@@ -58,6 +58,26 @@ def test_common_variables_alone_make_no_neighbours(database, new_name, tmp_path,
     assert differences_from(ingested(roots), database.store(name)) == []
 
 
+def test_a_source_that_was_guessed_gives_way_to_the_one_that_the_image_names(database, new_name, tmp_path):
+    name, variables = new_name(), ["LEDGER_CURRENCY", "LEDGER_REGION", "LEDGER_ROUNDING"]
+    given = ", ".join(f"{{name: {variable}, value: x}}" for variable in variables)
+    reads = "".join(f"os.environ['{variable}']\n" for variable in variables)
+    deployed = gitops({"ledger": [], "mailer": []}) + gitops({"poodle": []}).replace(
+        "env: []", f"env: [{given}]"
+    )
+    roots = [
+        write(tmp_path / "ledger", service("ledger", extra=reads)),
+        write(tmp_path / "mailer", service("mailer")),
+        write(tmp_path / "gitops", deployed),
+        write(tmp_path / "poodle", service("poodle")),
+    ]
+    guess = "file:ledger:app.py", "RUNS_IN", "svc:prod:default/poodle", ""
+    assert guess in ingested(roots[:3]).edges and guess not in ingested(roots).edges
+    for root in roots:
+        publish_copy(root, name, database)
+    assert differences_from(ingested(roots), database.store(name)) == []
+
+
 def depths_of(monkeypatch):
     """Fills with how much of each repository the last join took."""
     taken, join = {}, scope.join
