@@ -112,8 +112,9 @@ class Parsed:
             *extraction.problems,
             *(problem for modules in state.sources.modules.values() for problem in modules.problems),
         ]
+        required, _ = self._alone
         for library in libraries:
-            problems += other_versions(self._alone[0], library.scan.tree)
+            problems += other_versions(required, library.scan.tree)
         return Link(
             {file: _for_the_join(linked) for file, linked in own.items()},
             {file: linked for file, linked in sorted(borrowed.items()) if linked},
@@ -196,7 +197,7 @@ def _about(repo: str, nodes: set[str], linked: LinkedFile) -> LinkedFile | None:
     # A library's field may hold a variable that only its user names.
     references = (one for output in linked.outputs for one in output.contributed.get(REFERENCES.name, ()))
     if uses := [use for one in references for use in one.variable_uses]:
-        contributed[REFERENCES.name] = [*contributed.get(REFERENCES.name, ()), References(uses, [])]
+        contributed[REFERENCES.name] = [References(uses, [])]
     lent = Graph()
     for key, edge in (*linked.graph.edges.items(), *linked.lent.edges.items()):
         if edge.source in nodes or edge.target in nodes:

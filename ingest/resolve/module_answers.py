@@ -139,6 +139,8 @@ class Modules:
         return self._system.choose(unit, slots)
 
     def can_see(self, unit: Unit, other: Unit) -> bool:
+        if self._family.can_see is ModuleSystem.can_see:
+            return True
         self._note_view(unit, [other])
         return self._system.can_see(unit, other)
 

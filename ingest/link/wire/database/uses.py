@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from graph_model.graph import Confidence, Graph, located
 from graph_model.ids import file_id
@@ -33,6 +34,7 @@ class Uses:
         self._by_class: dict[str, list[Model]] = {}
         for model in models:
             self._by_class.setdefault(model.class_name, []).append(model)
+        self.model_named = cache(self._find_model)
         self._undefined: dict[str, Table] = {}
         self._keys: dict[tuple[str, str], dict[str, str]] = {}  # By a model and a table, each field's column.
         # By source, whether it writes, and target.
@@ -51,7 +53,7 @@ class Uses:
             self._graph.add_node("Table", table.id, table.id, name)
         return [self._undefined[name]]
 
-    def model_named(self, class_name: str, seen_from: str) -> Model | None:
+    def _find_model(self, class_name: str, seen_from: str) -> Model | None:
         """Many services have a `User`. It is the project's own, the one imported, or the root's only one."""
         if not (named := self._by_class.get(class_name)):
             return None
