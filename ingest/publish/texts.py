@@ -8,6 +8,7 @@ from graph_model.content import text_of
 from graph_model.errors import KgError
 from graph_model.place import split_key
 from graph_model.published import PublishedFile
+from graph_model.secret_names import is_secret_name
 from graph_model.secrets import redact_file
 from graph_model.tree import Tree
 from infra_parsers.declared_secrets import DeclaredSecrets
@@ -30,7 +31,7 @@ _LARGEST_JSON = 1_000_000
 _GRADLE_FILES = (".gradle", ".gradle.kts", ".versions.toml")
 # Redaction takes `"io.jsonwebtoken:jjwt:1.0"` for a token and its value.
 _GRADLE_DEPENDENCY = re.compile(
-    r"""\s*(?:[\w-]+ *= *(?=.*:.*:)|\w+[ (]+(?:platform\()?)"""
+    r"""\s*(?P<name>[\w-]+)(?: *= *(?=.*:.*:)|[ (]+(?:platform\()?)"""
     r"""["']\w+(?:\.[\w-]+)+:[\w.-]+(?::[\d$][\w.${}-]*)?["'][\s){,]*"""
 )
 
@@ -74,10 +75,15 @@ def _redacted(path: str, text: str, declared: DeclaredSecrets) -> str:
     before, after = text.split("\n"), redacted.split("\n")
     harmless = declared.pointing_lines(path, text)
     if path.endswith(_GRADLE_FILES):
-        harmless += (at for at, line in enumerate(before) if _GRADLE_DEPENDENCY.fullmatch(line))
+        harmless += (at for at, line in enumerate(before) if _is_gradle_dependency(line))
     for at in harmless:
         after[at : at + 1] = [before[at]]
     return "\n".join(after)
+
+
+def _is_gradle_dependency(line: str) -> bool:
+    declared = _GRADLE_DEPENDENCY.fullmatch(line)
+    return declared is not None and not is_secret_name(declared["name"])
 
 
 def _members(tree: Tree, file: str) -> dict[str, str] | None:

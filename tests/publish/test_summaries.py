@@ -38,6 +38,8 @@ DB_PASSWORD = "planted1"
 --- build.gradle
 implementation("io.jsonwebtoken:jjwt-api:0.12.6")
 password = "acme.io:planted33"
+password "acme.io:planted34"
+signingPassword = "acme.io:planted35:1"
 --- app.py
 API_KEY = "planted2"
 --- deploy/secret.yaml
